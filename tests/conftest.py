@@ -6,7 +6,7 @@ from click.testing import CliRunner
 
 from driving import User
 from gatelab import RECURRENT, Experiment
-from gatelab.session import Session
+from gatelab.lab.session import Session
 from gatelab_tui.app import GatelabApp
 from gatelab_tui.cli import gatelab
 

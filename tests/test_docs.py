@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 import gatelab
-from gatelab.exports import EXPORTS
-from gatelab.settings import ABOUT, flag
+from gatelab.files.exports import EXPORTS
+from gatelab.lab.settings import ABOUT, flag
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -7,24 +7,24 @@
 True
 """
 
+from gatelab.analysis.findings import findings
+from gatelab.analysis.gradient_check import gradient_check
+from gatelab.analysis.landscape import landscape
+from gatelab.analysis.proof import proof
+from gatelab.analysis.surface import predict
+from gatelab.analysis.through_time.unrolled import Unrolled
+from gatelab.analysis.verdict import verdict
+from gatelab.analysis.worked.epoch import WorkedEpoch
 from gatelab.data.table import Table
-from gatelab.diagnosis.findings import findings
-from gatelab.diagnosis.gradient_check import gradient_check
-from gatelab.diagnosis.proof import proof
-from gatelab.diagnosis.verdict import verdict
-from gatelab.errors import InputError
-from gatelab.experiment import Experiment
-from gatelab.explain.epoch import WorkedEpoch
-from gatelab.exports import export
-from gatelab.files.loading import load
-from gatelab.files.saving import save
-from gatelab.landscape import landscape
-from gatelab.race import Race
-from gatelab.rnn.unrolled import Unrolled
-from gatelab.settings import RECURRENT, Settings
-from gatelab.snapshot import Snapshot
-from gatelab.surface import predict
-from gatelab.sweep import Sweep
+from gatelab.files.exports import export
+from gatelab.files.session_reader import load
+from gatelab.files.session_writer import save
+from gatelab.lab.experiment import Experiment
+from gatelab.lab.race import Race
+from gatelab.lab.settings import RECURRENT, Settings
+from gatelab.lab.snapshot import Snapshot
+from gatelab.lab.sweep import Sweep
+from gatelab.text.errors import InputError
 
 __all__ = [
     "RECURRENT",

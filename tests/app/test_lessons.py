@@ -8,8 +8,8 @@ import pytest
 from pytest import approx
 
 from gatelab import InputError, Unrolled, findings, predict
+from gatelab.analysis.unit_gates import role
 from gatelab.course.lessons import Lesson, shipped
-from gatelab.diagnosis.roles import role
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from gatelab import save
-from gatelab.files.loading import load_session
+from gatelab.files.session_reader import load_session
 
 KEYS = [*"nnnpp..,,++-=fFBuuUrRtvvlmcdDxaTw<>[]123456123456", "space", "space", "enter", "escape", "escape"]
 KEYS += [

@@ -10,9 +10,9 @@ from pytest import approx
 
 import reference
 from gatelab import Experiment, InputError, WorkedEpoch, gradient_check
-from gatelab.diagnosis.roles import role
-from gatelab.explain.document import document
-from gatelab.explain.homework import check
+from gatelab.analysis.unit_gates import role
+from gatelab.analysis.worked.document import document
+from gatelab.course.checking import check
 from reference import ARTICLE, MAZUR
 
 HAN_KAMBER = {

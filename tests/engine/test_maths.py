@@ -6,7 +6,7 @@ from pytest import approx
 
 import reference
 from gatelab import Experiment, predict, verdict
-from gatelab.trainer import Trainer
+from gatelab.train.trainer import Trainer
 from reference import ARTICLE, MAZUR, ONE_LAYER
 
 

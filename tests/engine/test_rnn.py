@@ -7,7 +7,7 @@ import pytest
 from pytest import approx
 
 from gatelab import RECURRENT, Experiment, InputError, Sweep, Unrolled, gradient_check
-from gatelab.rnn.reading import gradient_verdict
+from gatelab.analysis.through_time.sentences import gradient_verdict
 
 
 def one_unit(Whh, **settings):

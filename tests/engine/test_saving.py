@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 from gatelab import RECURRENT, Experiment, InputError, Race, load, save
-from gatelab.files.loading import load_session
-from gatelab.session import Session
+from gatelab.files.session_reader import load_session
+from gatelab.lab.session import Session
 
 SETUPS = [
     {},

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from gatelab import Experiment, Race, findings, proof
-from gatelab.diagnosis.perceptron import cycle
-from gatelab.diagnosis.separability import Contradiction, Separator, decide
+from gatelab.analysis.perceptron import cycle
+from gatelab.analysis.separability import Contradiction, Separator, decide
 
 
 def separable(points, signs):

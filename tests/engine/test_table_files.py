@@ -2,7 +2,7 @@ import pytest
 
 import reference
 from gatelab import Experiment, InputError
-from gatelab.files.tables import as_table
+from gatelab.data.readers import as_table
 
 XOR = [[0, 0], [0, 1], [1, 0], [1, 1]], [[0], [1], [1], [0]]
 

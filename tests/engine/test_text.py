@@ -2,7 +2,8 @@ import random
 
 import pytest
 
-from gatelab.text import fitted, plain
+from gatelab.text.numerals import fitted
+from gatelab.text.wording import plain
 
 
 @pytest.mark.parametrize("width", [7, 9, 12])

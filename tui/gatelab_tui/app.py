@@ -12,7 +12,7 @@ from textual.screen import Screen
 
 from gatelab import InputError
 from gatelab.course.lessons import Lesson
-from gatelab.session import Session
+from gatelab.lab.session import Session
 from gatelab_tui.autosave import Autosave
 from gatelab_tui.filing import Filing
 from gatelab_tui.palette import BASIC, RICH, THEME

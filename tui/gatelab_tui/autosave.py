@@ -12,10 +12,10 @@ from platformdirs import user_state_path
 
 from gatelab import InputError
 from gatelab.files.disk import write_bytes
-from gatelab.files.loading import load_session
-from gatelab.files.saving import encoded
-from gatelab.session import Session
-from gatelab.text import plain
+from gatelab.files.session_reader import load_session
+from gatelab.files.session_writer import encoded
+from gatelab.lab.session import Session
+from gatelab.text.wording import plain
 
 _RUNNING_GAP = 3  # seconds
 _KEEP, _KEEP_DAYS = 50, 90  # a save is deleted only once it is beyond both

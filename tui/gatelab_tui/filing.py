@@ -6,11 +6,11 @@ from time import perf_counter
 from typing import TYPE_CHECKING
 
 from gatelab import save
-from gatelab.exports import EXPORTS, exporting
 from gatelab.files.disk import ExistsError, check_writable, write_bytes
-from gatelab.files.loading import load_session
-from gatelab.files.weights import as_weights
-from gatelab.text import plain
+from gatelab.files.exports import EXPORTS, exporting
+from gatelab.files.session_reader import load_session
+from gatelab.lab.weights import as_weights
+from gatelab.text.wording import plain
 from gatelab_tui.screens.confirm import Confirm
 from gatelab_tui.screens.forms import Entry, Form
 from gatelab_tui.screens.picker import FilePicker, kind_of

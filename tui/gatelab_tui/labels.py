@@ -5,12 +5,11 @@ from math import ceil, floor, isnan
 import numpy as np
 
 from gatelab import Settings, Snapshot
-from gatelab.kinds import exact
-from gatelab.maths.starts import STARTS
-from gatelab.settings import ABOUT, DEFAULTS
-from gatelab.surface import Plane
-from gatelab.sweep import Cell, Sweep
-from gatelab.text import fitted, short
+from gatelab.analysis.surface import Plane
+from gatelab.lab.settings import ABOUT, DEFAULTS
+from gatelab.lab.sweep import Cell, Sweep
+from gatelab.nn.starts import STARTS
+from gatelab.text.numerals import exact, fitted, short
 
 _SHORT = {"lr": "η", "nnum": "hidden"}
 

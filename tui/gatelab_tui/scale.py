@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gatelab.maths.arrays import Array, quietly
+from gatelab.graph.arrays import Array, quietly
 
 SHADES = "  ░░▒▓██"  # low to high, for where there is no colour; the midpoint falls between ░ and ▒
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from gatelab.course.lessons import Lesson, Step
-from gatelab.session import Session
+from gatelab.lab.session import Session
 
 
 class Tutor:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from gatelab import Snapshot
-from gatelab.explain.epoch import Phase, Update
-from gatelab.maths.arrays import Indices
-from gatelab.maths.model import Place, Trace
+from gatelab.analysis.worked.epoch import Phase, Update
+from gatelab.graph.arrays import Indices
+from gatelab.nn.layout import Place, Trace
 
 
 @dataclass(frozen=True)

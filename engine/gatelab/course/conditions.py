@@ -5,16 +5,16 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from gatelab.diagnosis.findings import findings
-from gatelab.diagnosis.roles import role
-from gatelab.errors import InputError, quoted
-from gatelab.experiment import Experiment
-from gatelab.kinds import number
-from gatelab.race import Race
-from gatelab.rnn.unrolled import Unrolled
-from gatelab.settings import ABOUT
-from gatelab.snapshot import Snapshot
-from gatelab.surface import predict
+from gatelab.analysis.findings import findings
+from gatelab.analysis.surface import predict
+from gatelab.analysis.through_time.unrolled import Unrolled
+from gatelab.analysis.unit_gates import role
+from gatelab.lab.experiment import Experiment
+from gatelab.lab.race import Race
+from gatelab.lab.settings import ABOUT
+from gatelab.lab.snapshot import Snapshot
+from gatelab.text.errors import InputError, quoted
+from gatelab.text.values import number
 
 _COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
     "=": operator.eq,

@@ -6,12 +6,12 @@ from typing import Any, Literal
 import msgspec
 
 from gatelab.course.conditions import Condition
-from gatelab.errors import InputError, quoted
-from gatelab.experiment import Experiment
-from gatelab.files.disk import read_text
-from gatelab.race import Race
-from gatelab.settings import DEFAULTS, RECURRENT
-from gatelab.text import plain
+from gatelab.lab.experiment import Experiment
+from gatelab.lab.race import Race
+from gatelab.lab.settings import DEFAULTS, RECURRENT
+from gatelab.text.errors import InputError, quoted
+from gatelab.text.reading import read_text
+from gatelab.text.wording import plain
 
 _SHIPPED = Path(__file__).parent
 

@@ -6,8 +6,8 @@ from functools import lru_cache
 import numpy as np
 
 from gatelab.data.table import Table
-from gatelab.maths.arrays import Array
-from gatelab.maths.chance import NOISE, POINTS, normal, uniform
+from gatelab.graph.arrays import Array
+from gatelab.nn.random_numbers import NOISE, POINTS, normal, uniform
 
 # Each takes a class of 0 or 1 and two uniform numbers for every point, and gives x1, x2 and the target.
 Cloud = Callable[[Array, Array, Array], tuple[Array, Array, Array]]

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gatelab.errors import InputError, quoted
-from gatelab.maths.arrays import Array, quietly
+from gatelab.graph.arrays import Array, quietly
+from gatelab.text.errors import InputError, quoted
 
 MOST_INPUTS = 32  # of a table that features are made from
 

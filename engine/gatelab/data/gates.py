@@ -7,9 +7,9 @@ import numpy as np
 
 from gatelab.data.logic import Formula
 from gatelab.data.table import Table
-from gatelab.errors import InputError, quoted
-from gatelab.maths.arrays import Array
-from gatelab.text import plain
+from gatelab.graph.arrays import Array
+from gatelab.text.errors import InputError, quoted
+from gatelab.text.wording import plain
 
 # Each gate's output column, for the rows 00, 01, 10, 11.
 GATES = {"XOR": "0110", "AND": "0001", "OR": "0111", "NAND": "1110", "NOR": "1000", "XNOR": "1001"}

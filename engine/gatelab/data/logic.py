@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from gatelab.errors import InputError, quoted
-from gatelab.maths.arrays import Mask
+from gatelab.graph.arrays import Mask
+from gatelab.text.errors import InputError, quoted
 
 _SYMBOLS = {"not": "! ~ ¬", "and": "& && * · ∧", "xor": "^ ⊕", "or": "| || + ∨"}
 _WORDS = {symbol: word for word, symbols in _SYMBOLS.items() for symbol in symbols.split()}

@@ -6,8 +6,8 @@ from math import ceil, floor, log10
 
 import numpy as np
 
-from gatelab.errors import InputError
-from gatelab.maths.arrays import Array, Mask, across, frozen
+from gatelab.graph.arrays import Array, Mask, across, frozen
+from gatelab.text.errors import InputError
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,30 +1,15 @@
-"""Reading files, and writing them whole or not at all, with failures as clear messages."""
+"""Writing files whole or not at all, with failures as clear messages."""
 
 import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
-from gatelab.errors import InputError
-from gatelab.text import plain
-
-MOST_BYTES = 100_000_000
-
-
-def read_text(path: Path, most: int = MOST_BYTES) -> str:
-    try:
-        with _expanded(path).open(encoding="utf-8-sig") as file:
-            text = "".join(islice(iter(lambda: file.read(10**6), ""), most // 10**6 + 1))
-    except OSError as error:
-        raise InputError(f"cannot read {plain(path)}: {error.strerror}") from None
-    except ValueError:
-        raise InputError(f"{plain(path)} is not a UTF-8 text file; save it as UTF-8") from None
-    if len(text) > most:
-        raise InputError(f"{plain(path)} is larger than the limit of {most // 10**6} MB")
-    return text
+from gatelab.text.errors import InputError
+from gatelab.text.reading import expanded
+from gatelab.text.wording import plain
 
 
 class ExistsError(InputError):
@@ -32,7 +17,7 @@ class ExistsError(InputError):
 
 
 def check_writable(path: Path, overwrite: bool) -> None:
-    target = _expanded(path)
+    target = expanded(path)
     try:
         is_file, is_folder, has_folder = target.is_file(), target.is_dir(), target.parent.is_dir()
     except OSError as error:
@@ -51,7 +36,7 @@ def check_writable(path: Path, overwrite: bool) -> None:
 def writing(path: Path, overwrite: bool = False, mode: int = 0o666) -> Iterator[BinaryIO]:
     """The file takes its name only once it is whole and on the disk. Until then any old one stays."""
     check_writable(path, overwrite)
-    target = _expanded(path)
+    target = expanded(path)
     try:
         if target.exists() and not target.is_file():  # a pipe or a terminal
             with target.open("wb") as file:
@@ -76,7 +61,3 @@ def writing(path: Path, overwrite: bool = False, mode: int = 0o666) -> Iterator[
 def write_bytes(path: Path, content: bytes, overwrite: bool = False, mode: int = 0o666) -> None:
     with writing(path, overwrite, mode) as file:
         file.write(content)
-
-
-def _expanded(path: Path) -> Path:
-    return Path(os.path.expanduser(path))  # noqa: PTH111 (unlike Path's, it leaves an unknown ~name alone)

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from gatelab.session import Session
+from gatelab.lab.session import Session
 from gatelab_tui.cli.explain import explain
 from gatelab_tui.cli.export import export
 from gatelab_tui.cli.launch import Opening, compare, lesson, open_file, opens_app, resumed

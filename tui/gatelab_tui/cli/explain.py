@@ -9,11 +9,12 @@ import click
 import msgspec
 
 from gatelab import InputError, Snapshot, WorkedEpoch, findings, gradient_check
-from gatelab.diagnosis.gradient_check import Checked, summary
-from gatelab.files.disk import read_text
-from gatelab.kinds import Whole
-from gatelab.settings import blaming
-from gatelab.text import aligned, plain, short
+from gatelab.analysis.gradient_check import Checked, summary
+from gatelab.lab.settings import blaming
+from gatelab.text.numerals import short
+from gatelab.text.reading import read_text
+from gatelab.text.values import Whole
+from gatelab.text.wording import aligned, plain
 from gatelab_tui import labels
 from gatelab_tui.cli.options import (
     checked,
@@ -53,7 +54,7 @@ def explain(
     **settings: Any,
 ) -> None:
     """Work through one epoch, term by term."""
-    from gatelab.explain.document import document
+    from gatelab.analysis.worked.document import document
 
     if sum(map(bool, (markdown, answers, differences))) > 1 or (markdown and as_json):
         raise InputError(
@@ -74,7 +75,7 @@ def explain(
 
 
 def _mark(now: Snapshot, path: Path, as_json: bool) -> bool:
-    from gatelab.explain.homework import check
+    from gatelab.course.checking import check
 
     with blaming("check"):
         text = read_text(path)

@@ -8,11 +8,11 @@ from typing import Any
 import click
 
 from gatelab import InputError, save
-from gatelab.exports import EXPORTS, exporting
 from gatelab.files.disk import ExistsError, check_writable, write_bytes
-from gatelab.files.loading import load_session
-from gatelab.session import Session
-from gatelab.settings import blaming, flag
+from gatelab.files.exports import EXPORTS, exporting
+from gatelab.files.session_reader import load_session
+from gatelab.lab.session import Session
+from gatelab.lab.settings import blaming, flag
 from gatelab_tui.cli.options import Command
 from gatelab_tui.cli.progress import Progress
 

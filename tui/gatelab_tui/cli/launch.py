@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import click
 
 from gatelab import Experiment, InputError, Race
-from gatelab.files.loading import load_session, summary
-from gatelab.kinds import Number
-from gatelab.session import Session
+from gatelab.files.session_reader import load_session, summary
+from gatelab.lab.session import Session
+from gatelab.text.values import Number
 from gatelab_tui.cli.options import Refusal, checked, experiment, given, setting_options
 
 if TYPE_CHECKING:

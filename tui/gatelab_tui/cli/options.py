@@ -8,9 +8,9 @@ import click
 import msgspec
 
 from gatelab import Experiment, InputError, Settings
-from gatelab.kinds import Choice, Switch, Whole
-from gatelab.settings import CLOUD, DEFAULTS, blaming, flag
-from gatelab.text import plain
+from gatelab.lab.settings import CLOUD, DEFAULTS, blaming, flag
+from gatelab.text.values import Choice, Switch, Whole
+from gatelab.text.wording import plain
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 

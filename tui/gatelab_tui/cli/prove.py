@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from gatelab import proof
-from gatelab.diagnosis.separability import Contradiction, Separator, separate
+from gatelab.analysis.separability import Contradiction, Separator, separate
 from gatelab_tui.cli.options import experiment, json_option, print_json, setting_options
 
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from gatelab import Snapshot, findings, proof, verdict
-from gatelab.diagnosis.perceptron import cycle_lines
-from gatelab.kinds import exact
-from gatelab.settings import DEFAULTS
-from gatelab.surface import Plane
-from gatelab.text import aligned, fitted, short
+from gatelab.analysis.perceptron import cycle_lines
+from gatelab.analysis.surface import Plane
+from gatelab.lab.settings import DEFAULTS
+from gatelab.text.numerals import exact, fitted, short
+from gatelab.text.wording import aligned
 from gatelab_tui import labels
 from gatelab_tui.scale import SHADES, levels
 

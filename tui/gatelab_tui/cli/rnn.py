@@ -7,11 +7,12 @@ from typing import Any
 import click
 
 from gatelab import RECURRENT, Snapshot, Unrolled, findings
-from gatelab.rnn.reading import gradient_verdict
-from gatelab.rnn.tasks import LENGTHS, REMEDIES
-from gatelab.rnn.unrolled import norms
-from gatelab.session import Session
-from gatelab.text import aligned, short
+from gatelab.analysis.through_time.sentences import gradient_verdict
+from gatelab.analysis.through_time.unrolled import norms
+from gatelab.data.sequences import LENGTHS, REMEDIES
+from gatelab.lab.session import Session
+from gatelab.text.numerals import short
+from gatelab.text.wording import aligned
 from gatelab_tui import labels
 from gatelab_tui.cli.explain import check_gradients, differences_option, epoch_option
 from gatelab_tui.cli.export import file_options

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from gatelab import Experiment, InputError, Sweep
-from gatelab.text import aligned
+from gatelab.text.wording import aligned
 from gatelab_tui import labels
 from gatelab_tui.cli.options import experiment, json_option, print_json, setting_options
 from gatelab_tui.cli.progress import Progress

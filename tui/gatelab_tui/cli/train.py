@@ -6,14 +6,15 @@ from typing import Any
 
 import click
 
-from gatelab import Snapshot, findings
-from gatelab.session import Session
-from gatelab.settings import DEFAULTS, Settings
-from gatelab.text import short
+from gatelab import Snapshot
+from gatelab.lab.session import Session
+from gatelab.lab.settings import DEFAULTS, Settings
+from gatelab.text.numerals import short
 from gatelab_tui.cli.export import Files, file_options
 from gatelab_tui.cli.options import experiment, json_option, print_json, setting_options
 from gatelab_tui.cli.progress import Progress
 from gatelab_tui.cli.report import report
+from gatelab_tui.cli.result_json import result_json
 
 
 @click.command()
@@ -38,18 +39,7 @@ def run_training(
             progress.show(f"epoch {lab.epoch:,} of {lab.settings.maxit:,}, loss {short(lab.snapshot.loss)}")
     now = lab.snapshot
     if as_json:
-        result: dict[str, object] = {
-            "seed": now.settings.seed,
-            "epochs": now.epoch,
-            "stop": stop or "interrupted",
-            "solved": now.solved,
-        }
-        result |= {"loss": now.loss, "accuracy": now.accuracy, "outputs": now.outputs.tolist()}
-        if now.tested:
-            result |= {"test_loss": now.tested.loss, "test_accuracy": now.tested.accuracy}
-        initial = lab.initial.weights
-        found = [finding._asdict() for finding in findings(now)]
-        print_json({**result, "initial": initial.get("layers", initial), **now.weights, "findings": found})
+        print_json(result_json(lab.initial, now, stop or "interrupted"))
     else:
         click.echo("\n".join(words(lab.initial, now)))
     files.write(Session.of(lab))

@@ -5,10 +5,11 @@ from time import perf_counter
 from typing import Any
 
 from gatelab import Experiment, Race
-from gatelab.diagnosis.gradient_check import Checked, gradient_check, summary
-from gatelab.diagnosis.verdict import Verdict, diagnosis
-from gatelab.kinds import Whole, exact
-from gatelab.text import counted
+from gatelab.analysis.gradient_check import Checked, gradient_check, summary
+from gatelab.analysis.verdict import Verdict, diagnosis
+from gatelab.text.numerals import exact
+from gatelab.text.values import Whole
+from gatelab.text.wording import counted
 from gatelab_tui import labels
 from gatelab_tui.screens.board import BoardPage
 from gatelab_tui.screens.forms import settings_form

@@ -6,7 +6,7 @@ from functools import partial
 from textual.geometry import Region
 
 from gatelab import Race
-from gatelab.diagnosis.verdict import Verdict, diagnosis
+from gatelab.analysis.verdict import Verdict, diagnosis
 from gatelab_tui.screens.dense import DenseBench
 from gatelab_tui.screens.page import key
 from gatelab_tui.view import View

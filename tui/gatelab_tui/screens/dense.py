@@ -3,9 +3,9 @@
 from typing import Any
 
 from gatelab import proof
+from gatelab.analysis.perceptron import cycle_lines
 from gatelab.data.clouds import CLOUDS
-from gatelab.diagnosis.perceptron import cycle_lines
-from gatelab.settings import CLOUD
+from gatelab.lab.settings import CLOUD
 from gatelab_tui.screens.bench import Bench
 from gatelab_tui.screens.forms import settings_form
 from gatelab_tui.screens.gates import GatePicker

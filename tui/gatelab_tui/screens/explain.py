@@ -5,7 +5,7 @@ from dataclasses import replace
 from textual.geometry import Region
 
 from gatelab import WorkedEpoch
-from gatelab.explain.epoch import Phase
+from gatelab.analysis.worked.epoch import Phase
 from gatelab_tui.screens.dense import DenseBench
 from gatelab_tui.screens.page import key
 from gatelab_tui.view import View

@@ -10,9 +10,9 @@ from textual.containers import Horizontal
 from textual.widgets import Label
 
 from gatelab import InputError, Settings
-from gatelab.kinds import Choice
-from gatelab.maths.starts import STARTS
-from gatelab.settings import ABOUT, DEFAULTS, Effect
+from gatelab.lab.settings import ABOUT, DEFAULTS, Effect
+from gatelab.nn.starts import STARTS
+from gatelab.text.values import Choice
 from gatelab_tui.screens.dialog import Dialog
 from gatelab_tui.widgets.chooser import Chooser
 from gatelab_tui.widgets.prompt import Field

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from textual.app import ComposeResult
 
+from gatelab.analysis.verdict import Verdict
 from gatelab.course.lessons import Lesson, shipped
-from gatelab.diagnosis.verdict import Verdict
 from gatelab_tui.palette import DIM, GOOD
 from gatelab_tui.screens.page import Page, key
 from gatelab_tui.widgets.bars import wrapped

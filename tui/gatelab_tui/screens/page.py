@@ -9,7 +9,7 @@ from textual.binding import Binding
 from textual.screen import Screen
 
 from gatelab import InputError
-from gatelab.diagnosis.verdict import Verdict
+from gatelab.analysis.verdict import Verdict
 from gatelab_tui.player import SLICE, Work
 from gatelab_tui.widgets.bars import VerdictBar
 from gatelab_tui.widgets.keybar import KeyBar

@@ -13,11 +13,11 @@ from textual.content import Content
 from textual.widgets import Input, Label, OptionList
 
 from gatelab import InputError
-from gatelab.files.loading import summary
-from gatelab.files.tables import parse_table
-from gatelab.files.weights import as_weights
-from gatelab.kinds import Whole
-from gatelab.text import aligned, counted, listed, plain
+from gatelab.data.readers import parse_table
+from gatelab.files.session_reader import summary
+from gatelab.lab.weights import as_weights
+from gatelab.text.values import Whole
+from gatelab.text.wording import aligned, counted, listed, plain
 from gatelab_tui import autosave, labels
 from gatelab_tui.screens.dialog import Dialog
 from gatelab_tui.widgets.prompt import Field

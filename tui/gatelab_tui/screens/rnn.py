@@ -3,8 +3,8 @@
 from textual.geometry import Region
 
 from gatelab import Experiment, Snapshot, Unrolled
-from gatelab.diagnosis.verdict import Verdict, diagnosis
-from gatelab.rnn.reading import gradient_verdict
+from gatelab.analysis.through_time.sentences import gradient_verdict
+from gatelab.analysis.verdict import Verdict, diagnosis
 from gatelab_tui.screens.bench import Bench
 from gatelab_tui.screens.page import key
 from gatelab_tui.widgets.loss import Loss

@@ -5,9 +5,9 @@ import re
 from textual.geometry import Region
 
 from gatelab import Experiment, InputError, Sweep
-from gatelab.diagnosis.verdict import Verdict
-from gatelab.rnn.tasks import LENGTHS, REMEDIES
-from gatelab.settings import ABOUT
+from gatelab.analysis.verdict import Verdict
+from gatelab.data.sequences import LENGTHS, REMEDIES
+from gatelab.lab.settings import ABOUT
 from gatelab_tui import labels
 from gatelab_tui.screens.bench import Bench
 from gatelab_tui.screens.board import BoardPage

@@ -6,7 +6,7 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from gatelab.diagnosis.verdict import Verdict
+from gatelab.analysis.verdict import Verdict
 from gatelab_tui.palette import BAD, BOLD, CURSOR, DIM, GOOD, PLAIN
 from gatelab_tui.widgets.canvas import Canvas, Line, clipped, left, span
 

@@ -7,7 +7,7 @@ import numpy as np
 from rich.cells import cell_len
 from rich.style import Style
 
-from gatelab.text import fitted
+from gatelab.text.numerals import fitted
 from gatelab_tui import labels
 from gatelab_tui.palette import BOLD, CURSOR, DIM, PLAIN
 from gatelab_tui.view import View

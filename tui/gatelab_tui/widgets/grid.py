@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from rich.segment import Segment
 
-from gatelab.text import fitted
+from gatelab.text.numerals import fitted
 from gatelab_tui.palette import BOLD, CURSOR, DIM
 from gatelab_tui.widgets.canvas import Line, left, right, span
 from gatelab_tui.widgets.cursor import CursorPanel, more, window

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from rich.segment import Segment
 
-from gatelab.maths.arrays import Array
+from gatelab.graph.arrays import Array
 from gatelab_tui.palette import DIM, Palette
 from gatelab_tui.scale import SHADES, levels
 from gatelab_tui.widgets.canvas import Line, clipped, span

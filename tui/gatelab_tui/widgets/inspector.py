@@ -1,6 +1,6 @@
 """The selected parameter, to enough digits to check a calculation."""
 
-from gatelab.text import fitted
+from gatelab.text.numerals import fitted
 from gatelab_tui.palette import DIM
 from gatelab_tui.widgets.canvas import Line, clipped, span
 from gatelab_tui.widgets.panel import Panel

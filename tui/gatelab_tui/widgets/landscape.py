@@ -5,8 +5,8 @@ from math import isqrt
 import numpy as np
 
 from gatelab import landscape
-from gatelab.maths.arrays import Array, quietly
-from gatelab.text import short
+from gatelab.graph.arrays import Array, quietly
+from gatelab.text.numerals import short
 from gatelab_tui.widgets.canvas import Line, clipped
 from gatelab_tui.widgets.heatmap import Frame, cells
 from gatelab_tui.widgets.panel import Panel

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from gatelab.maths.arrays import quietly
-from gatelab.text import fitted, short
+from gatelab.graph.arrays import quietly
+from gatelab.text.numerals import fitted, short
 from gatelab_tui.palette import BOLD, DIM
 from gatelab_tui.widgets.canvas import Line, span
 from gatelab_tui.widgets.reader import Reader

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from gatelab.history import Curve
-from gatelab.maths.arrays import quietly
-from gatelab.text import fitted
+from gatelab.graph.arrays import quietly
+from gatelab.lab.loss_curve import Curve
+from gatelab.text.numerals import fitted
 from gatelab_tui import labels
 from gatelab_tui.palette import BOLD
 from gatelab_tui.widgets.canvas import Line, span

@@ -1,6 +1,6 @@
 """The weights, their gradients and last changes, and the deltas."""
 
-from gatelab.maths.arrays import Array
+from gatelab.graph.arrays import Array
 from gatelab_tui.widgets.grid import Cell, Grid, Section
 from gatelab_tui.widgets.panel import Select
 

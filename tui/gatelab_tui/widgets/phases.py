@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from textual import events
 
-from gatelab.explain.document import title
-from gatelab.explain.epoch import Phase
-from gatelab.maths.arrays import Array
+from gatelab.analysis.worked.document import title
+from gatelab.analysis.worked.epoch import Phase
+from gatelab.graph.arrays import Array
 from gatelab_tui.palette import CURSOR, DIM, PLAIN
 from gatelab_tui.view import View
 from gatelab_tui.widgets.canvas import Line, span

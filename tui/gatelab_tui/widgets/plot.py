@@ -11,7 +11,7 @@ import plotext
 from rich.segment import Segment
 from rich.style import Style
 
-from gatelab.maths.arrays import Array
+from gatelab.graph.arrays import Array
 from gatelab_tui.palette import DIM, Palette
 from gatelab_tui.widgets.canvas import Line, span
 

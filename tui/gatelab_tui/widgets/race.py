@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from gatelab import Race, proof
-from gatelab.diagnosis.perceptron import cycle_lines
-from gatelab.text import short
+from gatelab.analysis.perceptron import cycle_lines
+from gatelab.text.numerals import short
 from gatelab_tui import labels
 from gatelab_tui.palette import BOLD, CURSOR, DIM
 from gatelab_tui.widgets.bars import wrapped

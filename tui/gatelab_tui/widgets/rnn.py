@@ -5,10 +5,10 @@ from collections.abc import Callable
 import numpy as np
 
 from gatelab import Unrolled
-from gatelab.rnn.reading import step_back
-from gatelab.rnn.unrolled import norms
-from gatelab.rnn.wide import Wide
-from gatelab.text import short
+from gatelab.analysis.through_time.sentences import step_back
+from gatelab.analysis.through_time.unrolled import norms
+from gatelab.analysis.through_time.wide import Wide
+from gatelab.text.numerals import short
 from gatelab_tui.palette import BOLD, CURSOR, DIM, PLAIN
 from gatelab_tui.widgets.canvas import Line, clipped, right, span
 from gatelab_tui.widgets.cursor import Cursor, more, window

@@ -1,7 +1,7 @@
 """The output over the plane of two inputs, with the table's rows marked by their targets."""
 
-from gatelab.surface import Plane
-from gatelab.text import short
+from gatelab.analysis.surface import Plane
+from gatelab.text.numerals import short
 from gatelab_tui import labels
 from gatelab_tui.widgets.canvas import Line
 from gatelab_tui.widgets.cursor import CursorPanel

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from gatelab.sweep import Cell, Sweep
-from gatelab.text import fitted
+from gatelab.lab.sweep import Cell, Sweep
+from gatelab.text.numerals import fitted
 from gatelab_tui import labels
 from gatelab_tui.palette import BAD, DIM, GOOD
 from gatelab_tui.widgets.canvas import Line, right, span

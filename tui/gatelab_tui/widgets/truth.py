@@ -10,8 +10,8 @@ from rich.cells import cell_len
 from rich.style import Style
 
 from gatelab import Table
-from gatelab.maths.arrays import Array, Indices
-from gatelab.text import fitted, short
+from gatelab.graph.arrays import Array, Indices
+from gatelab.text.numerals import fitted, short
 from gatelab_tui import labels
 from gatelab_tui.palette import BAD, BOLD, CURSOR, DIM, GOOD, PLAIN
 from gatelab_tui.widgets.canvas import Line, clipped, right, span

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from gatelab.diagnosis.roles import role
-from gatelab.surface import Plane, predict
-from gatelab.text import fitted
+from gatelab.analysis.surface import Plane, predict
+from gatelab.analysis.unit_gates import role
+from gatelab.text.numerals import fitted
 from gatelab_tui.palette import BOLD, CURSOR, DIM
 from gatelab_tui.widgets.canvas import Line, left, span
 from gatelab_tui.widgets.cursor import CursorPanel, more, window

@@ -5,11 +5,11 @@ from functools import lru_cache
 
 from rich.cells import cell_len
 
-from gatelab.diagnosis.gradient_check import Checked, checked
-from gatelab.explain.epoch import Update
-from gatelab.explain.expression import Name, Number, Step, evaluate
-from gatelab.explain.working import Working
-from gatelab.text import short
+from gatelab.analysis.gradient_check import Checked, checked
+from gatelab.analysis.worked.epoch import Update
+from gatelab.analysis.worked.working import Working
+from gatelab.graph.arithmetic import Name, Number, Step, evaluate
+from gatelab.text.numerals import short
 from gatelab_tui.palette import BOLD, DIM, PLAIN
 from gatelab_tui.widgets.canvas import Line, span
 from gatelab_tui.widgets.reader import Reader

@@ -1,0 +1,71 @@
+"""Backpropagation against central differences, which need only the forward pass."""
+
+from collections import Counter
+from collections.abc import Sequence
+from math import isclose
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from gatelab.graph.arrays import Array, Mask, quietly
+from gatelab.lab.snapshot import Snapshot
+from gatelab.nn.batch import Batch
+from gatelab.nn.layout import Model
+from gatelab.nn.losses import ROSENBLATT
+from gatelab.text.wording import counted, listed
+
+Outcome = Literal["agrees", "not differentiable here", "too steep to check", "differs"]
+
+
+class Checked(NamedTuple):
+    name: str
+    backprop: float
+    differences: float
+    outcome: Outcome
+
+
+def gradient_check(now: Snapshot, indices: Sequence[int] | None = None) -> list[Checked]:
+    """Check some parameters, or all, over the whole table."""
+    indices = range(now.layout.size) if indices is None else indices
+    return [checked(now.model, now.params, now.setup.batch, now.gradient, index) for index in indices]
+
+
+def checked(model: Model, params: Array, batch: Batch, gradient: Array, index: int) -> Checked:
+    backprop, estimates = gradient.item(index), []
+    outcome: Outcome = "differs"
+    for relative_step in (1e-5, 1e-7):  # the finer step is for where the loss curves sharply
+        estimate, noise, cornered = _central(model, params, batch, index, relative_step)
+        estimates.append(estimate)
+        if abs(estimate - backprop) <= 1e-5 * abs(backprop) + noise:
+            outcome = "agrees"
+            break
+    else:
+        if cornered:
+            outcome = "not differentiable here"
+        elif not isclose(estimates[0], estimate, rel_tol=1e-4):
+            outcome = "too steep to check"
+    return Checked(model.layout.name(index), backprop, estimates[-1], outcome)
+
+
+def _central(
+    model: Model, params: Array, batch: Batch, index: int, relative: float
+) -> tuple[float, float, bool]:
+    """(C(w + h) − C(w − h)) / 2h, its rounding noise, and whether a corner lies between the two."""
+    h = relative * max(1.0, abs(params.item(index)))
+    pair = np.array([params, params]).T
+    with quietly():
+        pair[index] += (h, -h)
+        trace = model.trace(pair, batch.shared(pair))
+        trace.forward()
+        above, below = trace.loss().tolist()
+        sides: list[Mask] = [layer.Y > 0 for layer in trace.layers if layer.f.cornered]
+    cornered = model.loss is ROSENBLATT or any((side[..., 0] != side[..., 1]).any() for side in sides)
+    return (above - below) / (2 * h), 1e-15 * max(abs(above), 1) / h, cornered
+
+
+def summary(results: Sequence[Checked]) -> str:
+    agreeing = Counter(result.outcome for result in results)["agrees"]
+    parts = [f"{agreeing:,} of {counted(len(results), 'gradient')} agree with central differences"]
+    for outcome in dict.fromkeys(result.outcome for result in results if result.outcome != "agrees"):
+        parts.append(f"{listed([r.name for r in results if r.outcome == outcome], 3)}: {outcome}")
+    return "; ".join(parts) + "."

@@ -1,0 +1,72 @@
+"""The answer about separability, as a lecturer would write it."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from gatelab.analysis.separability import Contradiction, Separator, separate
+from gatelab.lab.setup import Setup
+from gatelab.text.numerals import short
+from gatelab.text.wording import listed
+
+
+def proof(setup: Setup) -> Iterator[str]:
+    table = setup.table
+    for output, name in enumerate(table.target_names):
+        if len(table.target_names) > 1:
+            yield f"For {name}:"
+        match separate(table, setup.features, output):
+            case Separator(weights):
+                line = _sum(zip(weights, (*setup.features.names, "")), "·", digits=17)
+                yield f"Separable: one neuron is enough. It can fire when {line} > 0."
+            case Contradiction() as found:
+                yield from _contradiction(setup, output, found)
+            case None if table.classes:
+                yield "The rows lie too close together to decide in floating point."
+            case None:
+                yield "The targets are not two-valued, so there are no classes to separate."
+
+
+def boundary(setup: Setup) -> str:
+    return {1: "threshold", 2: "line"}.get(len(setup.features.names), "plane")
+
+
+def _contradiction(setup: Setup, output: int, found: Contradiction) -> Iterator[str]:
+    table, names = setup.table, setup.features.names
+    bias = "w0" if "b" in names else "b"
+    symbols = [*(f"w{k + 1}" for k in range(len(names))), bias]
+    rows = np.column_stack([setup.features(table.inputs[list(found.rows)]), np.ones(len(found.rows))])
+    high = table.targets[list(found.rows), output] > table.midpoint
+    neuron = (
+        " + ".join([*(f"{w}·{name}" for w, name in zip(symbols, names)), bias])
+        if len(names) < 5
+        else f"w·x + {bias}"
+    )
+    yield "Not separable."
+    yield f"To fire when {neuron} > 0, a neuron needs:"
+    sides = [_sum(zip(row, symbols)) for row in rows]
+    for row, side, fires in zip(found.rows, sides, high):
+        yield f"  row {table.label(row)}:  {side:>{max(map(len, sides))}} {'>' if fires else '<'} 0"
+    for fires in (True, False):
+        picked = [
+            (table.label(row), times)
+            for row, times, h in zip(found.rows, found.multipliers, high)
+            if h == fires
+        ]
+        parts = [label if short(times) == "1" else f"{short(times)} × {label}" for label, times in picked]
+        total = _sum(zip((np.array(found.multipliers) * high) @ rows, symbols))
+        lead = "Adding" if len(parts) > 1 else "Taking"
+        yield f"{lead} {listed(parts, len(parts))} gives {total} {'>' if fires else '<'} 0."
+    yield f"Both cannot hold, so no {boundary(setup)} separates the rows."
+
+
+def _sum(terms: Iterable[tuple[float, str]], times: str = "", digits: int = 4) -> str:
+    """Such as `w1 − 2w2 + b`."""
+    text = ""
+    for factor, symbol in terms:
+        if factor:
+            size = short(abs(factor), digits)
+            text += f" {'−' if factor < 0 else '+'} " + (
+                size if not symbol else symbol if size == "1" else size + times + symbol
+            )
+    return text.removeprefix(" + ").replace(" − ", "−", text.startswith(" − ")) or "0"

@@ -1,0 +1,68 @@
+"""What a network outputs between and around its rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gatelab.data.table import Table
+from gatelab.graph.arrays import Array, Indices, quietly
+from gatelab.lab.snapshot import Snapshot
+from gatelab.nn.batch import Batch
+from gatelab.nn.layout import Trace
+from gatelab.text.errors import InputError
+from gatelab.text.wording import counted
+
+
+def predict(now: Snapshot, points: ArrayLike) -> Trace:
+    """The forward pass for any inputs, given as [point][input]."""
+    points, inputs = np.asarray(points, float), len(now.table.input_names)
+    if points.ndim != 2 or points.shape[1] != inputs or not len(points):
+        raise InputError(f"points must be a list of rows, each of {counted(inputs, 'number')}")
+    targets = np.zeros((len(points), len(now.table.target_names)))
+    trace = now.model.trace(now.params, Batch.of(now.setup.features(points), targets))
+    with quietly():
+        trace.forward()
+    return trace
+
+
+@dataclass(frozen=True)
+class Plane:
+    """A rectangle over two of a table's inputs. The others are held at their values in one row."""
+
+    table: Table
+    across: int = 0
+    up: int = 1
+    row: int = 0
+
+    @property
+    def axes(self) -> list[int]:
+        return [self.across, self.up][: len(self.table.input_names)]
+
+    def grid(self, width: int, height: int) -> Array:
+        """[point][input], row by row from the top left. The corners are exactly the limits."""
+        points = np.tile(self.table.inputs[self.row], (height, width, 1))
+        for axis, share in zip(self.axes, (np.linspace(0, 1, width), np.linspace(1, 0, height)[:, None])):
+            low, high = self.table.limits(axis)
+            points[:, :, axis] = low * (1 - share) + high * share
+        return points.reshape(width * height, -1)
+
+    def outputs(self, now: Snapshot, width: int, height: int, unit: int = 0, layer: int = -1) -> Array:
+        """One unit's Y, as [y][x]."""
+        return predict(now, self.grid(width, height)).layers[layer].Y[unit, :].reshape(height, width)
+
+    @property
+    def rows(self) -> Indices:
+        """Those that lie on this plane."""
+        held = np.delete(self.table.inputs, self.axes, axis=1)
+        return np.flatnonzero((held == held[self.row]).all(axis=1))
+
+    def cells(self, points: Array, width: int, height: int) -> list[tuple[int, int]]:
+        """The (x, y) cell of a grid that each point lies in, or is nearest to."""
+        shares = np.full((2, len(points)), 0.5)
+        for share, axis in zip(shares, self.axes):
+            low, high = self.table.limits(axis)
+            with quietly():
+                share[:] = np.nan_to_num((points[:, axis] / 2 - low / 2) / (high / 2 - low / 2)).clip(0, 1)
+        xs, ys = np.rint([shares[0] * (width - 1), (1 - shares[1]) * (height - 1)]).astype(int).tolist()
+        return list(zip(xs, ys))

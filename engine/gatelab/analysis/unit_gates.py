@@ -1,0 +1,54 @@
+"""Which gate a hidden unit acts as."""
+
+from functools import lru_cache
+from itertools import permutations
+
+import numpy as np
+
+from gatelab.data.table import Table
+from gatelab.lab.snapshot import Snapshot
+
+
+def role(now: Snapshot, layer: int, unit: int) -> str | None:
+    """Such as `acts as OR`, or `leans to OR` while some row is still near the unit's threshold."""
+    trace = now.trace.layers[layer]
+    gate = _gates(now.table).get((trace.Y[unit] > 0 if trace.f.cornered else trace.Z[unit] > 0).tobytes())
+    if gate is None:
+        return None
+    firm = trace.f.cornered or np.abs(trace.Z[unit]).min() >= 1
+    if gate in ("on", "off"):
+        return f"is always {gate}" if firm else None
+    return f"{'acts as' if firm else 'leans to'} {gate}"
+
+
+@lru_cache(maxsize=4)
+def _gates(table: Table) -> dict[bytes, str]:
+    """Names by output column, for a table that has every combination of its inputs."""
+    bits, names = table.inputs.T > 0.5, table.input_names
+    if not (table.is_logic and len(names) <= 10 and len(np.unique(table.inputs, axis=0)) == 2 ** len(names)):
+        return {}
+    ones = bits.sum(axis=0)
+    columns = [(ones >= 0, "on"), (ones < 0, "off")]
+    for column, name in zip(bits, names):
+        columns += [(column, name), (~column, f"NOT {name}")]
+    for column, name, opposite in (
+        (ones == len(names), "AND", "NAND"),
+        (ones > 0, "OR", "NOR"),
+        (ones % 2 == 1, "XOR", "XNOR"),
+        (2 * ones > len(names), "majority", "NOT majority"),
+    ):
+        columns += [(column, name), (~column, opposite)]
+    for (a, first), (b, second) in permutations(zip(bits, names), 2):
+        pairs = {
+            "AND": a & b,
+            "OR": a | b,
+            "NAND": ~(a & b),
+            "NOR": ~(a | b),
+            "AND NOT": a & ~b,
+            "OR NOT": a | ~b,
+        }
+        columns += [(column, f"{first} {word} {second}") for word, column in pairs.items()]
+    found: dict[bytes, str] = {}
+    for column, name in columns:
+        found.setdefault(column.tobytes(), name)
+    return found

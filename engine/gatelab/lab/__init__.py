@@ -1,0 +1,1 @@
+"""Experiments: their settings, their timeline, and every change to them."""

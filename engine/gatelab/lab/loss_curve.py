@@ -1,0 +1,77 @@
+"""A loss curve of any length, in little memory."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gatelab.graph.arrays import Array, Indices
+
+_DETAIL = 9  # 2^9 buckets for each doubling of the run's length
+
+
+class Curve(NamedTuple):
+    """The least and the greatest loss in each stretch of epochs, which starts at `epochs`."""
+
+    epochs: Indices
+    low: Array
+    high: Array
+
+    def thinned(self, points: int) -> "Curve":
+        """At most `points` stretches, of equal length."""
+        firsts = np.flatnonzero(np.diff(self.epochs * points // (self.epochs[-1] + 1), prepend=-1))
+        return self.merged(firsts)
+
+    def merged(self, firsts: Indices) -> "Curve":
+        low, high = np.minimum.reduceat(self.low, firsts), np.maximum.reduceat(self.high, firsts)
+        return Curve(self.epochs[firsts], low, high)
+
+
+_EMPTY = Curve(np.empty(0, np.int64), np.empty(0), np.empty(0))
+
+
+def joined(curves: list[Curve]) -> Curve:
+    epochs, low, high = zip(*curves)
+    return Curve(np.concatenate(epochs), np.concatenate(low), np.concatenate(high))
+
+
+class History:
+    """Losses in buckets that widen with age, so that the curve is as fine at any epoch one rewinds to.
+
+    The first 1,024 epochs have a bucket each, the next 1,024 share in twos, the next 2,048 in fours, ...
+    """
+
+    def __init__(self, first_epoch: int, buckets: Curve | None = None, end: int | None = None) -> None:
+        self.first_epoch = first_epoch
+        # The buckets, the epoch that they end before, and the losses since. They change as one, since a
+        # signal handler may save at any moment.
+        self._known = buckets or _EMPTY, first_epoch if end is None else end, list[float]()
+
+    @property
+    def next_epoch(self) -> int:
+        _, end, recent = self._known
+        return end + len(recent)
+
+    def record(self, epoch: int, losses: list[float]) -> None:
+        """Note the losses from `epoch` on. Those of replayed epochs are known already."""
+        if epoch <= self.next_epoch:
+            self._known[2].extend(losses[self.next_epoch - epoch :])
+        if len(self._known[2]) > 8192:
+            self._folded()
+
+    def before(self, epoch: int) -> Curve:
+        """The buckets that lie wholly before `epoch`."""
+        epochs, low, high = self._folded()
+        count = (
+            len(epochs) if epoch >= self.next_epoch else max(0, int(epochs.searchsorted(epoch, "right")) - 1)
+        )
+        return Curve(epochs[:count], low[:count], high[:count])
+
+    def _folded(self) -> Curve:
+        buckets, end, recent = self._known
+        if recent:
+            losses = np.array(recent)
+            curve = joined([buckets, Curve(np.arange(end, end + len(losses)), losses, losses)])
+            age = curve.epochs - self.first_epoch
+            width = 1 << np.maximum(np.frexp(age)[1] - 1 - _DETAIL, 0).astype(np.int64)
+            self._known = curve.merged(np.flatnonzero(age % width == 0)), end + len(losses), []
+        return self._known[0]

@@ -1,0 +1,141 @@
+"""One moment of an experiment, to look at."""
+
+from functools import cached_property
+from math import isfinite, nan
+from typing import Literal
+
+import numpy as np
+
+from gatelab.graph.arrays import Array, Mask, quietly
+from gatelab.lab.loss_curve import Curve, joined
+from gatelab.lab.setup import Tested
+from gatelab.lab.timeline import Timeline
+from gatelab.lab.weights import layers_of, recurrent_weights
+from gatelab.nn.layout import Trace, traced
+from gatelab.train.trainer import Divergence, State
+
+Stop = Literal["converged", "max-epochs", "diverged"]
+
+
+class Snapshot:
+    """Later steps and edits never change a snapshot, and reading one never changes the run."""
+
+    def __init__(self, timeline: Timeline, state: State) -> None:
+        self.timeline, self.state = timeline, state
+        segment = timeline.at(state.epoch)
+        self.setup, self.rates, self._divergence = segment.setup, segment.rates, segment.divergence
+        self.settings, self.table, self.model = self.setup.settings, self.setup.table, self.setup.model
+        self.layout = self.model.layout
+        self.epoch, self.params, self.change = state.epoch, state.params, state.change
+
+    def __repr__(self) -> str:
+        return f"<Snapshot {self.table.name} {self.model}, epoch {self.epoch}, loss {self.loss:.6g}>"
+
+    def __getitem__(self, name: str) -> float:
+        """One parameter by its name, such as `h1.x2`."""
+        return self.params[self.layout.select(name)].item()
+
+    @cached_property
+    def trace(self) -> Trace:
+        """Every intermediate of a forward and a backward pass over the whole table."""
+        return traced(self.model, self.params, self.setup.batch)
+
+    @cached_property
+    def loss(self) -> float:
+        with quietly():
+            return float(self.trace.loss())
+
+    @property
+    def outputs(self) -> Array:
+        """[row][unit]"""
+        return self.trace.output.Y.T
+
+    @property
+    def deltas(self) -> list[Array]:
+        """[layer][row][unit]"""
+        return [layer.delta.T for layer in self.trace.layers]
+
+    @property
+    def gradient(self) -> Array:
+        return self.trace.gradient
+
+    @property
+    def gradient_sizes(self) -> list[float]:
+        """The length of each layer's gradient, from the first hidden layer to the output."""
+        with quietly():
+            return [
+                float(np.hypot.reduce(self.gradient[block.start : block.stop]))
+                for block in self.layout.blocks
+            ]
+
+    @property
+    def layers(self) -> list[dict[str, object]]:
+        """The weights, biases and rates, as a weights file holds them."""
+        return layers_of(self.layout, self.params, self.rates)
+
+    @property
+    def weights(self) -> dict[str, object]:
+        """The content of a weights file, for either model."""
+        return (
+            recurrent_weights(self.layout, self.params, self.rates)
+            if self.settings.recurrent
+            else {"layers": self.layers}
+        )
+
+    @cached_property
+    def right(self) -> Mask | None:
+        """Which rows are classed rightly, or None where the targets are not two-valued."""
+        return self.table.right(self.trace.output.Y) if self.table.classes else None
+
+    @cached_property
+    def errors(self) -> Array:
+        """Each row's largest distance from a target."""
+        with quietly():
+            return np.asarray(np.nan_to_num(np.abs(self.outputs - self.table.targets)).max(axis=1))
+
+    @property
+    def solved(self) -> bool | None:
+        if self.settings.recurrent and self.tested:
+            return self.setup.passes(self.tested)
+        return None if self.right is None else bool(self.right.all())
+
+    @property
+    def accuracy(self) -> float | None:
+        return None if self.right is None else float(self.right.mean())
+
+    @cached_property
+    def tested(self) -> Tested | None:
+        """The loss and the accuracy on the rows held back from training, if there are any."""
+        return self.timeline.at(self.epoch).tested(self.state)
+
+    @property
+    def divergence(self) -> Divergence | None:
+        # The trainer keeps only finite states, so only a start or an edit can have overflowed already.
+        if self.state.epoch == self.timeline.at(self.epoch).start.epoch and not isfinite(self.loss):
+            return Divergence(self.epoch, None)
+        return self._divergence if self._divergence and self._divergence.epoch == self.epoch + 1 else None
+
+    @property
+    def stop(self) -> Stop | None:
+        """Why training stops here, if it does. A continued run stops at each multiple of maxit."""
+        if self.divergence:
+            return "diverged"
+        if abs(self.state.loss_change) < self.settings.conv:
+            return "converged"
+        maxit = self.settings.maxit
+        return "max-epochs" if maxit == 0 or (self.epoch > 0 and self.epoch % maxit == 0) else None
+
+    @cached_property
+    def curve(self) -> Curve:
+        """The loss from epoch 0 to now."""
+        now = np.array([self.loss])
+        past = [segment.history.before(end) for segment, end in self.timeline.spans(self.epoch)]
+        return joined([*past, Curve(np.array([self.epoch]), now, now)])
+
+    @cached_property
+    def test_curve(self) -> Curve:
+        """The test loss at some of the checkpoints, worked out only when someone looks."""
+        path = self.timeline.path(self.epoch, 24 if self.setup.brief > 1 else 6)
+        tests = [*(segment.tested(state) for segment, state in path), self.tested]
+        losses = np.array([tested.loss if tested else nan for tested in tests])
+        return Curve(np.array([*(state.epoch for _, state in path), self.epoch]), losses, losses)

@@ -1,0 +1,102 @@
+"""A run's past and future, as checkpoints plus deterministic replay."""
+
+from bisect import bisect_right, insort
+from collections import deque
+from dataclasses import dataclass
+
+from gatelab.graph.arrays import Array, frozen
+from gatelab.lab.loss_curve import History
+from gatelab.lab.setup import Setup, Tested
+from gatelab.train.trainer import Divergence, State, Stretch
+
+_MOST_CHECKPOINTS, _CHECKPOINT_BYTES = 8192, 24_000_000
+
+
+class Segment:
+    """Everything that follows from one state under one set-up, for as far as it has been computed.
+
+    An edit never changes a segment; it starts another. So what a segment has learned stays true, and
+    timelines can share it.
+    """
+
+    def __init__(self, setup: Setup, rates: Array, start: State) -> None:
+        self.setup, self.rates, self.start = setup, frozen(rates), start
+        self.checkpoints = [start]
+        self.history = History(start.epoch)
+        self.divergence: Divergence | None = None
+        self.spacing = setup.brief
+        # A big network's checkpoints lie far apart, so the latest states are kept too, for stepping back.
+        self._recent: deque[State] = deque(maxlen=min(32, _CHECKPOINT_BYTES // (16 * start.params.nbytes)))
+        self._tested: dict[int, Tested | None] = {}
+
+    def stride(self, epoch: int) -> int:
+        """How far to train in one go."""
+        return min(self.setup.brief, self._early_gap(epoch))
+
+    def _early_gap(self, epoch: int) -> int:
+        """Early epochs change the most, so they get more checkpoints."""
+        return 1 + (epoch - self.start.epoch) // 8
+
+    def tested(self, state: State) -> Tested | None:
+        if len(self._tested) > _MOST_CHECKPOINTS:
+            self._tested.clear()
+        if state.epoch not in self._tested:
+            self._tested[state.epoch] = self.setup.tested(state.params)
+        return self._tested[state.epoch]
+
+    def checkpoint_before(self, epoch: int) -> State:
+        return self.checkpoints[bisect_right(self.checkpoints, epoch, key=lambda state: state.epoch) - 1]
+
+    def nearest(self, epoch: int) -> State:
+        """The known state from which an epoch is soonest reached."""
+        recent = (state for state in self._recent if state.epoch <= epoch)
+        return max([self.checkpoint_before(epoch), *recent], key=lambda state: state.epoch)
+
+    def record(self, stretch: Stretch) -> None:
+        state = stretch.state
+        self.history.record(state.epoch + 1 - len(stretch.losses), stretch.losses)
+        self._recent.append(state)
+        self.divergence = stretch.divergence or self.divergence
+        last = self.checkpoint_before(state.epoch).epoch
+        if state.epoch - last >= min(self.spacing, self._early_gap(last)):
+            insort(self.checkpoints, state, key=lambda state: state.epoch)
+            room = min(
+                _MOST_CHECKPOINTS,
+                max(8, _CHECKPOINT_BYTES // ((2 + len(state.memory)) * state.params.nbytes)),
+            )
+            if len(self.checkpoints) > room:
+                self.checkpoints = self.checkpoints[::2]
+                self.spacing *= 2
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """Segments in order. Each holds from its first epoch until the next one starts."""
+
+    segments: tuple[Segment, ...]
+
+    def _count_by(self, epoch: int) -> int:
+        return bisect_right(self.segments, epoch, key=lambda segment: segment.start.epoch)
+
+    def at(self, epoch: int) -> Segment:
+        return self.segments[self._count_by(epoch) - 1]
+
+    def after(self, epoch: int) -> Segment | None:
+        count = self._count_by(epoch)
+        return self.segments[count] if count < len(self.segments) else None
+
+    def branch(self, segment: Segment) -> "Timeline":
+        """This timeline up to where `segment` starts, and then that."""
+        return Timeline((*self.segments[: self._count_by(segment.start.epoch - 1)], segment))
+
+    def path(self, epoch: int, points: int) -> list[tuple[Segment, State]]:
+        """Up to twice `points` checkpoints before `epoch`. Most stay the same as the epoch grows."""
+        stride = 1 << (epoch // (2 * points)).bit_length()
+        marks = sorted({*range(0, epoch, stride), *(1 << n for n in range(stride.bit_length() - 1))})
+        found = {state.epoch: state for state in (self.at(mark).checkpoint_before(mark) for mark in marks)}
+        return [(self.at(at), state) for at, state in found.items()]
+
+    def spans(self, end: int) -> list[tuple[Segment, int]]:
+        """Each segment that starts before `end`, and the epoch that it gives way at."""
+        segments = self.segments[: self._count_by(end - 1)]
+        return list(zip(segments, [segment.start.epoch for segment in segments[1:]] + [end]))

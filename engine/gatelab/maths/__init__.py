@@ -1,1 +1,0 @@
-"""The equations. Read them in this order: activations, layer, losses, dense, optimizers."""

@@ -1,0 +1,1 @@
+"""The equations. Read them in this order: activations, layered, losses, optimizers, cells."""

@@ -1,0 +1,76 @@
+"""Starting weights."""
+
+from math import sqrt
+
+import numpy as np
+
+from gatelab.graph.arrays import Array
+from gatelab.nn.layout import Layout
+from gatelab.nn.random_numbers import ROTATION, WEIGHTS, normal, uniform
+
+# Each random start's limit L in W ~ U(−L, L), from a layer's fan-in and fan-out.
+LIMITS = {
+    "glorot": lambda fan_in, fan_out: sqrt(6 / (fan_in + fan_out)),
+    "xavier": lambda fan_in, fan_out: sqrt(1 / fan_in),
+    "he": lambda fan_in, fan_out: sqrt(6 / fan_in),
+}
+
+STARTS = {
+    "glorot": "W ~ U(±√(6/(fan-in + fan-out))), b = 0",
+    "xavier": "W ~ U(±1/√fan-in), b = 0",
+    "he": "W ~ U(±√(6/fan-in)), b = 0",
+    "zeros": "W = 0, b = 0",
+    "suggested": "W = k/n into and out of hidden unit k of n, b = 0",
+}
+RECURRENT_STARTS = ("uniform", "orthogonal", "identity")
+
+
+def draw(layout: Layout, start: str | tuple[float, float], seed: int) -> Array:
+    """Parameters for a named start, or from U(low, high)."""
+    if start == "zeros":
+        return np.zeros(layout.size)
+    if start == "suggested":
+        return _suggested(layout)
+    unit = uniform((layout.size,), seed, WEIGHTS)
+    if isinstance(start, tuple):
+        low, high = start
+        return np.clip(low * (1 - unit) + high * unit, low, high)  # high − low could overflow
+    params = 2 * unit - 1
+    for block in layout.blocks:
+        block.of(params)[:, :-1] *= LIMITS[start](len(block.sources), len(block.units))
+    params[layout.is_bias] = 0
+    return params
+
+
+def _suggested(layout: Layout) -> Array:
+    """A weight between two hidden units takes the product of their k/n; with no hidden layer it is 1."""
+
+    def ramp(names: tuple[str, ...], hidden: bool) -> Array:
+        return np.arange(1.0, len(names) + 1) / len(names) if hidden else np.ones(len(names))
+
+    params = np.zeros(layout.size)
+    for block in layout.blocks:
+        into = ramp(block.units, block is not layout.blocks[-1])
+        out_of = ramp(block.sources, block is not layout.blocks[0])
+        block.of(params)[:, :-1] = np.outer(into, out_of)
+    return params
+
+
+def draw_recurrent(layout: Layout, start: str, radius: float | None, seed: int) -> Array:
+    """Biases of 0 and weights from U(±1/√fan-in), which for Wxh is U(±1). Whh is then made as asked."""
+    n = len(layout.blocks[0].units)
+    params = np.where(layout.is_bias, 0, (2 * uniform((layout.size,), seed, WEIGHTS) - 1) / sqrt(n))
+    layout.blocks[0].of(params)[:, n] *= sqrt(n)
+    Whh = layout.blocks[0].of(params)[:, :n]
+    if start == "identity":
+        Whh[...] = np.eye(n)
+    elif start == "orthogonal":
+        Q, R = np.linalg.qr(normal((n, n), seed, ROTATION))
+        Whh[...] = Q * np.sign(R.diagonal())  # which makes every orthogonal matrix equally likely
+    if radius is not None:
+        Whh *= radius / spectral_radius(Whh)
+    return params
+
+
+def spectral_radius(matrix: Array) -> float:
+    return float(np.abs(np.linalg.eigvals(matrix)).max())

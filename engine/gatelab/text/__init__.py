@@ -1,0 +1,1 @@
+"""Bad input, numbers as text, and text as checked values."""

@@ -1,0 +1,115 @@
+"""Kinds of value: each reads typed text or a Python value, and refuses what is out of range."""
+
+import math
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from gatelab.text.errors import InputError, quoted
+from gatelab.text.numerals import exact
+
+
+def number(value: Any) -> float:
+    """A finite number. Text may have a decimal comma or a typographic minus."""
+    if isinstance(value, str) and "," in value and re.fullmatch(r"\s*[-+−]?[1-9]\d{0,2},\d{3}\s*", value):
+        raise InputError(
+            f"the comma in {quoted(value)} could mark decimals or thousands; use a point or none"
+        )
+    try:
+        result = float(value.replace("−", "-").replace(",", ".") if isinstance(value, str) else value)
+    except (TypeError, ValueError, OverflowError):
+        raise InputError(f"{quoted(value)} is not a number") from None
+    if not math.isfinite(result):
+        raise InputError(f"{quoted(value)} is not a finite number")
+    return result
+
+
+@dataclass(frozen=True)
+class Number:
+    least: float = 0
+    most: float = math.inf
+
+    def __call__(self, value: Any) -> float:
+        result = number(value)
+        if not self.least <= result <= self.most:
+            bound = f"at least {self.least:g}" if result < self.least else f"at most {self.most:g}"
+            raise InputError(f"must be {bound}, not {exact(result)}")
+        return result
+
+
+@dataclass(frozen=True)
+class Whole:
+    least: int = 0
+    most: int = 10**15
+
+    def __call__(self, value: Any) -> int:
+        result = number(value)
+        if not result.is_integer() or not self.least <= result <= self.most:
+            raise InputError(
+                f"must be a whole number from {self.least} to {self.most:,}, not {quoted(value)}"
+            )
+        return int(result)
+
+
+class Choice:
+    def __init__(self, options: Iterable[str]) -> None:
+        self.options = tuple(options)
+
+    def __call__(self, value: Any) -> str:
+        choice = str(value).strip().lower()
+        if choice not in self.options:
+            raise InputError(f"{quoted(value)} is not one of {', '.join(self.options)}")
+        return choice
+
+
+class Switch(Choice):
+    def __init__(self) -> None:
+        super().__init__(("off", "on"))
+
+    def __call__(self, value: Any) -> Any:
+        return value if isinstance(value, bool) else super().__call__(value) == "on"
+
+
+@dataclass(frozen=True)
+class Sizes:
+    """The units in each hidden layer: `4`, `4,3`, or `0` for none."""
+
+    layers: int
+    units: int
+    optional: bool = True
+
+    def __call__(self, value: Any) -> tuple[int, ...]:
+        parts = _parts(value, r"[\s,]+")
+        if self.optional and len(parts) == 1 and number(parts[0]) == 0:
+            return ()
+        if len(parts) > self.layers:
+            raise InputError(f"{len(parts)} hidden layers are more than the limit of {self.layers}")
+        return tuple(map(Whole(1, self.units), parts or [0] * (not self.optional)))
+
+
+@dataclass(frozen=True)
+class Numbers:
+    most: int
+
+    def __call__(self, value: Any) -> tuple[float, ...]:
+        parts = _parts(value.strip("[] ,") if isinstance(value, str) else value, r"\s*[,;]\s*|\s+")
+        if not 0 < len(parts) <= self.most:
+            raise InputError(f"takes 1 to {self.most:,} numbers, not {len(parts):,}")
+        return tuple(map(number, parts))
+
+
+def limits(value: Any) -> tuple[float, float]:
+    parts = _parts(value, r",?\s+")
+    if len(parts) != 2:
+        raise InputError(f"takes two numbers with a space between, low then high, not {quoted(value)}")
+    low, high = map(number, parts)
+    if low > high:
+        raise InputError(f"the low limit {exact(low)} is above the high limit {exact(high)}")
+    return low, high
+
+
+def _parts(value: Any, separator: str) -> list[Any]:
+    if isinstance(value, str):
+        return re.split(separator, value.strip())
+    return list(value) if isinstance(value, Iterable) else [value]

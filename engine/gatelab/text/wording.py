@@ -1,0 +1,24 @@
+"""Names, counts and lists as text."""
+
+from collections.abc import Sequence
+
+
+def plain(value: object) -> str:
+    """A user's text with nothing in it that a terminal would obey."""
+    return "".join(char if char.isprintable() else " " if char.isspace() else "?" for char in str(value))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(items: Sequence[str], most: int = 4) -> str:
+    """`a`, `a and b`, `a, b and c`, or `a, b, c and 5 more`."""
+    shown = [*items[: most - 1], f"{len(items) - most + 1:,} more"] if len(items) > most else items
+    return f"{', '.join(shown[:-1])} and {shown[-1]}" if len(shown) > 1 else "".join(shown)
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    """Cells as lines of right-aligned columns."""
+    widths = [max(map(len, column)) for column in zip(*rows)]
+    return ["  " + "  ".join(map(str.rjust, row, widths)).rstrip() for row in rows]

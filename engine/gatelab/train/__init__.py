@@ -1,0 +1,1 @@
+"""The epoch and the stopping rule, for one run or for many at once."""
