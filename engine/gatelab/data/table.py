@@ -6,13 +6,18 @@ from math import ceil, floor, log10
 
 import numpy as np
 
-from gatelab.graph.arrays import Array, Mask, across, frozen
+from gatelab.data.encoding import Code, Encoding
+from gatelab.data.targets import UNDECIDED, Classes, Kind, Quantity, kind_of, r_squared
+from gatelab.graph.arrays import Array, Indices, Mask, frozen, quietly
 from gatelab.text.errors import InputError
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Named columns of inputs and targets, as [row][column]. A target of NaN means "don't care"."""
+    """Inputs and targets as the network sees them, as [row][column]. A target of NaN means "don't care".
+
+    The methods that judge outputs take Y as a layer holds it: (units, rows).
+    """
 
     name: str
     input_names: tuple[str, ...]
@@ -20,10 +25,15 @@ class Table:
     inputs: Array
     targets: Array
     conflict: str = ""  # two lines of its file that contradict each other
+    given_kind: Kind | None = None  # without one, the targets' values decide
+    given_encoding: Encoding | None = None  # without one, the columns are as written
+    notes: tuple[str, ...] = ()  # a line or two on what was read from its file
+    left_out: tuple[int, ...] = ()  # the lines of its file that were not used
 
     def __post_init__(self) -> None:
         try:
-            inputs, targets = frozen(self.inputs), frozen(self.targets)
+            inputs = frozen(self.inputs)
+            targets = frozen(self.targets)
         except (TypeError, ValueError):
             raise InputError("inputs and targets must be rows of numbers, each of one length") from None
         rows = len(inputs) if inputs.ndim else 0
@@ -56,13 +66,23 @@ class Table:
         return f"#{row + 1}"
 
     @cached_property
+    def kind(self) -> Kind:
+        return self.given_kind or kind_of(self.targets)
+
+    @cached_property
+    def encoding(self) -> Encoding:
+        as_written = Encoding(tuple(map(Code, self.input_names)), tuple(map(Code, self.target_names)))
+        return self.given_encoding or as_written
+
+    @cached_property
     def classes(self) -> tuple[float, float] | None:
-        """The low and the high target, or None where the targets are not two-valued."""
-        values = set(self.targets[~np.isnan(self.targets)].tolist())
-        for low, high in ((0.0, 1.0), (-1.0, 1.0)):
-            if values <= {low, high}:
-                return low, high
-        return (min(values), max(values)) if len(values) == 2 else None
+        """The low and the high target, or None where the targets are a quantity."""
+        return None if isinstance(self.kind, Quantity) else (self.kind.low, self.kind.high)
+
+    @property
+    def class_names(self) -> tuple[str, ...]:
+        """Empty unless each row has one class: not for a quantity, nor for several two-valued outputs."""
+        return self.kind.names if isinstance(self.kind, Classes) or len(self.target_names) == 1 else ()
 
     @cached_property
     def span(self) -> tuple[float, float]:
@@ -80,31 +100,81 @@ class Table:
 
     def limits(self, column: int) -> tuple[float, float]:
         """An input's range: 0 to 1 where that holds every row, and otherwise the rows' own, rounded."""
-        low, high = float(self.inputs[:, column].min()), float(self.inputs[:, column].max())
+        low = float(self.inputs[:, column].min())
+        high = float(self.inputs[:, column].max())
         if low >= 0 and high <= 1:
             return 0.0, 1.0
-        low, high = (low, high) if low < high else (min(low, 0.0), max(high, 0.0))
+        if low == high:
+            low = min(low, 0.0)
+            high = max(high, 0.0)
         unit = 10.0 ** floor(log10(max(high / 2 - low / 2, 1e-300)))
         return (floor(low / unit) * unit, ceil(high / unit) * unit) if 1e-9 < unit < 1e9 else (low, high)
 
     def bounds(self, like: Array) -> tuple[Array, Array]:
-        """The open interval that each output must lie in to be right, shaped like a layer's outputs."""
-        targets, low, high = across(self.targets.T, like.shape[2:]), np.empty_like(like), np.empty_like(like)
-        low[...] = np.where(targets > self.midpoint, self.midpoint, -np.inf)
-        high[...] = np.where(targets < self.midpoint, self.midpoint, np.inf)
-        return low, high
+        return like, like
 
-    def right(self, Y: Array, bounds: tuple[Array, Array] | None = None) -> Mask:
-        """Which rows have all their outputs, given as (units, rows), on the right side of the midpoint."""
-        low, high = bounds or self.bounds(Y)
-        sided = (low < Y) & (high > Y)
-        return np.asarray(sided[0] if len(sided) == 1 else sided.all(axis=0))
+    @cached_property
+    def _sides(self) -> Array:
+        return np.sign(self.targets.T - self.midpoint)
+
+    def margins(self, Y: Array) -> Array:
+        """How far each row is on the right side. Y may have an axis of runs."""
+        sides = self._sides if Y.ndim == 2 else self._sides[..., None]
+        return self.kind.margins(Y, sides)
+
+    def right(self, Y: Array, bounds: object = None) -> Mask:
+        return self.margins(Y) > self.kind.tie
+
+    def tied(self, Y: Array) -> Mask:
+        """Which rows are too close to call. They are not right, and it is only rounding that tilts them."""
+        return np.abs(self.margins(Y)) <= self.kind.tie
+
+    def marks(self, Y: Array) -> list[str]:
+        """For each row ✓, ✗, or = for a tie. Rows of a quantity have none."""
+        if not self.classes:
+            return [""] * len(self)
+        return list(np.select([self.right(Y), self.tied(Y)], ["✓", "="], "✗").tolist())
+
+    def errors(self, Y: Array) -> Array:
+        """Each row's largest distance from a target."""
+        with quietly():
+            return np.asarray(np.nan_to_num(np.abs(Y - self.targets.T)).max(axis=0))
+
+    def worst_first(self, Y: Array) -> Indices:
+        """The rows that are not right, and then the others, each with the largest error first."""
+        return np.lexsort((-self.errors(Y), self.right(Y)))
+
+    @cached_property
+    def true_classes(self) -> Indices:
+        """Each row's class, as a place in `class_names`."""
+        return self.predicted(self.targets.T)
+
+    def predicted(self, Y: Array) -> Indices:
+        """The class that each column of Y picks, or UNDECIDED. They need not be this table's rows."""
+        return self.kind.predicted(Y)
+
+    def confusion(self, Y: Array) -> Indices:
+        """Counts of rows, as [true class][predicted class]. A tie counts for the closest wrong class."""
+        count = len(self.class_names)
+        true = self.true_classes
+        predicted = self.predicted(Y)
+        rivals = np.where(self._sides > 0, -np.inf, Y).argmax(axis=0) if len(Y) > 1 else 1 - true
+        predicted = np.where(predicted == UNDECIDED, rivals, predicted)
+        return np.bincount(true * count + predicted, minlength=count**2).reshape(count, count)
+
+    def r2(self, Y: Array) -> float | None:
+        """The share of the targets' variance that the outputs explain, or None if they do not vary."""
+        return r_squared(Y, self.targets.T)
 
     def flipped(self, row: int, output: int) -> "Table":
-        if not self.classes:
-            raise InputError("only two-valued targets can be flipped")
-        targets, (low, high) = self.targets.copy(), self.classes
-        targets[row, output] = low if targets[row, output] == high else high
-        return replace(
-            self, name=self.name.removesuffix(" (edited)") + " (edited)", targets=targets, conflict=""
-        )
+        """With one two-valued target changed to the other value, or with the row moved to the next class."""
+        targets = self.targets.copy()
+        if isinstance(self.kind, Quantity):
+            raise InputError("only two-valued targets and classes can be flipped")
+        if isinstance(self.kind, Classes):
+            targets[row] = np.roll(targets[row], 1)
+        else:
+            is_high = targets[row, output] == self.kind.high
+            targets[row, output] = self.kind.low if is_high else self.kind.high
+        name = self.name.removesuffix(" (edited)") + " (edited)"
+        return replace(self, name=name, targets=targets, conflict="")

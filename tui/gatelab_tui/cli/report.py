@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from gatelab import Snapshot, findings, proof, verdict
 from gatelab.analysis.perceptron import cycle_lines
 from gatelab.analysis.surface import Plane
@@ -66,11 +64,12 @@ def _weights(now: Snapshot) -> Iterator[str]:
 def _classification(now: Snapshot) -> Iterator[str]:
     table = now.table
     rows = [["s", *table.input_names, *table.target_names, *now.layout.blocks[-1].units, ""]]
-    shown = np.argsort(-now.errors, kind="stable")[:10] if table.is_cloud else range(len(table))[:_MOST_ROWS]
+    Y = now.outputs.T
+    marks = table.marks(Y)
+    shown = table.worst_first(Y)[:10] if table.is_cloud else range(len(table))[:_MOST_ROWS]
     for s in shown:
         given = map(labels.cell, [*table.inputs[s], *table.targets[s]])
-        mark = "" if now.right is None else "✓" if now.right[s] else "✗"
-        rows.append([str(s + 1), *given, *(fitted(y, 8, 5, sign="") for y in now.outputs[s]), mark])
+        rows.append([str(s + 1), *given, *(fitted(y, 8, 5, sign="") for y in now.outputs[s]), marks[s]])
     yield from aligned(rows)
     if len(table) > len(shown):
         yield f"  … and {len(table) - len(shown):,} more rows, which --json prints"

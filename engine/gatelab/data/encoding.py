@@ -1,0 +1,65 @@
+"""How a file's columns become the numbers that a network sees, and how its outputs turn back."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gatelab.graph.arrays import Array, quietly
+
+
+@dataclass(frozen=True)
+class Code:
+    """One column. A number x becomes (x − centre) / spread, and a word becomes a 1 among 0s."""
+
+    name: str
+    words: tuple[str, ...] = ()
+    centre: float = 0.0
+    spread: float = 1.0
+    mean: float | None = None  # of the training rows, where it stands in for a missing number
+
+    @property
+    def is_scaled(self) -> bool:
+        return self.centre != 0 or self.spread != 1
+
+    def scaled(self, x: Array) -> Array:
+        with quietly():
+            return (x - self.centre) / self.spread
+
+    def unscaled(self, x: Array) -> Array:
+        with quietly():
+            return x * self.spread + self.centre
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """The codes of the columns that are used. A target's words are its classes."""
+
+    inputs: tuple[Code, ...]
+    targets: tuple[Code, ...]
+
+    @property
+    def input_codes(self) -> tuple[Code, ...]:
+        """The code behind each of the network's inputs. A column of words is behind several."""
+        return tuple(code for code in self.inputs for _ in code.words or [code.name])
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.targets[0].words
+
+    @property
+    def is_scaled(self) -> bool:
+        return any(code.is_scaled for code in self.inputs + self.targets)
+
+    def inputs_in_units(self, inputs: Array) -> Array:
+        """[row][input], from what the network sees to the file's own units."""
+        return _unscaled(self.input_codes, inputs)
+
+    def outputs_in_units(self, outputs: Array) -> Array:
+        """[row][output], for outputs or targets."""
+        return _unscaled(self.targets, outputs)
+
+
+def _unscaled(codes: tuple[Code, ...], rows: Array) -> Array:
+    if not any(code.is_scaled for code in codes):
+        return rows
+    return np.stack([code.unscaled(rows[..., k]) for k, code in enumerate(codes)], axis=-1)
