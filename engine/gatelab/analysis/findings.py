@@ -20,6 +20,9 @@ class Finding(NamedTuple):
     code: str
     text: str
 
+    def as_json(self) -> dict[str, object]:
+        return {"code": self.code, "text": self.text}
+
 
 def findings(now: Snapshot) -> list[Finding]:
     """The likeliest cause first."""

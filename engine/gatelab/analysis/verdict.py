@@ -13,6 +13,11 @@ class Verdict(NamedTuple):
     mood: Literal["good", "open", "bad"]
     text: str
 
+    @property
+    def short(self) -> str:
+        """For a place that has only one line."""
+        return self.text
+
 
 def verdict(now: Snapshot) -> Verdict:
     """Converged is not solved: the first is about the loss, and the second about the outputs."""
