@@ -14,7 +14,7 @@ class User:
 
     @property
     def now(self):
-        return self.app.page.lab.snapshot
+        return self.app.main_screen.lab.snapshot
 
     @property
     def lines(self):

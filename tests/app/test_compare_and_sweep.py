@@ -43,7 +43,7 @@ async def test_a_sweep_fills_in_stops_and_opens_a_run(opened):
         await user.press("s", *"2 5", "up", *"30", "enter")
         await user.until("60 of 60 runs +paused")
         await user.press("down", "enter", "down", "down")
-        run = user.app.page.cells.cell.results[2]
+        run = user.app.main_screen.cells.cell.results[2]
         await user.press("enter")
         await user.until("epoch 700 +paused")
         assert (user.now.settings.seed, user.now.settings.nnum, user.now.loss) == (

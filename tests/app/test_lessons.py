@@ -26,7 +26,7 @@ def lesson(opened):
                 await user.press(*keys)
                 await user.until("(?s)✓ done.*paused")
                 assert tutor.step.then in user.prose
-                race = user.app.page.TAB == "Compare"
+                race = user.app.main_screen.TAB == "Compare"
                 return (
                     [side.snapshot for side in user.app.session.race.sides]
                     if race
@@ -100,7 +100,7 @@ async def test_centre(lesson):
         centres = [predict(side, [[0.5, 0.5]]).output.Y.item() for side in await user.do("space")]
         assert centres == approx([0.02, 0.98], abs=0.005)
         await user.do("4", "space")
-        four = user.app.page.sweep.cells[2]
+        four = user.app.main_screen.sweep.cells[2]
         assert four.centres(False) / four.solved == approx(3 / 5, abs=0.03)
 
 
@@ -137,7 +137,7 @@ async def test_explosion(lesson):
         chain = Unrolled(await user.do("x", "home", "delete", "1", "enter"))
         assert (chain.T, chain.left[0].text(3)) == (20, "2.03e-8")
         now = await user.do("n")
-        assert (round(now["h1.h1"]), round(user.app.page.lab.initial.gradient[0])) == (-212, 2137)
+        assert (round(now["h1.h1"]), round(user.app.main_screen.lab.initial.gradient[0])) == (-212, 2137)
         now = await user.do("s", "down", "1", "enter", *"nnnn")
         assert now["h1.h1"] == approx(1.05, abs=0.005) and now.loss < 0.01
 
@@ -146,10 +146,10 @@ async def test_wall(lesson):
     async with lesson("wall") as user:
         assert (await user.do("space")).tested.accuracy == 1
         now = await user.do("r", "l", "2", "0", "enter", "space")
-        assert Unrolled(user.app.page.lab.initial).left[0].text(1) == "3e-5"
+        assert Unrolled(user.app.main_screen.lab.initial).left[0].text(1) == "3e-5"
         assert now.tested.accuracy == approx(0.5, abs=0.1)
         await user.do("w", "space")
-        shares = [cell.solved / 16 for cell in user.app.page.sweep.cells]
+        shares = [cell.solved / 16 for cell in user.app.main_screen.sweep.cells]
         assert min(shares[:2]) > 0.8 and shares[2] < 0.2 and shares[6] > 0.5 and shares[7] < 0.2
 
 

@@ -14,39 +14,40 @@ from gatelab import InputError
 from gatelab.course.lessons import Lesson
 from gatelab.lab.session import Session
 from gatelab_tui.autosave import Autosave
-from gatelab_tui.filing import Filing
-from gatelab_tui.palette import BASIC, RICH, THEME
-from gatelab_tui.player import Player
-from gatelab_tui.screens.compare import Compare
-from gatelab_tui.screens.explain import Explain
-from gatelab_tui.screens.lessons import Lessons
-from gatelab_tui.screens.page import Page
-from gatelab_tui.screens.rnn import Rnn
-from gatelab_tui.screens.sweep import SweepPage
-from gatelab_tui.screens.text import TextDialog, key_table
-from gatelab_tui.screens.train import Train
+from gatelab_tui.base_screen import BaseScreen
+from gatelab_tui.dialogs.text_box import TextDialog, key_table
+from gatelab_tui.drawing.palette import BASIC, RICH, THEME
+from gatelab_tui.screens.compare import CompareScreen
+from gatelab_tui.screens.explain import ExplainScreen
+from gatelab_tui.screens.lessons import LessonsScreen
+from gatelab_tui.screens.rnn import RnnScreen
+from gatelab_tui.screens.sweep import SweepScreen
+from gatelab_tui.screens.train import TrainScreen
+from gatelab_tui.state.player import Player
+from gatelab_tui.state.tutor import Tutor
 from gatelab_tui.terminal.link import Link
 from gatelab_tui.terminal.pacer import Pacer
 from gatelab_tui.terminal.shadow import Shadow
 from gatelab_tui.terminal.typeahead import Typeahead
-from gatelab_tui.tutor import Tutor
 
-PAGES: tuple[type[Page], ...] = (Train, Explain, Compare, SweepPage, Rnn, Lessons)
+SCREEN_ORDER: tuple[type[BaseScreen], ...] = (
+    TrainScreen,
+    ExplainScreen,
+    CompareScreen,
+    SweepScreen,
+    RnnScreen,
+    LessonsScreen,
+)
 
 
 class GatelabApp(App[None]):
     TITLE = "gatelab"
     CSS_PATH = "app.tcss"
-    MODES = {page.TAB: page for page in PAGES}
+    MODES = {screen.TAB: screen for screen in SCREEN_ORDER}
     BINDINGS = [
         *(
-            Binding(str(number), f"show({page.TAB!r})", "Screens", tooltip=f"Show {page.TAB}")
-            for number, page in enumerate(PAGES, 1)
-        ),
-        Binding("o", "file('open')", "Open", tooltip="Open a table, a saved experiment or earlier work"),
-        Binding("S,ctrl+s", "file('save')", "Save", tooltip="Save the experiment"),
-        Binding(
-            "E", "file('export')", "Export", tooltip="Export the history, weights, a plot or a screenshot"
+            Binding(str(number), f"show({screen.TAB!r})", "Screens", tooltip=f"Show {screen.TAB}")
+            for number, screen in enumerate(SCREEN_ORDER, 1)
         ),
         Binding("N", "lesson_step(1)", "Next", tooltip="Go to the lesson's next step"),
         Binding("A", "lesson_step(0)", "Again", tooltip="Set the lesson's step up again"),
@@ -69,16 +70,14 @@ class GatelabApp(App[None]):
         self.session, self.tutor, self._notice = session, Tutor(session), notice
         if lesson:
             self.tutor.begin(lesson)
-        self.DEFAULT_MODE = session.screen if session.screen in self.MODES else Train.TAB  # type: ignore[misc]
+        self.DEFAULT_MODE = session.screen if session.screen in self.MODES else TrainScreen.TAB  # type: ignore[misc]
         super().__init__(ansi_color=True)
         self.link, self.shadow, self._warned = link or Link(), Shadow((0, 0)), False
         self.pacer = Pacer(self.link, self._draw, self._ask_again)
         self.player = Player(speed, partial(self.pacer.request, urgent=False))
-        self.typeahead, self.autosave, self.filing = (
-            Typeahead(self, self._deliver),
-            Autosave(session),
-            Filing(self),
-        )
+        self.typeahead = Typeahead(self, self._deliver)
+        self.autosave = Autosave(session)
+        self.save_name = "experiment.json"
         self.palette = (
             RICH if self.console.color_system in ("256", "truecolor") and not self.no_color else BASIC
         )
@@ -87,10 +86,11 @@ class GatelabApp(App[None]):
         self.theme = THEME.name
 
     @property
-    def page(self) -> Page:
-        page = self.screen_stack[0]
-        assert isinstance(page, Page)
-        return page
+    def main_screen(self) -> BaseScreen:
+        """The numbered screen on show, under any dialog."""
+        screen = self.screen_stack[0]
+        assert isinstance(screen, BaseScreen)
+        return screen
 
     def on_load(self) -> None:
         # From Python 3.12 Textual starts tasks eagerly. A mode's text box then mounts before its screen is on
@@ -101,9 +101,11 @@ class GatelabApp(App[None]):
         for service in (self.pacer, self.player, self.typeahead):
             self.run_worker(service.serve())
         self.run_worker(
-            self.autosave.serve(lambda: self.player.running, lambda problem: self.page.changed(problem))
+            self.autosave.serve(
+                lambda: self.player.running, lambda problem: self.main_screen.changed(problem)
+            )
         )
-        self.page.notice = self._notice
+        self.main_screen.notice = self._notice
 
     def send_changes(self) -> None:
         if self.link.swamped:
@@ -113,7 +115,7 @@ class GatelabApp(App[None]):
 
     def _draw(self) -> None:
         self.send_changes()  # any that were held back
-        self.page.draw()
+        self.main_screen.draw()
 
     def action_repaint(self, size: tuple[int, int] | None = None) -> None:
         """Forget what the terminal shows: it has been resized, or written on by something else."""
@@ -129,7 +131,7 @@ class GatelabApp(App[None]):
         self.player.pause()
         if (problem := self.autosave.flush()) and not self._warned:
             self._warned = True
-            self.page.changed(f"Not saved: S saves elsewhere, and q again quits. {problem}")
+            self.main_screen.changed(f"Not saved: S saves elsewhere, and q again quits. {problem}")
             return
         self.link.asking = False
         self.run_worker(self._leave())
@@ -139,9 +141,6 @@ class GatelabApp(App[None]):
         while self.link.expecting and monotonic() < deadline:
             await asyncio.sleep(0.01)
         self.exit()
-
-    def action_file(self, verb: str) -> None:
-        {"save": self.filing.save, "open": self.filing.open, "export": self.filing.export}[verb]()
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
@@ -154,8 +153,8 @@ class GatelabApp(App[None]):
             await super().on_event(event)
 
     async def _deliver(self, event: events.Event) -> None:
-        if self.page.notice:
-            self.page.changed("")
+        if self.main_screen.notice:
+            self.main_screen.changed("")
         await super().on_event(event)
 
     async def action_show(self, tab: str, notice: str | None = None) -> None:
@@ -163,24 +162,24 @@ class GatelabApp(App[None]):
             self.player.pause()
             self.session.screen = tab
             await self.switch_mode(tab)
-        self.page.changed(notice)
+        self.main_screen.changed(notice)
 
     async def action_sweep_lengths(self) -> None:
-        await self.action_show(SweepPage.TAB)
-        if isinstance(self.page, SweepPage):
-            self.page.action_model(True)
+        await self.action_show(SweepScreen.TAB)
+        if isinstance(self.main_screen, SweepScreen):
+            self.main_screen.action_model(True)
 
     async def action_lesson_step(self, direction: int) -> None:
         self.player.pause()
         try:
             self.tutor.move(direction)
         except InputError as error:
-            self.page.changed(f"Not done: {error}.")
+            self.main_screen.changed(f"Not done: {error}.")
         await self.action_show(self.session.screen)
 
     def action_leave_lesson(self) -> None:
         self.tutor.leave()
-        self.page.changed()
+        self.main_screen.changed()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         return self.tutor.lesson is not None if action in ("lesson_step", "leave_lesson") else True
@@ -193,9 +192,9 @@ class GatelabApp(App[None]):
         return "enter" if binding.key == "enter" else super().get_key_display(binding)
 
     def _explained(self) -> list[ActiveBinding]:
-        """The bindings in force on the page that have a tooltip, the page's own first."""
-        bindings = [active for active in self.page.active_bindings.values() if active.binding.tooltip]
-        return sorted(bindings, key=lambda active: (active.node is self, active.node is not self.page))
+        """The bindings in force on the screen that have a tooltip, the screen's own first."""
+        bindings = [active for active in self.main_screen.active_bindings.values() if active.binding.tooltip]
+        return sorted(bindings, key=lambda active: (active.node is self, active.node is not self.main_screen))
 
     def action_help(self) -> None:
         keys: dict[str, list[str]] = {}
@@ -208,6 +207,6 @@ class GatelabApp(App[None]):
     def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
         commands = {active.binding.tooltip: active for active in reversed(self._explained())}
         for does, (node, binding, *_) in commands.items():
-            if node in (self, self.page) and binding.action != "command_palette":
+            if node in (self, self.main_screen) and binding.action != "command_palette":
                 run = partial(self.run_action, binding.action, node)
                 yield SystemCommand(does, f"key: {self.get_key_display(binding)}", run)

@@ -4,7 +4,7 @@ import io
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Protocol, cast
 
 from rich.console import Console
 from rich.segment import Segment, Segments
@@ -12,10 +12,9 @@ from rich.terminal_theme import TerminalTheme
 from textual.app import App
 
 from gatelab import InputError
-from gatelab_tui.palette import RICH
-
-if TYPE_CHECKING:
-    from gatelab_tui.app import GatelabApp
+from gatelab_tui.drawing.palette import RICH, Palette
+from gatelab_tui.state.player import Player
+from gatelab_tui.terminal.typeahead import Typeahead
 
 _COLOURS = TerminalTheme(
     (20, 20, 24),
@@ -60,13 +59,20 @@ def screenshot(app: App[None]) -> bytes:
     return picture.replace("Fira Code, monospace", "DejaVu Sans Mono, Menlo, Consolas, monospace").encode()
 
 
-async def staged(app: "GatelabApp", size: tuple[int, int], keys: Iterable[str] = ()) -> bytes:
+class _Stageable(Protocol):
+    palette: Palette
+    player: Player
+    typeahead: Typeahead
+
+
+async def staged(app: App[None], size: tuple[int, int], keys: Iterable[str] = ()) -> bytes:
     """A picture of an app that is run without a terminal, after some keys."""
-    app.palette = RICH
+    services = cast(_Stageable, app)
+    services.palette = RICH
     async with app.run_test(size=size) as pilot:
         await pilot.press(*keys)
-        await app.typeahead.queue.join()
-        while app.player.running:
+        await services.typeahead.queue.join()
+        while services.player.running:
             await pilot.pause(0.05)
         await pilot.pause(0.2)
         return screenshot(app)

@@ -3,43 +3,57 @@
 from dataclasses import replace
 from functools import partial
 
+from textual import on
 from textual.geometry import Region
 
 from gatelab import Race
-from gatelab.analysis.verdict import Verdict, diagnosis
-from gatelab_tui.screens.dense import DenseBench
-from gatelab_tui.screens.page import key
-from gatelab_tui.view import View
-from gatelab_tui.widgets.matrices import Weights
-from gatelab_tui.widgets.panel import Framed, Plan, Select, columns, rows
-from gatelab_tui.widgets.race import Losses, Proof, SideHeading
-from gatelab_tui.widgets.surface import Surface
-from gatelab_tui.widgets.truth import TruthTable
+from gatelab.analysis.verdict import diagnosis
+from gatelab_tui.base_screen import BaseScreen, own_key
+from gatelab_tui.keys import checking, editing, files, problem, proving, running, setup, undoing
+from gatelab_tui.panels.matrices import WeightGrid
+from gatelab_tui.panels.panel import Framed, Plan, Select, columns, rows
+from gatelab_tui.panels.race import Proof, RaceLosses, SideHeading
+from gatelab_tui.panels.status_bars import VerdictLine
+from gatelab_tui.panels.surface import Surface
+from gatelab_tui.panels.truth_table import TruthTable
+from gatelab_tui.state.view import View
 
 
-class Compare(DenseBench):
+class CompareScreen(BaseScreen):
     TAB = "Compare"
-    AUTO_FOCUS = "Weights"
+    AUTO_FOCUS = "WeightGrid"
     FOOTER = ("space", "n", "a", "x", "P", "enter", "s")
-    BINDINGS = [
-        key("a", "other_gate", "AND", "Switch to AND, or back"),
-        key("x", "other_side", "Side", "Edit and set up the other side"),
-        key("T", "from_train", "From Train", "Race Train's present network against a single layer"),
+    TAKES_TABLES = True
+    KEY_GROUPS = (
+        running.KEYS,
+        editing.KEYS,
+        checking.KEYS,
+        undoing.KEYS,
+        setup.LAYERED_KEYS,
+        problem.KEYS,
+        proving.KEYS,
+        files.OPEN_KEYS,
+        files.SAVE_KEYS,
+    )
+    OWN_KEYS = [
+        own_key("a", "other_gate", "AND", "Switch to AND, or back"),
+        own_key("x", "other_side", "Side", "Edit and set up the other side"),
+        own_key("T", "from_train", "From Train", "Race Train's present network against a single layer"),
     ]
     _before_and: dict[str, object] = {"gate": "XOR"}
 
     @property
     def lab(self) -> Race:
-        session = self.gatelab.session
+        session = self.services.session
         session.race = session.race or Race.against(session.lab)
         return session.race
 
     def on_screen_resume(self) -> None:
         """A race that nobody has touched follows Train."""
-        if not (self.lab.done or self.lab.undone or self.lab.epoch or self.gatelab.tutor.lesson):
-            mine, trains = self.lab.sides[1].initial, self.gatelab.session.lab
+        if not (self.lab.done or self.lab.undone or self.lab.epoch or self.services.tutor.lesson):
+            mine, trains = self.lab.sides[1].initial, self.services.session.lab
             if mine.settings != trains.settings or mine.params.tolist() != trains.initial.params.tolist():
-                self.gatelab.session.race = None
+                self.services.session.race = None
 
     def side_view(self, side: int) -> View:
         view = self.view()
@@ -50,21 +64,24 @@ class Compare(DenseBench):
     def status(self) -> tuple[str, str]:
         return f"{self.lab.snapshot.table.name} · editing side {'AB'[self.lab.active]}", super().status()[1]
 
-    def verdicts(self) -> list[Verdict]:
+    def verdicts(self) -> list[VerdictLine]:
         """Each side has only one line, so a long verdict gives up what matters least."""
         lines, room = [], self.app.size.width - 4
         for letter, side in zip("AB", self.lab.sides):
-            mood, text = diagnosis(side.snapshot)
+            verdict = diagnosis(side.snapshot)
+            text = verdict.text
             shorter = text.replace("Converged but not solved", "Not solved")
             fitting = (option for option in (text, shorter) if len(option) <= room)
-            lines.append(Verdict(mood, f"{letter} {next(fitting, shorter.partition('; try')[0] + '.')}"))
+            lines.append(
+                VerdictLine(verdict.mood, f"{letter} {next(fitting, shorter.partition('; try')[0] + '.')}")
+            )
         return lines
 
     def panels(self) -> list[Framed]:
         self.headings = [SideHeading(lambda: self.lab, side) for side in (0, 1)]
         self.surfaces = [Surface(partial(self.side_view, side)) for side in (0, 1)]
         self.truths = [TruthTable(partial(self.side_view, side)) for side in (0, 1)]
-        self.weights, self.losses = Weights(self.view), Losses(lambda: self.lab)
+        self.weights, self.losses = WeightGrid(self.view), RaceLosses(lambda: self.lab)
         self.proof = Proof(partial(self.side_view, 0))
         return [self.weights, *self.truths, *self.surfaces, *self.headings, self.losses, self.proof]
 
@@ -87,16 +104,18 @@ class Compare(DenseBench):
             left, plan[self.proof] = rows(left, max(8, left.height - 11))
         return plan | {self.weights: left, self.losses: losses}
 
-    def on_select(self, message: Select) -> None:
+    @on(Select)
+    def follow_selection(self, message: Select) -> None:
         if message.panel in self.truths and self.truths.index(message.panel) != self.lab.active:
             self.action_other_side()
 
     def action_other_side(self) -> None:
-        self.lab.active, self.parameter = 1 - self.lab.active, 0
+        self.lab.active = 1 - self.lab.active
+        self.viewpoint.parameter = 0
         self.changed()
 
     def action_other_gate(self) -> None:
-        settings, player = self.lab.settings, self.gatelab.player
+        settings, player = self.lab.settings, self.services.player
         with self.changing():
             if settings.gate == "AND" and "gate" in settings.in_force:
                 self.lab.configure(**self._before_and)
@@ -108,9 +127,9 @@ class Compare(DenseBench):
                 )
                 self.lab.configure(gate="AND")
             if player.running:
-                player.play(self.train)
+                running.run(self)
 
     def action_from_train(self) -> None:
-        self.gatelab.player.pause()
+        self.services.player.pause()
         with self.changing():
-            self.gatelab.session.adopt("the new race", Race.against(self.gatelab.session.lab))
+            self.services.session.adopt("the new race", Race.against(self.services.session.lab))

@@ -5,28 +5,28 @@ import re
 from textual.geometry import Region
 
 from gatelab import Experiment, InputError, Sweep
-from gatelab.analysis.verdict import Verdict
 from gatelab.data.sequences import LENGTHS, REMEDIES
 from gatelab.lab.settings import ABOUT
 from gatelab_tui import labels
-from gatelab_tui.screens.bench import Bench
-from gatelab_tui.screens.board import BoardPage
-from gatelab_tui.screens.forms import Entry, Form
-from gatelab_tui.screens.page import key
-from gatelab_tui.widgets.panel import Framed, Plan, columns, rows
-from gatelab_tui.widgets.sweep import Cells, Progress, Runs
+from gatelab_tui.base_screen import BaseScreen, own_key
+from gatelab_tui.dialogs.forms import Entry, Form
+from gatelab_tui.keys import files, running
+from gatelab_tui.panels.panel import Framed, Plan, columns, rows
+from gatelab_tui.panels.status_bars import VerdictLine
+from gatelab_tui.panels.sweep import SolvedCurve, SweepCells, SweepRuns
 
 
-class SweepPage(BoardPage):
+class SweepScreen(BaseScreen):
     TAB = "Sweep"
-    AUTO_FOCUS = "Cells"
+    AUTO_FOCUS = "SweepCells"
     FOOTER = ("space", "enter", "s", "r", "m")
-    BINDINGS = [
-        key("space", "toggle_run", "Run", "Run the sweep, or stop it"),
-        key("enter", "open", "Open", "Go to a cell's runs, or open a run on Train"),
-        key("s", "settings", "Setup", "Choose what to vary, and how many starts"),
-        key("m", "model", "Model", "Sweep the RNN over lengths, or Train's network"),
-        key("r", "restart", "Restart", "Start again, from the present set-up"),
+    KEY_GROUPS = (files.OPEN_KEYS, files.SAVE_KEYS)
+    OWN_KEYS = [
+        own_key("space", "toggle_run", "Run", "Run the sweep, or stop it"),
+        own_key("enter", "open", "Open", "Go to a cell's runs, or open a run on Train"),
+        own_key("s", "settings", "Setup", "Choose what to vary, and how many starts"),
+        own_key("m", "model", "Model", "Sweep the RNN over lengths, or Train's network"),
+        own_key("r", "restart", "Restart", "Start again, from the present set-up"),
     ]
 
     def __init__(self) -> None:
@@ -54,7 +54,7 @@ class SweepPage(BoardPage):
         return self._sweep
 
     def _made(self, typed: dict[str, str]) -> Sweep:
-        session = self.gatelab.session
+        session = self.services.session
         lab = (session.recurrent if self._recurrent else session.lab).fork()
         lab.configure(weights=None, **{"sequence": None} if self._recurrent else {})
         vary = {
@@ -72,7 +72,7 @@ class SweepPage(BoardPage):
             self.action_restart()
 
     def on_screen_resume(self) -> None:
-        if self._sweep and not (self._sweep.finished or self.gatelab.player.running):
+        if self._sweep and not (self._sweep.finished or self.services.player.running):
             self._sweep = None
 
     def status(self) -> tuple[str, str]:
@@ -80,17 +80,20 @@ class SweepPage(BoardPage):
         about = f"{setup.table.name} · {setup.model} · seeds from {setup.seed}"
         return about, f"{self.sweep.finished:,} of {self.sweep.total:,} runs"
 
-    def verdicts(self) -> list[Verdict]:
+    def verdicts(self) -> list[VerdictLine]:
         return [
-            Verdict("open", labels.sweep_sentence(self.cells.cell) or "Press space to train every start.")
+            VerdictLine("open", labels.sweep_sentence(self.cells.cell) or "Press space to train every start.")
         ]
 
     def facts(self) -> dict[str, object]:
         return {"swept": self.sweep.finished == self.sweep.total}
 
     def panels(self) -> list[Framed]:
-        self.cells = Cells(lambda: self.sweep, self.changed)
-        self.runs, self.progress = Runs(self.cells, self.changed), Progress(lambda: self.sweep, self.cells)
+        self.cells = SweepCells(lambda: self.sweep, self.changed)
+        self.runs, self.progress = (
+            SweepRuns(self.cells, self.changed),
+            SolvedCurve(lambda: self.sweep, self.cells),
+        )
         return [self.cells, self.runs, self.progress]
 
     def plan(self, room: Region) -> Plan:
@@ -100,7 +103,7 @@ class SweepPage(BoardPage):
         )
 
     def action_toggle_run(self) -> None:
-        player, sweep = self.gatelab.player, self.sweep
+        player, sweep = self.services.player, self.sweep
         if player.running:
             player.pause()
         else:
@@ -108,7 +111,7 @@ class SweepPage(BoardPage):
         self.changed()
 
     def action_restart(self) -> None:
-        self.gatelab.player.pause()
+        self.services.player.pause()
         self._sweep = None
         self.changed()
 
@@ -116,7 +119,7 @@ class SweepPage(BoardPage):
         def apply(changes: dict[str, str]) -> None:
             self._sweep = self._made(self._typed | changes)
             self._typed.update(changes)
-            self.gatelab.player.pause()
+            self.services.player.pause()
             self.action_toggle_run()
 
         several = "Give several with spaces between, or none to leave it be."
@@ -140,8 +143,8 @@ class SweepPage(BoardPage):
         else:
             run = cell.results[self.runs.at]
             lab: Experiment = cell.open(run.seed)
-            self.gatelab.session.adopt("the opening of a sweep's run", lab)
-            await self.gatelab.action_show("RNN" if self._recurrent else "Train")
-            if isinstance(page := self.gatelab.page, Bench):
-                page.go_to(run.epochs)
-                page.changed(f"Opened seed {run.seed}. r replays it, and u brings back what was here.")
+            self.services.session.adopt("the opening of a sweep's run", lab)
+            await self.services.action_show("RNN" if self._recurrent else "Train")
+            shown = self.services.main_screen
+            running.go_to(shown, run.epochs)
+            shown.changed(f"Opened seed {run.seed}. r replays it, and u brings back what was here.")

@@ -1,0 +1,235 @@
+"""What every numbered screen has: tabs, a status line, panels, a verdict, a prompt and a footer."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, ClassVar, NamedTuple, Protocol, cast
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.geometry import Region
+from textual.screen import Screen
+
+from gatelab import Experiment, InputError, Race
+from gatelab.analysis.verdict import diagnosis
+from gatelab.lab.session import Session
+from gatelab_tui import labels
+from gatelab_tui.dialogs.prompt import Prompt
+from gatelab_tui.panels.key_bar import KeyBar
+from gatelab_tui.panels.lesson_bar import LessonBar
+from gatelab_tui.panels.panel import Framed, PanelArea, Plan, Select
+from gatelab_tui.panels.status_bars import StatusLine, VerdictBar, VerdictLine
+from gatelab_tui.panels.tabs import Tabs
+from gatelab_tui.state.player import SLICE, Player, Work
+from gatelab_tui.state.tutor import Tutor
+from gatelab_tui.state.view import View
+from gatelab_tui.state.viewpoint import Viewpoint
+from gatelab_tui.terminal.pacer import Pacer
+
+
+class Services(Protocol):
+    """What the app offers to its screens and their keys."""
+
+    session: Session
+    player: Player
+    tutor: Tutor
+    pacer: Pacer
+    save_name: str
+
+    @property
+    def main_screen(self) -> "BaseScreen": ...
+
+    async def action_show(self, tab: str, notice: str | None = None) -> None: ...
+
+
+class Key(NamedTuple):
+    """One key of a group, which any screen can list."""
+
+    keys: str  # Textual's names, with commas between
+    name: str  # for the footer
+    tooltip: str  # for the help and the command palette
+    does: Callable[["BaseScreen"], None]
+
+
+def own_key(keys: str, action: str, name: str, tooltip: str = "") -> Binding:
+    """A key that only one screen has, for one of that screen's `action_` methods."""
+    return Binding(keys, action, name, tooltip=tooltip)
+
+
+class BaseScreen(Screen[None]):
+    TAB: ClassVar[str]
+    KEY_GROUPS: ClassVar[Sequence[Sequence[Key]]] = ()
+    OWN_KEYS: ClassVar[Sequence[Binding]] = ()
+    FOOTER: ClassVar[tuple[str, ...]]  # the keys to show, of the many that are bound
+    HAS_STATUS_LINE: ClassVar[bool] = True
+    TAKES_TABLES: ClassVar[bool] = False  # does a table that is opened here stay here, or go to Train?
+    BINDINGS = [own_key("tab", "app.focus_next", "Panel", "Move to the next panel")]
+
+    _group_keys: ClassVar[list[Key]]
+    _actions: ClassVar[dict[str, str]]
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        """Turn the screen's keys into Textual's bindings."""
+        cls._group_keys = [key for group in cls.KEY_GROUPS for key in group]
+        bindings = [
+            Binding(key.keys, f"group_key({number})", key.name, tooltip=key.tooltip)
+            for number, key in enumerate(cls._group_keys)
+        ]
+        bindings += cls.OWN_KEYS
+        cls._actions = {}
+        for binding in bindings:
+            for key in binding.key.split(","):
+                if key in cls._actions:
+                    raise TypeError(f"{cls.__name__} binds the key {key} twice")
+                cls._actions[key] = binding.action
+        cls.BINDINGS = [*bindings]
+        super().__init_subclass__(**options)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.viewpoint = Viewpoint()
+        self.notice = ""
+        self.lesson_bar = LessonBar()
+        self.status_line = StatusLine()
+        self.verdict_bar = VerdictBar()
+        self.prompt = Prompt()
+        self.key_bar = KeyBar(self.FOOTER)
+
+    @property
+    def services(self) -> Services:
+        return cast(Services, self.app)
+
+    # What a screen says about itself. Only the first two have no default.
+
+    def panels(self) -> list[Framed]:
+        """Make every panel that the screen can show, in the order in which tab visits them."""
+        raise NotImplementedError
+
+    def plan(self, room: Region) -> Plan:
+        """Where the panels go. Those that are left out are hidden."""
+        raise NotImplementedError
+
+    @property
+    def lab(self) -> Experiment | Race:
+        """The experiment that the panels draw and the keys act on."""
+        return self.services.session.lab
+
+    def view(self) -> View:
+        """The experiment as it is now, seen from the screen's viewpoint."""
+        now = self.lab.snapshot
+        return View(
+            now,
+            parameter=min(self.viewpoint.parameter, now.layout.size - 1),
+            row=min(self.viewpoint.row, len(now.table) - 1),
+            digits=self.viewpoint.digits,
+            pinned=self.viewpoint.pinned,
+        )
+
+    def status(self) -> tuple[str, str]:
+        """What is set up, and how far it has got."""
+        return labels.setup(self.lab.snapshot), f"epoch {self.lab.epoch}"
+
+    def verdicts(self) -> list[VerdictLine]:
+        verdict = diagnosis(self.lab.snapshot)
+        return [VerdictLine(verdict.mood, verdict.text)]
+
+    def facts(self) -> dict[str, object]:
+        """What a lesson can wait for here, besides the experiment's state."""
+        return {}
+
+    # What keys call
+
+    def changed(self, notice: str | None = None) -> None:
+        """Ask for a frame. A notice stays until the next key."""
+        if notice is not None:
+            self.notice = notice
+        self.services.pacer.request()
+
+    @contextmanager
+    def changing(self, urgent: bool = True) -> Iterator[None]:
+        """Show what the block changes, or why it was refused."""
+        try:
+            yield
+        except InputError as error:
+            self.notice = f"Not done: {error.reason}."
+        self.services.pacer.request(urgent)
+
+    def rearrange(self) -> None:
+        """Lay the panels out at once, so that the next key reaches the right one."""
+        self._place()
+        self.changed()
+
+    def work_on(self, job: Work) -> None:
+        """Do a job at once if it is short, and otherwise in slices that space can stop."""
+        self.services.player.pause()
+        if job(0, 8 * SLICE):
+            self.services.player.play(job, flat_out=True)
+        self.changed()
+
+    # Keys and clicks
+
+    def action_group_key(self, number: int) -> None:
+        self._group_keys[number].does(self)
+
+    async def action_press(self, key: str) -> None:
+        """Do what a key does, if this screen has it. So a click can do no more than the keys can."""
+        if key in self._actions:
+            await self.run_action(self._actions[key])
+
+    async def on_select(self, message: Select) -> None:
+        if message.parameter is not None:
+            self.viewpoint.parameter = message.parameter
+        if message.row is not None:
+            self.viewpoint.row = message.row
+        if message.edit:
+            await self.action_press("enter")
+        self.changed()
+
+    # Drawing
+
+    def compose(self) -> ComposeResult:
+        self.panel_area = PanelArea(self.plan, *self.panels())
+        yield Tabs(list(self.app.MODES), self.TAB)
+        yield self.lesson_bar
+        if self.HAS_STATUS_LINE:
+            yield self.status_line
+        yield self.panel_area
+        yield self.verdict_bar
+        yield self.prompt
+        yield self.key_bar
+
+    def on_mount(self) -> None:
+        self.bindings_updated_signal.subscribe(self, lambda _: self.key_bar.redraw())
+        self.draw()
+
+    def on_screen_resume(self) -> None:
+        """The whole screen is about to be sent, so it had better be up to date."""
+        self.draw()
+
+    def on_resize(self) -> None:
+        self.rearrange()
+
+    def draw(self) -> None:
+        tutor = self.services.tutor
+        player = self.services.player
+        tutor.observe(self.facts())
+        self.set_class(tutor.lesson is not None, "teaching")
+        self.lesson_bar.show(tutor)
+        self.key_bar.redraw()
+        self.verdict_bar.show(self.verdicts(), self.notice)
+        if self.HAS_STATUS_LINE:
+            self.status_line.show(*self.status(), player.running, player.label)
+        self._place()
+        for panel in self.panel_area.panels:
+            panel.redraw()
+
+    def _place(self) -> None:
+        """Lay the panels out. If that hides the focus, the panel that takes its place gets it."""
+        focused = self.focused
+        before = self.panel_area.placed
+        # Worked out here, not measured, so that the very first layout is the right one.
+        above = self.lesson_bar.rows + (1 if self.HAS_STATUS_LINE else 0)
+        below = 3  # the verdict's two lines, and the footer
+        self.panel_area.place(self.app.size - (0, above + below))
+        if isinstance(focused, Framed) and not focused.display:
+            heirs = [panel for panel in self.panel_area.panels if panel.display and panel.allow_focus()]
+            self.set_focus(next((panel for panel in heirs if panel not in before), heirs[0]))

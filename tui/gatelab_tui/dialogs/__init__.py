@@ -1,0 +1,1 @@
+"""Boxes and prompts that ask for something, or show something to read."""

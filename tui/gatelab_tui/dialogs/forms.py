@@ -1,0 +1,112 @@
+"""Forms. Those for settings are made from the settings' declarations."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Horizontal
+from textual.widgets import Label
+
+from gatelab import InputError, Settings
+from gatelab.lab.settings import ABOUT, DEFAULTS, Effect
+from gatelab.nn.starts import STARTS
+from gatelab.text.values import Choice
+from gatelab_tui.dialogs.chooser import Chooser
+from gatelab_tui.dialogs.dialog import Dialog
+from gatelab_tui.dialogs.prompt import Field
+
+_AUTO = "auto"
+
+
+class Entry(NamedTuple):
+    label: str
+    help: str
+    text: str
+    options: Sequence[str] = ()
+    example: str = ""
+    option_help: Mapping[str, str] = {}
+
+
+class Form(Dialog):
+    """Text boxes and choosers, by name. It hands over what was changed."""
+
+    BINDINGS = [
+        Binding("up", "app.focus_previous", "Up", priority=True),
+        Binding("down", "app.focus_next", "Down", priority=True),
+    ]
+
+    def __init__(
+        self, heading: str, entries: Mapping[str, Entry], apply: Callable[[dict[str, str]], None]
+    ) -> None:
+        super().__init__(heading)
+        self._entries, self._apply = entries, apply
+        self._fields = {
+            name: Chooser(entry.options, entry.text, name)
+            if entry.options
+            else Field(entry.text, entry.example, name)
+            for name, entry in entries.items()
+        }
+        self._refused = ""
+
+    def body(self) -> ComposeResult:
+        for name, field in self._fields.items():
+            label = Label(self._entries[name].label)
+            label.styles.width = 1 + max(len(entry.label) for entry in self._entries.values())
+            yield Horizontal(label, field, classes="field")
+
+    def on_descendant_focus(self, event: events.DescendantFocus) -> None:
+        name, refused, self._refused = event.widget.id or "", self._refused, ""
+        if name in self._entries and name != refused:
+            self._explain(name)
+
+    def on_chooser_turned(self, event: Chooser.Turned) -> None:
+        self._explain(event.chooser.id or "")
+
+    def _explain(self, name: str) -> None:
+        entry = self._entries[name]
+        self.say(entry.option_help.get(self._fields[name].value, entry.help))
+
+    def submit(self) -> None:
+        typed = {name: field.value.strip() for name, field in self._fields.items()}
+        self._apply({name: text for name, text in typed.items() if text != self._entries[name].text})
+
+    def refuse(self, error: InputError) -> None:
+        name = error.setting or ""
+        if field := self._fields.get(name):
+            self._refused = "" if field.has_focus else name
+            self.set_focus(field)
+            if isinstance(field, Field):
+                field.select_all()
+        named = self._entries.get(name) or ABOUT.get(name)
+        self.say(f"{named.label}: {error.reason}" if named else error.reason, bad=True)
+
+
+def settings_form(
+    heading: str, names: Sequence[str], settings: Settings, apply: Callable[[dict[str, Any]], None]
+) -> Form:
+    def unset(name: str, text: str) -> bool:
+        return getattr(DEFAULTS, name) is None and text in ("", _AUTO)
+
+    return Form(
+        heading,
+        {name: _entry(name, settings) for name in names},
+        lambda changes: apply({name: None if unset(name, text) else text for name, text in changes.items()}),
+    )
+
+
+def _entry(name: str, settings: Settings) -> Entry:
+    about, text = settings.about(name), settings.text(name)
+    effect = "The run goes on." if about.effect == Effect.LIVE else "A change restarts the run."
+    entry = Entry(about.label, f"{about.help} {effect}", text, example="none")
+    if name == "init":
+        entry = entry._replace(
+            option_help={start: f"{formula}. {effect}" for start, formula in STARTS.items()}
+        )
+    if not isinstance(about.read, Choice):
+        return entry
+    if getattr(DEFAULTS, name) is None and name != "dataset":
+        return entry._replace(options=(_AUTO, *about.read.options), text=text or _AUTO)
+    overruled = any(getattr(settings, other) != getattr(DEFAULTS, other) for other in about.replaces)
+    return entry._replace(options=about.read.options, text="" if overruled else text)

@@ -1,0 +1,90 @@
+"""The base of every busy widget: it draws lines, and sends only those that changed."""
+
+from itertools import accumulate
+from typing import Protocol, cast
+
+from rich.cells import cell_len, set_cell_size
+from rich.segment import Segment
+from rich.style import Style
+from textual.geometry import Region, Size
+from textual.strip import Strip
+from textual.widget import Widget
+
+from gatelab_tui.drawing.palette import PLAIN, Palette
+
+Line = list[Segment]
+
+
+class _HasPalette(Protocol):
+    palette: Palette
+
+
+def span(text: str, style: Style = PLAIN) -> Segment:
+    """Text that is never read as markup."""
+    return Segment(text, style)
+
+
+def clipped(text: str, width: int) -> str:
+    return text if cell_len(text) <= width else set_cell_size(text, max(width - 1, 0)) + "…"[:width]
+
+
+def left(text: str, width: int) -> str:
+    return set_cell_size(clipped(text, width), width)
+
+
+def right(text: str, width: int) -> str:
+    text = clipped(text, width)
+    return " " * (width - cell_len(text)) + text
+
+
+def segment_at(line: Line, x: int) -> int | None:
+    """Which part of a line a click landed on."""
+    return next(
+        (n for n, end in enumerate(accumulate(part.cell_length for part in line)) if 0 <= x < end), None
+    )
+
+
+class Canvas(Widget):
+    ALLOW_SELECT = False
+    _drawn_for: Size | None = None
+    _painting = False
+
+    def __init__(self, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self.lines: list[Line] = []
+
+    @property
+    def palette(self) -> Palette:
+        return cast(_HasPalette, self.app).palette
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        raise NotImplementedError
+
+    def redraw(self) -> None:
+        width, height = self.size
+        if not (width and height and self.display):
+            return
+        old, self._drawn_for = self.lines, self.size
+        self.lines = (self.draw(width, height) + [[]] * height)[:height]
+        changed = [y for y, line in enumerate(self.lines) if y >= len(old) or line != old[y]]
+        if changed and not self._painting:
+            self.refresh(*(Region(0, y, width, 1) for y in changed))
+
+    def on_show(self) -> None:
+        self.redraw()
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        """After a change of size, draw before painting. Waiting for the resize event would cost a frame."""
+        if self._drawn_for != self.size:
+            self._painting = True
+            self.redraw()
+            self._painting = False
+        return super().render_lines(crop)
+
+    def watch_has_focus(self, _has_focus: bool) -> None:
+        super().watch_has_focus(_has_focus)
+        self.redraw()
+
+    def render_line(self, y: int) -> Strip:
+        line = self.lines[y] if y < len(self.lines) else []
+        return Strip(line).adjust_cell_length(self.size.width, PLAIN).simplify()

@@ -1,0 +1,1 @@
+"""Groups of keys, one to a file. A screen lists the groups that it wants."""

@@ -1,0 +1,118 @@
+"""Saving, opening and exporting."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from time import perf_counter
+
+from gatelab import save
+from gatelab.files.disk import ExistsError, check_writable, write_bytes
+from gatelab.files.exports import EXPORTS, exporting
+from gatelab.files.session_reader import load_session
+from gatelab.lab.weights import as_weights
+from gatelab.text.wording import plain
+from gatelab_tui.base_screen import BaseScreen, Key
+from gatelab_tui.dialogs.file_picker import FilePicker, kind_of
+from gatelab_tui.dialogs.forms import Entry, Form
+from gatelab_tui.dialogs.overwrite import ConfirmOverwrite
+from gatelab_tui.dialogs.prompt import Question
+from gatelab_tui.screenshot import check_screenshot, screenshot
+
+
+def ask_to_save(screen: BaseScreen) -> None:
+    def write(path: Path) -> None:
+        save(screen.services.session, path, overwrite=True)
+        screen.services.save_name = str(path)
+        screen.changed(f"Saved {plain(path)}. `gatelab open` or the key o brings it back.")
+
+    hint = "enter saves everything that is open · esc cancels"
+    question = Question(
+        "Save as:",
+        screen.services.save_name,
+        hint,
+        lambda name: _write_if_allowed(screen, name, write),
+        always=True,
+    )
+    screen.prompt.ask(question)
+
+
+def ask_to_export(screen: BaseScreen) -> None:
+    def apply(changes: dict[str, str]) -> None:
+        kind = changes.get("kind", kinds[0])
+        name = changes.get("file") or (EXPORTS[kind].file if kind in EXPORTS else "screenshot.svg")
+        (EXPORTS[kind].check if kind in EXPORTS else check_screenshot)(Path(name))
+        _write_if_allowed(screen, name, lambda path: _export(screen, kind, path, picture))
+
+    kinds = [*EXPORTS, "screenshot"]
+    picture = screenshot(screen.app)
+    abouts = {kind: export.help for kind, export in EXPORTS.items()} | {"screenshot": "This screen, as SVG."}
+    entries = {
+        "kind": Entry("What", "", kinds[0], kinds, option_help=abouts),
+        "file": Entry(
+            "File", "Leave it empty for a file named after what it holds.", "", example="its usual name"
+        ),
+    }
+    screen.app.push_screen(Form("Export", entries, apply))
+
+
+def _export(screen: BaseScreen, kind: str, path: Path, picture: bytes) -> None:
+    done = f"Exported {plain(path)}."
+    if kind not in EXPORTS:
+        write_bytes(path, picture, overwrite=True)
+        screen.changed(done)
+        return
+    pieces = exporting(kind, screen.services.session.current.snapshot, path, overwrite=True)
+
+    def work(_: float, seconds: float) -> bool:
+        deadline = perf_counter() + seconds
+        with screen.changing(urgent=False):
+            screen.notice = f"Exporting {plain(path)}. Space gives up."
+            if any(perf_counter() > deadline for _ in pieces):
+                return True
+            screen.notice = done
+        return False
+
+    screen.work_on(work)
+
+
+def _write_if_allowed(screen: BaseScreen, name: str, write: Callable[[Path], None]) -> None:
+    path = Path(name.strip())
+    try:
+        check_writable(path, overwrite=False)
+    except ExistsError as error:
+        screen.app.call_later(
+            screen.app.push_screen, ConfirmOverwrite(f"{error.reason}.", lambda: write(path))
+        )
+    else:
+        write(path)
+
+
+def ask_to_open(screen: BaseScreen) -> None:
+    screen.app.push_screen(FilePicker(partial(_open, screen)))
+
+
+def _open(screen: BaseScreen, path: Path, outputs: int | None) -> None:
+    session = screen.services.session
+    kind = kind_of(path)
+    tab = screen.TAB if screen.TAKES_TABLES else "Train"
+    if kind == "experiment":
+        opened = load_session(path)
+        for lab in (opened.lab, opened.race, opened.rnn):
+            if lab:
+                session.adopt("the opening of a file", lab)
+        tab = opened.screen
+    else:
+        changes = {"data": path, "outputs": outputs} if kind == "table" else {"weights": as_weights(path)}
+        tab = "RNN" if kind == "weights" and as_weights(path).recurrent else tab
+        (session.shown_on(tab) or session.lab).configure(**changes)
+    screen.services.player.pause()
+    screen.app.call_later(
+        screen.services.action_show, tab, f"Opened {plain(path.name)}. u brings back what was here."
+    )
+
+
+OPEN_KEYS = (Key("o", "Open", "Open a table, a saved experiment or earlier work", ask_to_open),)
+SAVE_KEYS = (
+    Key("S,ctrl+s", "Save", "Save the experiment", ask_to_save),
+    Key("E", "Export", "Export the history, weights, a plot or a screenshot", ask_to_export),
+)

@@ -1,0 +1,37 @@
+"""Editing: what a layered network is to learn."""
+
+from functools import partial
+from typing import Any
+
+from gatelab.data.clouds import CLOUDS
+from gatelab.lab.settings import CLOUD
+from gatelab_tui.base_screen import BaseScreen, Key
+from gatelab_tui.dialogs.forms import settings_form
+from gatelab_tui.dialogs.gate_picker import GatePicker
+from gatelab_tui.keys.setup import configure
+
+
+def pick_gate(screen: BaseScreen) -> None:
+    screen.app.push_screen(GatePicker(screen.lab.settings, partial(configure, screen)))
+
+
+def pick_cloud(screen: BaseScreen) -> None:
+    def apply(changes: dict[str, Any]) -> None:
+        configure(screen, {"dataset": settings.dataset} | changes)
+
+    settings = screen.lab.settings.but(dataset=screen.lab.settings.dataset or next(iter(CLOUDS)))
+    screen.app.push_screen(settings_form("Points", CLOUD, settings, apply))
+
+
+def flip_target(screen: BaseScreen) -> None:
+    view = screen.view()
+    with screen.changing():
+        screen.lab.flip(view.row, view.output)
+        screen.notice = f"Flipped the target of row {view.now.table.label(view.row)}; tab reaches the table."
+
+
+KEYS = (
+    Key("g", "Gate", "Pick a gate", pick_gate),
+    Key("C", "Cloud", "Pick a cloud of points: circle, moons, spiral and more", pick_cloud),
+    Key("t", "Flip", "Flip the selected row's target", flip_target),
+)

@@ -1,0 +1,69 @@
+"""Editing: the forms for the starting weights and the other settings."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from gatelab_tui.base_screen import BaseScreen, Key
+from gatelab_tui.dialogs.forms import settings_form
+
+
+def configure(screen: BaseScreen, changes: dict[str, Any]) -> None:
+    before = screen.lab.snapshot
+    now = screen.lab.configure(**changes)
+    if now.epoch < before.epoch:
+        screen.services.player.pause()
+        screen.notice = "Restarted with the new settings. u takes it back."
+    screen.changed()
+
+
+def open_form(heading: str, names: Sequence[str], screen: BaseScreen) -> None:
+    screen.app.push_screen(settings_form(heading, names, screen.lab.settings, partial(configure, screen)))
+
+
+def _keys(start: Sequence[str], settings: Sequence[str]) -> tuple[Key, ...]:
+    """The two keys, given the names of the settings on each one's form."""
+    open_start = partial(open_form, "Starting weights", start)
+    open_settings = partial(open_form, "Setup", settings)
+    return (
+        Key("i", "Init", "Choose how the weights start", open_start),
+        Key("s", "Setup", "Change the layers, learning rate and stopping rule", open_settings),
+    )
+
+
+LAYERED_KEYS = _keys(
+    start=("init", "lim", "seed", "weights"),
+    settings=(
+        "lr",
+        "nnum",
+        "maxit",
+        "conv",
+        "features",
+        "activation",
+        "output_activation",
+        "loss",
+        "reduction",
+        "batch",
+        "shuffle",
+        "optimizer",
+        "l1",
+        "l2",
+    ),
+)
+RECURRENT_KEYS = _keys(
+    start=("whh", "radius", "seed", "weights"),
+    settings=(
+        "lr",
+        "clip",
+        "task",
+        "length",
+        "nnum",
+        "activation",
+        "sequences",
+        "sequence",
+        "target",
+        "maxit",
+        "conv",
+        "optimizer",
+    ),
+)

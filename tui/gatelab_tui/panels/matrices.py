@@ -1,0 +1,84 @@
+"""The weights, their gradients and last changes, and the deltas."""
+
+from gatelab.graph.arrays import Array
+from gatelab_tui.panels.grid import Grid, GridCell, Section
+from gatelab_tui.panels.panel import Select
+
+
+class ParameterGrid(Grid):
+    """One number for each parameter."""
+
+    def values(self) -> Array:
+        raise NotImplementedError
+
+    def index(self, cell: GridCell) -> int:
+        return self.view.now.layout.blocks[cell.section].index(cell.row, cell.column)
+
+    def sections(self) -> list[Section]:
+        return [Section(b.units, b.shape[1], b.columns.__getitem__) for b in self.view.now.layout.blocks]
+
+    def cursor(self) -> GridCell:
+        return GridCell(*self.view.place)
+
+    def value(self, cell: GridCell) -> float:
+        return self.values().item(self.index(cell))
+
+    def choose(self, cell: GridCell, edit: bool = False) -> None:
+        self.post_message(Select(self, parameter=self.index(cell), edit=edit))
+
+
+class WeightGrid(ParameterGrid):
+    heading, sizes, whole_digits, figures = "Weights", (1.0, 4.0), 2, 1
+    shows_cursor = True  # the editing keys act on it, whichever panel has the focus
+
+    def values(self) -> Array:
+        view = self.view
+        return view.update.before if view.update else view.now.params
+
+    def mark(self, cell: GridCell) -> str:
+        rate = self.view.now.rates[self.index(cell)]
+        return " " if rate == 1 else "*" if rate == 0 else "~"
+
+    def legend(self) -> str:
+        rates = self.view.now.rates
+        kinds = {"* frozen": (rates == 0).any(), "~ own rate": ((rates != 0) & (rates != 1)).any()}
+        return "  ".join(text for text, present in kinds.items() if present)
+
+
+class GradientGrid(ParameterGrid):
+    heading, short_name = "Gradients ∂C/∂W", "gradients"
+
+    def values(self) -> Array:
+        return self.view.now.gradient
+
+
+class ChangeGrid(ParameterGrid):
+    heading, short_name = "Last change ΔW", "last change"
+
+    def values(self) -> Array:
+        return self.view.now.change
+
+
+class DeltaGrid(Grid):
+    """A line for each unit and a column for each row of the table."""
+
+    heading, short_name = "Deltas δ, by row", "deltas"
+
+    def sections(self) -> list[Section]:
+        now = self.view.now
+        return [Section(list(now.layout.units), len(now.table), now.table.label)]
+
+    def cursor(self) -> GridCell:
+        view = self.view
+        return GridCell(0, list(view.now.layout.units.values()).index(view.place[:2]), view.row)
+
+    def _unit(self, cell: GridCell) -> tuple[int, int]:
+        return list(self.view.now.layout.units.values())[cell.row]
+
+    def value(self, cell: GridCell) -> float:
+        layer, unit = self._unit(cell)
+        return self.view.now.trace.layers[layer].delta.item(unit, cell.column)
+
+    def choose(self, cell: GridCell, edit: bool = False) -> None:
+        parameter = self.view.now.layout.nearest(*self._unit(cell), self.view.place.column)
+        self.post_message(Select(self, parameter=parameter, row=cell.column))

@@ -1,0 +1,46 @@
+"""What every panel of a screen draws from."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gatelab import Snapshot
+from gatelab.analysis.worked.epoch import Phase, Update
+from gatelab.graph.arrays import Indices
+from gatelab.nn.layout import Place, Trace
+
+
+@dataclass(frozen=True)
+class View:
+    """A snapshot, and the parameter and the row that the user has selected in it."""
+
+    now: Snapshot
+    parameter: int = 0
+    row: int = 0
+    digits: int = 4
+    pinned: int | None = None
+    update: Update | None = None  # on Explain, the batch and the phase being worked
+    phase: Phase | None = None
+
+    @property
+    def trace(self) -> Trace:
+        return self.update.trace if self.update else self.now.trace
+
+    @property
+    def rows(self) -> Indices:
+        """The table's rows that the trace covers."""
+        return self.update.rows if self.update else np.arange(len(self.now.table))
+
+    @property
+    def batch_row(self) -> int:
+        """The selected row's place among those."""
+        return int((self.rows == self.row).argmax())
+
+    @property
+    def place(self) -> Place:
+        return self.now.layout.place(self.parameter)
+
+    @property
+    def output(self) -> int:
+        """The output to show where there is room for only one: the selected one, or else the first."""
+        return self.place.unit if self.place.block == len(self.now.layout.blocks) - 1 else 0
