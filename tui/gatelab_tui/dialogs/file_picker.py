@@ -1,7 +1,7 @@
 """Opening a table, a saved experiment or earlier work, with a preview."""
 
 # os.path keeps the trailing slash of what is typed, where pathlib would drop it.
-# ruff: noqa: PTH
+# ruff: noqa: PTH111, PTH112, PTH119, PTH120
 
 import os
 import time

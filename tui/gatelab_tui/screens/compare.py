@@ -66,15 +66,12 @@ class CompareScreen(BaseScreen):
 
     def verdicts(self) -> list[VerdictLine]:
         """Each side has only one line, so a long verdict gives up what matters least."""
-        lines, room = [], self.app.size.width - 4
+        room = self.app.size.width - 4
+        lines = []
         for letter, side in zip("AB", self.lab.sides):
             verdict = diagnosis(side.snapshot)
-            text = verdict.text
-            shorter = text.replace("Converged but not solved", "Not solved")
-            fitting = (option for option in (text, shorter) if len(option) <= room)
-            lines.append(
-                VerdictLine(verdict.mood, f"{letter} {next(fitting, shorter.partition('; try')[0] + '.')}")
-            )
+            text = verdict.text if len(verdict.text) <= room else verdict.short
+            lines.append(VerdictLine(verdict.mood, f"{letter} {text}"))
         return lines
 
     def panels(self) -> list[Framed]:
