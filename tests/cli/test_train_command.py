@@ -1,12 +1,15 @@
 import json
+import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+from gatelab import load
 from reference import ARTICLE
-from terminal import Terminal
+from terminal import GATELAB, Terminal
 
 
 def test_the_report(cli):
@@ -82,3 +85,46 @@ def test_ctrl_c_reports_the_state_reached():
         term.expect("epoch [\\d,]+ of 1,000,000,000")
         term.expect(r"Epochs used: +\d+ of 1000000000 \(interrupted\)", "\x03")
         assert term.status() == 130
+
+
+@pytest.mark.parametrize("redirect", ["| true", ">/dev/full", ">&-"])
+def test_the_run_is_saved_even_if_it_cannot_be_printed(redirect):
+    command = f"{GATELAB} train --seed 1 --maxit 50 --save e.json --history h.csv {redirect}"
+    errors = subprocess.run(["sh", "-c", command], stderr=subprocess.PIPE, text=True).stderr
+    assert load("e.json").epoch == 50 and len(Path("h.csv").read_text().splitlines()) == 52
+    assert errors == "Error: cannot print the output: No space left on device\n" * ("full" in redirect)
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGHUP, "closed terminal"])
+def test_the_run_is_saved_when_it_is_told_to_end(ending):
+    with Terminal("train", "--maxit", "1e9", "--conv", "0", "--save", "e.json") as term:
+        term.expect("epoch [\\d,]+ of 1,000,000,000")
+        if ending == "closed terminal":
+            term.child.ptyproc.fileobj.close()
+            term.child.ptyproc.wait()
+        else:
+            term.child.kill(ending)
+            assert term.status() == 128 + ending
+    assert load("e.json").epoch > 100
+
+
+@pytest.mark.parametrize("other", ["sub/../a.json", "./a.json", "link"])
+def test_two_names_for_one_file_are_refused(cli, other):
+    Path("sub").mkdir()
+    Path("link").symlink_to("a.json")
+    result = cli("train", "--save", "a.json", "--history", other, "--force")
+    assert result.exit_code == 2 and "--save and --history name the same file" in result.stderr
+
+
+@pytest.mark.parametrize(("args", "shown"), [(["--help"], "η"), (["explain", "--seed", "1"], "−")])
+def test_a_pipe_gets_utf_8_whatever_its_encoding(args, shown):
+    printed = subprocess.check_output([GATELAB, *args], env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert shown in printed.decode() and b"?" not in printed
+
+
+@pytest.mark.parametrize("command", ["explain --epoch 1e9", "rnn explain --epoch 1e9", "sweep --maxit 1e9"])
+def test_ctrl_c_exits_130(command):
+    with Terminal(*command.split(), "--conv", "0") as term:
+        term.expect(r"\d of \d")
+        term.send("\x03")
+        assert term.status() == 130 and b"Traceback" not in term.output

@@ -9,8 +9,10 @@ def main() -> None:
     # on a server that a class shares, and collecting garbage among fresh modules finds none.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.disable()
-    from gatelab_tui.cli import gatelab
-
+    try:
+        from gatelab_tui.cli import gatelab
+    except KeyboardInterrupt:
+        raise SystemExit(130) from None
     gc.freeze()
     gc.enable()
     gatelab(prog_name="gatelab")

@@ -14,7 +14,7 @@ from gatelab import InputError
 from gatelab.course.lessons import Lesson
 from gatelab.lab.session import Session
 from gatelab_tui.autosave import Autosave
-from gatelab_tui.base_screen import BaseScreen
+from gatelab_tui.base_screen import HOME_TAB, BaseScreen
 from gatelab_tui.dialogs.text_box import TextDialog, key_table
 from gatelab_tui.drawing.palette import BASIC, RICH, THEME
 from gatelab_tui.screens.compare import CompareScreen
@@ -67,10 +67,13 @@ class GatelabApp(App[None]):
         link: Link | None = None,
         notice: str = "",
     ) -> None:
-        self.session, self.tutor, self._notice = session, Tutor(session), notice
+        self.session = session
+        self.tutor = Tutor(session)
         if lesson:
             self.tutor.begin(lesson)
-        self.DEFAULT_MODE = session.screen if session.screen in self.MODES else TrainScreen.TAB  # type: ignore[misc]
+        self._notice = notice
+        session.screen = self._tab_or_default(session.screen)
+        self.DEFAULT_MODE = session.screen  # type: ignore[misc]
         super().__init__(ansi_color=True)
         self.link, self.shadow, self._warned = link or Link(), Shadow((0, 0)), False
         self.pacer = Pacer(self.link, self._draw, self._ask_again)
@@ -92,6 +95,14 @@ class GatelabApp(App[None]):
         assert isinstance(screen, BaseScreen)
         return screen
 
+    @property
+    def warning(self) -> str:
+        """Unlike a notice, it stays for as long as it is true."""
+        return self.autosave.problem and f"{self.autosave.problem} S saves elsewhere."
+
+    def _tab_or_default(self, tab: str) -> str:
+        return tab if tab in self.MODES else HOME_TAB[self.session.focus]
+
     def on_load(self) -> None:
         # From Python 3.12 Textual starts tasks eagerly. A mode's text box then mounts before its screen is on
         # the stack, and crashes.
@@ -100,11 +111,7 @@ class GatelabApp(App[None]):
     def on_mount(self) -> None:
         for service in (self.pacer, self.player, self.typeahead):
             self.run_worker(service.serve())
-        self.run_worker(
-            self.autosave.serve(
-                lambda: self.player.running, lambda problem: self.main_screen.changed(problem)
-            )
-        )
+        self.run_worker(self.autosave.serve(lambda: self.player.running, self.pacer.request))
         self.main_screen.notice = self._notice
 
     def send_changes(self) -> None:
@@ -129,9 +136,9 @@ class GatelabApp(App[None]):
     async def action_quit(self) -> None:
         """Replies that are still on their way would land in the shell, so they get a moment to arrive."""
         self.player.pause()
-        if (problem := self.autosave.flush()) and not self._warned:
+        if self.autosave.flush() and not self._warned:
             self._warned = True
-            self.main_screen.changed(f"Not saved: S saves elsewhere, and q again quits. {problem}")
+            self.main_screen.changed("Not saved: q again quits.")
             return
         self.link.asking = False
         self.run_worker(self._leave())
@@ -158,9 +165,9 @@ class GatelabApp(App[None]):
         await super().on_event(event)
 
     async def action_show(self, tab: str, notice: str | None = None) -> None:
-        if tab != self.current_mode and tab in self.MODES:
+        tab = self.session.screen = self._tab_or_default(tab)
+        if tab != self.current_mode:
             self.player.pause()
-            self.session.screen = tab
             await self.switch_mode(tab)
         self.main_screen.changed(notice)
 

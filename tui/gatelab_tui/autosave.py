@@ -2,23 +2,33 @@
 
 import asyncio
 import os
+import re
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from copy import deepcopy
 from pathlib import Path
+from typing import NamedTuple
 
 from platformdirs import user_state_path
 
 from gatelab import InputError
-from gatelab.files.disk import write_bytes
-from gatelab.files.session_reader import load_session
-from gatelab.files.session_writer import encoded
+from gatelab.files.disk import writing
+from gatelab.files.session_reader import load_session, summary
+from gatelab.files.session_writer import Piece, pieces
 from gatelab.lab.session import Session
 from gatelab.text.wording import plain
 
-_RUNNING_GAP = 3  # seconds
-_KEEP, _KEEP_DAYS = 50, 90  # a save is deleted only once it is beyond both
+_RUNNING_GAP = 3  # seconds between saves while training, and between tries after a failure
+_SLICE = 0.003  # seconds of work between looks at the keyboard
+
+# A save is deleted only once it is beyond both of these.
+_KEEP = 50
+_KEEP_DAYS = 90
+
+_SAVE_NAME = re.compile(r"\d{8}-\d{6}-[0-9a-f]{6}\.json")
+_DRAFT_NAME = re.compile(rf"\.{_SAVE_NAME.pattern}\.[0-9a-f]{{8}}\.part")
 
 
 def folder() -> Path:
@@ -26,12 +36,17 @@ def folder() -> Path:
 
 
 def earlier() -> list[tuple[float, Path]]:
-    """Each save and its time, the latest first."""
+    """Each autosave and its time, the latest first."""
+    return _files_named(_SAVE_NAME)
+
+
+def _files_named(name: re.Pattern[str]) -> list[tuple[float, Path]]:
     found = []
     with suppress(OSError):
-        for path in folder().glob("*.json"):
-            with suppress(OSError):
-                found.append((path.stat().st_mtime, path))
+        for path in folder().iterdir():
+            if name.fullmatch(path.name):
+                with suppress(OSError):
+                    found.append((path.stat().st_mtime, path))
     return sorted(found, reverse=True)
 
 
@@ -48,57 +63,97 @@ def latest() -> tuple[Session, str]:
     raise InputError(problems[0] if problems else "there is no earlier work to resume")
 
 
+async def in_slices(parts: Iterable[Piece]) -> list[Piece]:
+    """Take the pieces of a file, letting keys through in between."""
+    taken = []
+    deadline = time.perf_counter() + _SLICE
+    for piece in parts:
+        taken.append(piece)
+        if time.perf_counter() > deadline:
+            await asyncio.sleep(0.001)
+            deadline = time.perf_counter() + _SLICE
+    return taken
+
+
+class _Work(NamedTuple):
+    """What has been done. Merely opening the app, or a screen, is nothing, and buries no earlier work."""
+
+    changes: list[object]  # saved at once
+    training: list[object]  # saved now and then
+
+    @classmethod
+    def of(cls, session: Session) -> "_Work":
+        labs = session.labs
+        changes: list[object] = [lab.done[-1] for lab in labs.values() if lab.done]
+        changes += [lab.undone[-1] for lab in labs.values() if lab.undone]
+        changes += deepcopy([session.breakpoints, session.watches, session.expression, session.lesson])
+        training: list[object] = [(slot, lab.epoch) for slot, lab in labs.items() if lab.epoch]
+        if session.sweep and session.sweep.finished:
+            training.append((session.sweep, session.sweep.finished))
+        return cls(changes, training)
+
+
 class Autosave:
     def __init__(self, session: Session) -> None:
         self._session = session
         self.path = folder() / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(3).hex()}.json"
+        self.problem = ""  # why the latest work is not saved, for as long as it is not
         self._lock = threading.Lock()
-        self._saved = self._taken = self._progress()
-        self.problem = ""
+        self._saved = _Work.of(session)
+        self._taken = self._saved  # what the latest save to begin holds
+        self._saved_view: object = None
 
-    def _progress(self) -> tuple[object, ...]:
-        """What has been done. Merely opening the app, or a screen, is nothing, and buries no earlier work."""
-        labs = (self._session.lab, self._session.race, self._session.rnn)
-        changes = [lab.done[-1] for lab in labs if lab and lab.done] + [
-            lab.undone[-1] for lab in labs if lab and lab.undone
-        ]
-        return changes, [lab.epoch if lab else 0 for lab in labs]
+    @property
+    def _view(self) -> object:
+        return self._session.screen, deepcopy(self._session.viewpoints)
 
-    async def serve(self, running: Callable[[], bool], complain: Callable[[str], None]) -> None:
+    async def serve(self, running: Callable[[], bool], problem_changed: Callable[[], None]) -> None:
         last = 0.0
         while True:
             await asyncio.sleep(0.1)
-            progress, due = self._progress(), time.monotonic() - last > _RUNNING_GAP
-            edited = progress[0] != self._taken[0]
-            if progress != self._saved and (due or edited or not (running() or self.problem)):
-                known, start = self.problem, time.monotonic()
-                self._taken, content = progress, encoded(self._session)
-                cost = time.monotonic() - start
-                await asyncio.to_thread(self._write, content, progress)
-                if self.problem and self.problem != known:
-                    complain(self.problem)
-                await asyncio.sleep(
-                    min(10 * cost, _RUNNING_GAP)
-                )  # a huge network must not be saved all the time
+            work = _Work.of(self._session)
+            due = time.monotonic() - last > _RUNNING_GAP
+            edited = work.changes != self._taken.changes
+            unsaved = work != self._saved or self.problem
+            if unsaved and (due or edited or not (running() or self.problem)):
+                known = self.problem
+                start = time.process_time()
+                self._taken = work
+                view = self._view
+                content = await in_slices(pieces(self._session))
+                await asyncio.to_thread(self._write, content, work, view)
+                if self.problem != known:
+                    problem_changed()
+                # A huge network must not be saved all the time.
+                await asyncio.sleep(min(10 * (time.process_time() - start), _RUNNING_GAP))
                 last = time.monotonic()
 
     def flush(self) -> str:
         """Save now if there is anything new, and say what went wrong, if anything did."""
-        if (progress := self._progress()) != self._saved:
-            self._taken = progress
-            self._write(encoded(self._session), progress)
+        work = _Work.of(self._session)
+        if work != self._saved or self.problem or self._saved_view not in (None, self._view):
+            self._taken = work
+            self._write(pieces(self._session), work, self._view)
         return self.problem
 
-    def _write(self, content: bytes, progress: tuple[object, ...]) -> None:
+    def _write(self, content: Iterable[Piece], work: _Work, view: object) -> None:
+        """An earlier save that is still being written gives way to a later one."""
         locked = self._lock.acquire(timeout=0.7)  # a signal handler may have interrupted its holder
         try:
-            if progress is self._taken:
-                first = not self.path.exists()
-                folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-                write_bytes(self.path, content, overwrite=True, mode=0o600)
-                self._saved, self.problem = progress, ""
-                if first:
-                    _prune()
+            first = not self.path.exists()
+            folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+            with writing(self.path, overwrite=True, mode=0o600) as file:
+                for piece in content:
+                    if work is not self._taken:
+                        raise _OvertakenError
+                    file.writelines(piece)
+            self._saved = work
+            self._saved_view = view
+            self.problem = ""
+            if first:
+                _prune()
+        except _OvertakenError:
+            pass
         except (InputError, OSError) as error:
             cause = error.strerror if isinstance(error, OSError) else error.reason.rpartition(": ")[2]
             self.problem = f"Autosave failed ({cause}) in {plain(folder())}."
@@ -107,9 +162,18 @@ class Autosave:
                 self._lock.release()
 
 
+class _OvertakenError(Exception):
+    pass
+
+
 def _prune() -> None:
-    with suppress(OSError):
-        old = [path for when, path in earlier()[_KEEP:] if when < time.time() - _KEEP_DAYS * 86400]
-        old += [draft for draft in folder().glob(".*.part") if draft.stat().st_mtime < time.time() - 3600]
-        for path in old:
-            path.unlink()
+    """Delete old autosaves, and drafts that a crash left. Anything else in the folder is someone's own."""
+    for when, path in earlier()[_KEEP:]:
+        if when < time.time() - _KEEP_DAYS * 86400:
+            with suppress(OSError, InputError):
+                summary(path)  # which refuses a file that is not a saved experiment
+                path.unlink()
+    for when, path in _files_named(_DRAFT_NAME):
+        if when < time.time() - 3600:
+            with suppress(OSError):
+                path.unlink()

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import asdict
 from typing import Any, ClassVar, NamedTuple, Protocol, cast
 
+import msgspec
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.geometry import Region
@@ -11,7 +13,7 @@ from textual.screen import Screen
 
 from gatelab import Experiment, InputError, Race
 from gatelab.analysis.verdict import diagnosis
-from gatelab.lab.session import Session
+from gatelab.lab.session import Session, Slot, slot_of
 from gatelab_tui import labels
 from gatelab_tui.dialogs.prompt import Prompt
 from gatelab_tui.panels.key_bar import KeyBar
@@ -25,6 +27,9 @@ from gatelab_tui.state.view import View
 from gatelab_tui.state.viewpoint import Viewpoint
 from gatelab_tui.terminal.pacer import Pacer
 
+# Where each experiment is shown, for work that names no screen, such as that of `gatelab train --save`.
+HOME_TAB: dict[Slot, str] = {"lab": "Train", "race": "Compare", "rnn": "RNN", "rnn_race": "RNN"}
+
 
 class Services(Protocol):
     """What the app offers to its screens and their keys."""
@@ -34,6 +39,9 @@ class Services(Protocol):
     tutor: Tutor
     pacer: Pacer
     save_name: str
+
+    @property
+    def warning(self) -> str: ...
 
     @property
     def main_screen(self) -> "BaseScreen": ...
@@ -87,6 +95,7 @@ class BaseScreen(Screen[None]):
     def __init__(self) -> None:
         super().__init__()
         self.viewpoint = Viewpoint()
+        self._stored_viewpoint: dict[str, Any] | None = None
         self.notice = ""
         self.lesson_bar = LessonBar()
         self.status_line = StatusLine()
@@ -142,6 +151,7 @@ class BaseScreen(Screen[None]):
         """Ask for a frame. A notice stays until the next key."""
         if notice is not None:
             self.notice = notice
+        self._store_viewpoint()
         self.services.pacer.request()
 
     @contextmanager
@@ -211,16 +221,25 @@ class BaseScreen(Screen[None]):
     def draw(self) -> None:
         tutor = self.services.tutor
         player = self.services.player
+        self._store_viewpoint()
+        self.services.session.focus = slot_of(self.lab)
         tutor.observe(self.facts())
         self.set_class(tutor.lesson is not None, "teaching")
         self.lesson_bar.show(tutor)
         self.key_bar.redraw()
-        self.verdict_bar.show(self.verdicts(), self.notice)
+        self.verdict_bar.show(self.verdicts(), f"{self.notice} {self.services.warning}".strip())
         if self.HAS_STATUS_LINE:
             self.status_line.show(*self.status(), player.running, player.label)
         self._place()
         for panel in self.panel_area.panels:
             panel.redraw()
+
+    def _store_viewpoint(self) -> None:
+        """Keep the session's copy up to date. If a file or a lesson has replaced that, theirs wins."""
+        stored = self.services.session.viewpoints
+        if stored.get(self.TAB) is not self._stored_viewpoint:
+            self.viewpoint = _restored(stored.get(self.TAB, {}))
+        self._stored_viewpoint = stored[self.TAB] = asdict(self.viewpoint)
 
     def _place(self) -> None:
         """Lay the panels out. If that hides the focus, the panel that takes its place gets it."""
@@ -233,3 +252,14 @@ class BaseScreen(Screen[None]):
         if isinstance(focused, Framed) and not focused.display:
             heirs = [panel for panel in self.panel_area.panels if panel.display and panel.allow_focus()]
             self.set_focus(next((panel for panel in heirs if panel not in before), heirs[0]))
+
+
+def _restored(stored: dict[str, Any]) -> Viewpoint:
+    """From a file, which may hold anything. A viewpoint that makes no sense is not worth refusing it for."""
+    try:
+        viewpoint = msgspec.convert(stored, Viewpoint)
+    except msgspec.ValidationError:
+        return Viewpoint()
+    places = (viewpoint.parameter, viewpoint.row, viewpoint.batch, viewpoint.phase, viewpoint.steps_back)
+    sound = min(*places, viewpoint.pinned or 0) >= 0 and 1 <= viewpoint.digits <= 15
+    return viewpoint if sound else Viewpoint()

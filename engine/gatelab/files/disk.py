@@ -1,4 +1,4 @@
-"""Writing files whole or not at all, with failures as clear messages."""
+"""Reading bytes, and writing files whole or not at all, with failures as clear messages."""
 
 import os
 import shutil
@@ -11,21 +11,42 @@ from gatelab.text.errors import InputError
 from gatelab.text.reading import expanded
 from gatelab.text.wording import plain
 
+_MOST_FROM_A_PIPE = 200_000_000  # a pipe or a device has no size to go by, and may never end
+
 
 class ExistsError(InputError):
     """Writing would replace a file, and nobody has said that it may."""
 
 
+def read_bytes(path: Path, most: int, whole: bool = True) -> bytes:
+    """All of a file, or only its first `most` bytes."""
+    try:
+        with expanded(path).open("rb") as file:
+            size = os.fstat(file.fileno()).st_size or _MOST_FROM_A_PIPE
+            if whole and size > max(most, _MOST_FROM_A_PIPE):
+                raise InputError(f"{plain(path)} is larger than the limit of {most // 10**6:,} MB")
+            return file.read(min(size, most))
+    except OSError as error:
+        raise InputError(f"cannot read {plain(path)}: {error.strerror}") from None
+
+
+def same_file(one: Path, other: Path) -> bool:
+    """Whatever way they are spelled, and whether or not they exist yet."""
+    return os.path.realpath(expanded(one)) == os.path.realpath(expanded(other))
+
+
 def check_writable(path: Path, overwrite: bool) -> None:
     target = expanded(path)
     try:
-        is_file, is_folder, has_folder = target.is_file(), target.is_dir(), target.parent.is_dir()
+        is_file = target.is_file()
+        is_folder = target.is_dir()
+        has_folder = target.parent.is_dir()
     except OSError as error:
         raise InputError(f"cannot write {plain(path)}: {error.strerror}") from None
-    if is_folder or not has_folder:
-        raise InputError(
-            f"cannot write {plain(path)}: {'it is a folder' if is_folder else 'its folder does not exist'}"
-        )
+    if is_folder:
+        raise InputError(f"cannot write {plain(path)}: it is a folder")
+    if not has_folder:
+        raise InputError(f"cannot write {plain(path)}: its folder does not exist")
     if is_file and not os.access(target, os.W_OK):
         raise InputError(f"cannot write {plain(path)}: it is read-only")
     if is_file and not overwrite:

@@ -1,65 +1,64 @@
-"""The format of a saved experiment. Its lists refer to each other by position."""
+"""The format of a saved experiment. Its lists refer to each other by position, so nothing is written twice.
+
+A field of type `Packed` holds a value as `session_values.py` writes it.
+"""
+
+from typing import Annotated, Any, Literal
 
 import msgspec
 
-FORMAT, VERSION = "gatelab experiment", 1
+from gatelab.lab.session import Slot
+from gatelab.text.errors import InputError
+
+FORMAT = "gatelab experiment"
+VERSION = 2
+
+Packed = Any
+Position = Annotated[int, msgspec.Meta(ge=0)]
+Epoch = Annotated[int, msgspec.Meta(ge=0, le=2**53)]
 
 
 class Head(msgspec.Struct):
+    """What every version starts with."""
+
     format: str
     version: int
     summary: str = ""
 
 
-class SavedTable(msgspec.Struct):
-    name: str
-    input_names: tuple[str, ...]
-    target_names: tuple[str, ...]
-    inputs: list[list[float]]
-    targets: list[list[float | None]]  # null is a don't-care
-    conflict: str = ""
+class SavedArray(msgspec.Struct, omit_defaults=True):
+    """Its numbers, row by row, in one of four ways."""
 
-
-class SavedWeights(msgspec.Struct):
-    name: str
-    shapes: tuple[tuple[int, int], ...]
-    params: list[float]
-    rates: list[float]
+    shape: Annotated[tuple[Position, ...], msgspec.Meta(max_length=4)]
+    kind: Literal["float", "int", "bool"] = "float"
+    values: list[float | None] = []  # alone, they are simply the numbers; null is NaN
+    repeats: list[Position] = []  # with these, each value stands so many times
+    like: Position | None = None  # with this, it is a copy of an earlier array,
+    at: list[Position] = []  # but for the values at these places
+    base64: bytes = b""  # or the numbers are little-endian doubles
 
 
 class SavedSetup(msgspec.Struct):
     recurrent: bool
-    settings: dict[str, object]
-    table: int | None  # the `data` setting
-    weights: SavedWeights | None
-    parameters: list[str] = []  # the names of a state's numbers, for the reader
-
-
-class SavedState(msgspec.Struct):
-    epoch: int
-    params: list[float]
-    change: list[float | None]
-    loss_change: float | None
-    memory: list[list[float]] = []
-    updates: int = 0
+    settings: dict[str, Packed]  # all that are not records
+    records: dict[str, Position]  # the others, such as a table
 
 
 class SavedSegment(msgspec.Struct):
     """The first checkpoint is the start, or the edit, that it follows from."""
 
-    setup: int
-    rates: list[float]
-    checkpoints: list[SavedState]
-    loss_epochs: list[int]
-    loss_low: list[float | None]
-    loss_high: list[float | None]
-    loss_end: int
-    divergence: tuple[int, int | None] | None
+    after: Position | None  # the segment before it on the timeline
+    setup: Position
+    rates: Packed
+    checkpoints: list[Packed]
+    losses: Packed
+    losses_end: Epoch
+    divergence: Packed
 
 
 class SavedMoment(msgspec.Struct):
-    segments: list[int]
-    state: SavedState
+    timeline: Position  # its last segment
+    state: Packed
 
 
 class SavedLab(msgspec.Struct):
@@ -68,14 +67,31 @@ class SavedLab(msgspec.Struct):
     now: list[SavedMoment]
     undo: list[tuple[str, list[SavedMoment]]]
     redo: list[tuple[str, list[SavedMoment]]]
+    side: Literal[0, 1] = 0  # a race's active one
+
+
+class SavedCell(msgspec.Struct):
+    setup: Position
+    rates: Packed
+    results: dict[str, Packed]  # a column for each field of a result
+
+
+class SavedSweep(msgspec.Struct):
+    varied: tuple[str, ...]
+    runs: int
+    cells: list[SavedCell]
 
 
 class SavedSession(Head, kw_only=True):
-    screen: str
-    train: SavedLab
-    compare: SavedLab | None
-    side: int = 0  # the race's active one
-    rnn: SavedLab | None
-    setups: list[SavedSetup]
+    rest: dict[str, Packed]  # the session's fields that hold plain data
+    labs: dict[Slot, SavedLab]
+    sweep: SavedSweep | None = None
     segments: list[SavedSegment]
-    tables: list[msgspec.Raw]  # each a SavedTable
+    setups: list[SavedSetup]
+    records: list[Packed]
+    arrays: list[msgspec.Raw]  # each a SavedArray
+
+
+def require(condition: object, otherwise: str) -> None:
+    if not condition:
+        raise InputError(otherwise)

@@ -1,32 +1,50 @@
-"""Reading a saved session back."""
+"""Reading a saved session back. The file is only data: it can name no other file, and no code."""
 
-from collections.abc import Sequence
+import re
+from dataclasses import replace
 from itertools import pairwise
-from math import nan
+from math import inf
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from time import process_time
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
 
-from gatelab.data.table import Table
 from gatelab.files import session_format as saved
-from gatelab.graph.arrays import Array, frozen
+from gatelab.files.disk import read_bytes
+from gatelab.files.session_arrays import read_arrays
+from gatelab.files.session_format import require
+from gatelab.files.session_values import field_types, unpacked
+from gatelab.graph.arrays import Array
 from gatelab.lab.experiment import Experiment, Moment
 from gatelab.lab.loss_curve import Curve, History
 from gatelab.lab.race import Race
-from gatelab.lab.session import Session
-from gatelab.lab.settings import DEFAULTS, RECURRENT
+from gatelab.lab.session import SLOTS, Session, Slot, slot_of
+from gatelab.lab.settings import DEFAULTS, RECURRENT, Settings
 from gatelab.lab.setup import Setup
+from gatelab.lab.sweep import MOST_CELLS, RUNS, Cell, Sweep
 from gatelab.lab.timeline import Segment, Timeline
-from gatelab.lab.weights import Weights
-from gatelab.text.errors import InputError
-from gatelab.text.reading import read_text
+from gatelab.text.errors import InputError, quoted
 from gatelab.text.wording import plain
+from gatelab.train.many_runs import Result
 from gatelab.train.trainer import Divergence, State
 
-_MOST_BYTES = 2_000_000_000  # above whatever the other limits let gatelab save
+_HEAD_BYTES = 10_000
+_BYTE_ORDER_MARK = b"\xef\xbb\xbf"
+_SIGNS_OF_DAMAGE = (ValueError, TypeError, LookupError, OverflowError, RecursionError, msgspec.MsgspecError)
+
+
+class Limits(NamedTuple):
+    """How much a file may ask for. The defaults are above what a session in memory comes to."""
+
+    size: int = 8_000_000_000  # in bytes
+    numbers: int = 1_000_000_000  # in its arrays and in the rows that its settings generate
+    seconds: float = inf  # of processor time
+
+
+_GENEROUS = Limits()
 
 
 def load(path: str | PathLike[str]) -> Experiment:
@@ -34,132 +52,206 @@ def load(path: str | PathLike[str]) -> Experiment:
     return load_session(Path(path)).current
 
 
-def summary(path: Path) -> str:
-    return plain(_head(path, read_text(path, _MOST_BYTES)).summary)
-
-
 def load_session(path: Path) -> Session:
-    text = read_text(path, _MOST_BYTES)
-    _head(path, text)
-    try:
-        return _session(msgspec.json.decode(text, type=saved.SavedSession))
-    except (ValueError, IndexError, OverflowError, msgspec.MsgspecError) as error:
-        raise InputError(f"{plain(path)} is damaged: {plain(error)}") from None
+    return decoded(read_bytes(path, _GENEROUS.size), plain(path))
 
 
-def _head(path: Path, text: str) -> saved.Head:
+def summary(path: Path) -> str:
+    """Read from the file's first lines, where gatelab puts it."""
+    start = read_bytes(path, _HEAD_BYTES, whole=False)
+    if lines := re.match(rb'(?s).*?\n ?"summary": ".*?(?=,\r?\n)', start):
+        return plain(_head(lines[0] + b"}", plain(path)).summary)
+    return load_session(path).summary
+
+
+def decoded(content: bytes, name: str, limits: Limits = _GENEROUS) -> Session:
+    content = content.removeprefix(_BYTE_ORDER_MARK)
+    version = _head(content, name).version
     try:
-        head = msgspec.json.decode(text, type=saved.Head)
-    except (msgspec.MsgspecError, RecursionError) as error:
-        ours = saved.FORMAT in text[:200]
+        if version == 1:
+            from gatelab.files.session_version_1 import upgraded
+
+            content = upgraded(content)
+        return _Reader(msgspec.json.decode(content, type=saved.SavedSession), limits).session()
+    except _SIGNS_OF_DAMAGE as error:
+        raise InputError(f"{name} is damaged: {plain(error)[:200]}") from None
+
+
+def _head(content: bytes, name: str) -> saved.Head:
+    try:
+        head = msgspec.json.decode(content.removeprefix(_BYTE_ORDER_MARK), type=saved.Head)
+    except _SIGNS_OF_DAMAGE as error:
+        ours = saved.FORMAT.encode() in content[:200]
         problem = f"is cut off or damaged: {plain(error)}" if ours else "is not a saved experiment"
-        raise InputError(f"{plain(path)} {problem}") from None
-    if head.format != saved.FORMAT:
-        raise InputError(f"{plain(path)} is not a saved experiment")
-    if head.version > saved.VERSION:
-        newer = f"format version {head.version}, and this one reads up to {saved.VERSION}"
-        raise InputError(f"{plain(path)} was saved by a newer gatelab, in {newer}; upgrade to open it")
+        raise InputError(f"{name} {problem}") from None
+    require(head.format == saved.FORMAT, f"{name} is not a saved experiment")
+    newer = f"format version {head.version}, and this one reads up to {saved.VERSION}"
+    require(
+        head.version <= saved.VERSION, f"{name} was saved by a newer gatelab, in {newer}; upgrade to open it"
+    )
     return head
 
 
-def _session(file: saved.SavedSession) -> Session:
-    tables = [_table(msgspec.json.decode(raw, type=saved.SavedTable)) for raw in file.tables]
-    setups = [_setup(setup, tables) for setup in file.setups]
-    segments = [_segment(segment, setups[segment.setup]) for segment in file.segments]
+class _Reader:
+    def __init__(self, file: saved.SavedSession, limits: Limits) -> None:
+        self._file = file
+        self._limits = limits
+        self._deadline = process_time() + limits.seconds
+        self._arrays = read_arrays(file.arrays, limits.numbers)
+        self._records: dict[tuple[str, int], object] = {}
+        self._table_sizes: dict[int, int] = {}  # by identity
+        self._setups = [self._setup(setup) for setup in file.setups]
+        self._segments: list[Segment] = []
+        for segment in file.segments:
+            self._segments.append(self._segment(segment))
+        self._timelines: dict[int, Timeline] = {}
 
-    def restored(lab: saved.SavedLab, sides: int, recurrent: bool = False) -> Any:
-        def moment(parts: list[saved.SavedMoment]) -> Any:
-            moments = tuple(_moment(part, segments) for part in parts)
-            _require(len(moments) == sides, "an experiment has the wrong number of sides")
-            _require(
-                all(m.segment.setup.settings.recurrent == recurrent for m in moments),
-                "a model is out of place",
-            )
-            return moments[0] if sides == 1 else moments
+    def session(self) -> Session:
+        kinds = field_types(Session)
+        known = [name for name in self._file.rest if name in kinds and name not in (*SLOTS, "sweep")]
+        values = {name: self._unpacked(self._file.rest[name], kinds[name]) for name in known}
+        require("lab" in self._file.labs, "it has no experiment")
+        for slot, lab in self._file.labs.items():
+            values[slot] = self._lab(slot, lab)
+        return Session(**values, sweep=self._sweep(self._file.sweep) if self._file.sweep else None)
 
-        now = moment(lab.now)
-        result = Experiment.at(now) if sides == 1 else Race(*map(Experiment.at, now))
-        result.done, result.undone = (
-            [(plain(what), moment(m)) for what, m in stack] for stack in (lab.undo, lab.redo)
-        )
+    def _unpacked(self, data: saved.Packed, wanted: Any) -> Any:
+        require(process_time() <= self._deadline, "it takes too long to read")
+        return unpacked(data, wanted, self._arrays)
+
+    def _setup(self, setup: saved.SavedSetup) -> Setup:
+        """A setting that the file lacks has its default. A table can only be a record, and never a path."""
+        defaults = RECURRENT if setup.recurrent else DEFAULTS
+        kinds = field_types(Settings)
+        values = {}
+        for name in (*setup.settings, *setup.records):
+            require(name in kinds and name != "recurrent", f"there is no setting {quoted(name)}")
+        for name, data in setup.settings.items():
+            value = values[name] = self._unpacked(data, kinds[name])
+            if value is not None and value != getattr(defaults, name):
+                about = defaults.about(name)
+                require(about.metavar != "FILE", f"its {name} is not held in it")
+                about.read(value)
+        for name, position in setup.records.items():
+            if (name, position) not in self._records:
+                self._records[name, position] = self._unpacked(self._file.records[position], kinds[name])
+            values[name] = self._records[name, position]
+        result = Setup.of(replace(defaults, **values))
+        self._table_sizes[id(result.table)] = result.table.inputs.size
+        require(sum(self._table_sizes.values()) <= self._limits.numbers, "its tables are too large")
         return result
 
-    race = restored(file.compare, 2) if file.compare else None
-    if race:
-        race.active = int(file.side == 1)
-    rnn = restored(file.rnn, 1, recurrent=True) if file.rnn else None
-    return Session(restored(file.train, 1), race, rnn, file.screen)
+    def _segment(self, segment: saved.SavedSegment) -> Segment:
+        setup = self._setups[segment.setup]
+        states = [self._state(state, setup) for state in segment.checkpoints]
+        first = states[0].epoch
+        require(_rising([state.epoch for state in states]), "its checkpoints are out of order")
+        if segment.after is None:
+            require(first == 0, "its edits are out of order")
+        else:
+            before = self._segments[segment.after]
+            require(before.start.epoch < first, "its edits are out of order")
+            require(len(before.rates) == setup.model.layout.size, "its edits change the shape")
+            require(before.setup.settings.recurrent == setup.settings.recurrent, "its edits change the model")
+
+        losses: Curve = self._unpacked(segment.losses, Curve)
+        epochs = [*losses.epochs.tolist(), segment.losses_end]
+        require(losses.epochs.dtype == np.int64 and losses.epochs.ndim == 1, "its losses are out of order")
+        require(_rising(epochs) and epochs[0] == first, "its losses are out of order")
+        _check_size(losses.low, len(losses.epochs))
+        _check_size(losses.high, len(losses.epochs))
+
+        result = Segment(setup, self._rates(segment.rates, setup), states[0])
+        result.checkpoints = states
+        result.history = History(first, losses, segment.losses_end)
+        result.divergence = self._unpacked(segment.divergence, Divergence | None)
+        if result.divergence:
+            require(0 <= (result.divergence.parameter or 0) < len(result.rates), "it names no parameter")
+        return result
+
+    def _rates(self, data: saved.Packed, setup: Setup) -> Array:
+        rates: Array = self._unpacked(data, Array)
+        _check_size(rates, setup.model.layout.size)
+        require(((rates >= 0) & (rates < inf)).all(), "a rate is negative or not finite")
+        return rates
+
+    def _state(self, data: saved.Packed, setup: Setup) -> State:
+        state: State = self._unpacked(data, State)
+        for array in (state.params, state.change, *state.memory):
+            _check_size(array, setup.model.layout.size)
+        require(0 <= state.epoch <= 2**53, "an epoch is out of range")
+        require(np.isfinite(state.params).all(), "a weight is not finite")
+        memory_fits = len(state.memory) in (0, len(setup.optimizer.memory))
+        require(memory_fits and 0 <= state.updates < 2**63, "its optimizer's state does not fit")
+        return state
+
+    def _moment(self, moment: saved.SavedMoment) -> Moment:
+        if moment.timeline not in self._timelines:
+            positions = [moment.timeline]
+            while (before := self._file.segments[positions[-1]].after) is not None:
+                positions.append(before)
+            self._timelines[moment.timeline] = Timeline(tuple(self._segments[at] for at in positions[::-1]))
+        timeline = self._timelines[moment.timeline]
+        epoch = self._unpacked(moment.state, State).epoch
+        return Moment(timeline, self._state(moment.state, timeline.at(epoch).setup))
+
+    def _lab(self, slot: Slot, lab: saved.SavedLab) -> Experiment | Race:
+        def moment(parts: list[saved.SavedMoment]) -> Any:
+            sides = [self._moment(part) for part in parts]
+            require(len(sides) == len(lab.now), "an experiment has the wrong number of sides")
+            for side in sides:
+                require(side.segment.setup.settings.recurrent == ("rnn" in slot), "a model is out of place")
+            return sides[0] if len(sides) == 1 else tuple(sides)
+
+        result: Experiment | Race
+        if len(lab.now) == 1:
+            result = Experiment.at(moment(lab.now))
+        else:
+            result = Race(*map(Experiment.at, moment(lab.now)))
+            result.active = lab.side
+        require(slot_of(result) == slot, "an experiment has the wrong number of sides")
+        result.done = [(plain(what), moment(parts)) for what, parts in lab.undo]
+        result.undone = [(plain(what), moment(parts)) for what, parts in lab.redo]
+        return result
+
+    def _sweep(self, sweep: saved.SavedSweep) -> Sweep:
+        runs = RUNS(sweep.runs)
+        require(0 < len(sweep.cells) <= MOST_CELLS, "its sweep has too many cells, or none")
+        cells = []
+        for cell in sweep.cells:
+            setup = self._setups[cell.setup]
+            results = self._results(cell.results)
+            require(set(sweep.varied) <= set(setup.settings.names), "its sweep varies no setting")
+            require(len(results) <= runs, "its sweep has too many results")
+            cells.append(Cell(setup, self._rates(cell.rates, setup), results))
+        return _ReopenedSweep(cells, sweep.varied, runs)
+
+    def _results(self, columns: dict[str, saved.Packed]) -> list[Result]:
+        if not columns:
+            return []
+        columns = columns | {"loss": self._unpacked(columns["loss"], Array).tolist()}
+        require(all(stop.isprintable() for stop in map(str, set(columns["stop"]))), "a result is not text")
+        rows = zip(*(columns[name] for name in Result._fields if name in columns), strict=True)
+        return msgspec.convert(list(rows), list[Result])
 
 
-def _table(table: saved.SavedTable) -> Table:
-    names = (tuple(map(plain, names)) for names in (table.input_names, table.target_names))
-    rows = np.array(table.inputs, float), np.array(table.targets, float)
-    return Table(plain(table.name), next(names), next(names), *rows, plain(table.conflict))
+class _ReopenedSweep(Sweep):
+    def __init__(self, cells: list[Cell], varied: tuple[str, ...], runs: int) -> None:
+        self.cells = cells
+        self.varied = varied
+        self.runs = runs
+        self._work = self._steps()
+
+    def _jobs(self, cores: int = 1) -> list[tuple[int, range]]:
+        done = [cell.setup.seed + len(cell.results) for cell in self.cells]
+        jobs = [(n, range(max(seeds.start, done[n]), seeds.stop)) for n, seeds in super()._jobs(cores)]
+        return [(n, seeds) for n, seeds in jobs if seeds]
 
 
-def _setup(setup: saved.SavedSetup, tables: list[Table]) -> Setup:
-    values = dict(setup.settings)
-    if setup.table is not None:
-        values["data"] = tables[setup.table]
-    if weights := setup.weights:
-        size = sum(units * (sources + 1) for units, sources in weights.shapes)
-        numbers = _numbers(weights.params, size), _numbers(weights.rates, size)
-        values["weights"] = Weights(plain(weights.name), weights.shapes, *numbers, setup.recurrent)
-    return Setup.of((RECURRENT if setup.recurrent else DEFAULTS).but(**values))
-
-
-def _segment(segment: saved.SavedSegment, setup: Setup) -> Segment:
-    states, epochs = [_state(state, setup) for state in segment.checkpoints], segment.loss_epochs
-    result = Segment(setup, _numbers(segment.rates, setup.model.layout.size), states[0])
-    _require(_rising([-1, *(state.epoch for state in states)]), "its checkpoints are out of order")
-    _require(
-        _rising([*epochs, segment.loss_end]) and [*epochs, segment.loss_end][0] == states[0].epoch,
-        "its losses are out of order",
-    )
-    low, high = (_numbers(losses, len(epochs)) for losses in (segment.loss_low, segment.loss_high))
-    result.checkpoints = states
-    result.history = History(states[0].epoch, Curve(np.array(epochs, np.int64), low, high), segment.loss_end)
-    if segment.divergence:
-        result.divergence = Divergence(*segment.divergence)
-        _require(0 <= (result.divergence.parameter or 0) < len(result.rates), "it names no parameter")
-    return result
-
-
-def _moment(moment: saved.SavedMoment, segments: list[Segment]) -> Moment:
-    timeline = Timeline(tuple(segments[number] for number in moment.segments))
-    starts = [segment.start.epoch for segment in timeline.segments]
-    _require(starts[0] == 0 and _rising(starts) and moment.state.epoch >= 0, "its edits are out of order")
-    _require(len({len(segment.rates) for segment in timeline.segments}) == 1, "its edits change the shape")
-    return Moment(timeline, _state(moment.state, timeline.at(moment.state.epoch).setup))
-
-
-def _state(state: saved.SavedState, setup: Setup) -> State:
-    params, change = (_numbers(values, setup.model.layout.size) for values in (state.params, state.change))
-    _require(bool(np.isfinite(params).all()), "a weight is not finite")
-    memory = tuple(_numbers(part, len(params)) for part in state.memory)
-    _require(
-        len(memory) in (0, len(setup.optimizer.memory)) and state.updates >= 0,
-        "its optimizer's state does not fit",
-    )
-    return State(
-        state.epoch,
-        params,
-        change,
-        nan if state.loss_change is None else state.loss_change,
-        memory,
-        state.updates,
-    )
-
-
-def _numbers(values: Sequence[float | None], count: int) -> Array:
-    _require(len(values) == count, f"a list has {len(values)} numbers where {count} belong")
-    return frozen(np.array(values, float))
+def _check_size(array: Array, size: int) -> None:
+    require(array.dtype == np.float64, "a list holds the wrong kind of number")
+    require(array.shape == (size,), f"a list has {array.size} numbers where {size} belong")
 
 
 def _rising(values: list[int]) -> bool:
     return all(a < b for a, b in pairwise(values))
-
-
-def _require(condition: bool, otherwise: str) -> None:
-    if not condition:
-        raise InputError(otherwise)

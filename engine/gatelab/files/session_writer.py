@@ -1,133 +1,158 @@
-"""Writing a session as readable JSON."""
+"""Writing a session as JSON, piece by piece, so that neither memory nor a key has to wait for all of it."""
 
-from functools import lru_cache
+from collections.abc import Iterable, Iterator
+from dataclasses import fields
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import msgspec
+import numpy as np
 
-from gatelab.data.table import Table
 from gatelab.files import session_format as saved
-from gatelab.files.disk import write_bytes
+from gatelab.files.disk import writing
+from gatelab.files.session_arrays import ArrayWriter
+from gatelab.files.session_values import is_record, packed
 from gatelab.lab.experiment import Experiment, Moment
 from gatelab.lab.race import Race
-from gatelab.lab.session import Session
+from gatelab.lab.session import SLOTS, Session
 from gatelab.lab.setup import Setup
-from gatelab.lab.timeline import Segment
-from gatelab.train.trainer import State
+from gatelab.lab.sweep import Cell
+from gatelab.lab.timeline import Segment, Timeline
 
-# Undo steps and checkpoints are kept within this many numbers each, so that saving never holds up a key.
-_BUDGET, _MOST_UNDO, _MOST_CHECKPOINTS = 40_000, 100, 200
+# Every edit and undo step is saved. Checkpoints only shorten a replay, so they share this many numbers.
+CHECKPOINT_NUMBERS = 40_000
+_MOST_CHECKPOINTS = 200
 
-
-def save(what: Experiment | Session, path: str | PathLike[str], overwrite: bool = False) -> None:
-    write_bytes(Path(path), encoded(what if isinstance(what, Session) else Session.of(what)), overwrite)
-
-
-def encoded(session: Session) -> bytes:
-    pools = _Pools()
-    train, compare, rnn = (
-        pools.lab(session.lab),
-        *(pools.lab(lab) if lab else None for lab in (session.race, session.rnn)),
-    )
-    share = _BUDGET // len(pools.segments)
-    segments = [pools.segment(segment, share) for segment in pools.segments]
-    setups = [pools.setup(setup) for setup in pools.setups]
-    file = saved.SavedSession(
-        saved.FORMAT,
-        saved.VERSION,
-        session.summary,
-        screen=session.screen,
-        train=train,
-        compare=compare,
-        side=session.race.active if session.race else 0,
-        rnn=rnn,
-        setups=setups,
-        segments=segments,
-        tables=[_table(table) for table in pools.tables],
-    )
-    return _readable(file, b"\n") + b"\n"
+# Some of the file's bytes. They may be read later, in another thread: they depend on nothing that changes.
+Piece = Iterable[bytes]
 
 
-class _Pools:
-    """Whatever is shared is written once."""
+def save(what: Experiment | Race | Session, path: str | PathLike[str], overwrite: bool = False) -> None:
+    session = what if isinstance(what, Session) else Session.of(what)
+    with writing(Path(path), overwrite) as file:
+        for piece in pieces(session):
+            file.writelines(piece)
+
+
+def pieces(session: Session, checkpoint_numbers: int = CHECKPOINT_NUMBERS) -> Iterator[Piece]:
+    """The session as it is when the first piece is taken, whatever happens to it after that."""
+    writer = _Writer()
+    plain_fields = [field.name for field in fields(session) if field.name not in (*SLOTS, "sweep")]
+    head = {
+        "format": saved.FORMAT,
+        "version": saved.VERSION,
+        "summary": session.summary,
+        "rest": {name: writer.packed(getattr(session, name)) for name in plain_fields},
+    }
+    labs = {slot: writer.lab(lab) for slot, lab in session.labs.items()}
+    sweep = session.sweep
+
+    yield [b"{\n", *(b'"%s": %s,\n' % (name.encode(), _json(part)) for name, part in head.items())]
+    yield [b'"labs": {']
+    for number, (slot, lab) in enumerate(labs.items()):
+        yield [b"," * bool(number), b'\n"%s": ' % slot.encode()]
+        yield from lab
+    yield [b"},\n"]
+    if sweep:
+        yield [b'"sweep": {"varied": %s, "runs": %d, ' % (_json(sweep.varied), sweep.runs)]
+        yield from _lines("cells", map(writer.cell, sweep.cells), b"},\n")
+    share = checkpoint_numbers // len(writer.segments)
+    yield from _lines("segments", (writer.segment(segment, share) for segment in writer.segments))
+    yield from _lines("setups", map(writer.setup, writer.setups))
+    yield from _lines("records", (writer.packed(record) for _, record in writer.records.values()))
+    yield from _list("arrays", writer.arrays.entries(), b"\n}\n")
+
+
+class _Writer:
+    """Gives each thing that is shared a position, the first time that it is met."""
 
     def __init__(self) -> None:
+        self.arrays = ArrayWriter()
         self.segments: dict[Segment, int] = {}
         self.setups: dict[Setup, int] = {}
-        self.tables: dict[Table, int] = {}
+        self.records: dict[int, tuple[int, object]] = {}  # by identity
+        self._after: dict[Segment, int | None] = {}
+        self._starts: dict[Segment, saved.Packed] = {}
 
-    def lab(self, lab: Experiment | Race) -> saved.SavedLab:
-        keep = max(3, min(_MOST_UNDO, _BUDGET // (5 * lab.snapshot.layout.size)))
-        now = self._moments(lab.moment)
-        undo, redo = (
-            [(what, self._moments(moment)) for what, moment in stack[-keep:]]
-            for stack in (lab.done, lab.undone)
-        )
-        return saved.SavedLab(now, undo, redo)
+    def packed(self, value: object, role: str = "") -> saved.Packed:
+        return packed(value, self.arrays, role)
 
-    def _moments(self, moments: Any) -> list[saved.SavedMoment]:
-        return [
-            saved.SavedMoment(
-                [self.segments.setdefault(s, len(self.segments)) for s in timeline.segments], _state(state)
-            )
-            for timeline, state in ([moments] if isinstance(moments, Moment) else moments)
-        ]
+    def lab(self, lab: Experiment | Race) -> Iterator[Piece]:
+        """The stacks are copied at once, and written when the pieces are taken."""
+        side = lab.active if isinstance(lab, Race) else 0
+        return self._lab(lab.done.copy(), lab.moment, lab.undone.copy(), side)
+
+    def _lab(self, undo: list[Any], now: Any, redo: list[Any], side: int) -> Iterator[Piece]:
+        yield [b"{"]
+        yield from _lines("undo", ((what, self._moments(moment)) for what, moment in undo))
+        yield [b'"now": %s,\n' % _json(self._moments(now))]
+        yield from _lines("redo", ((what, self._moments(moment)) for what, moment in redo))
+        yield [b'"side": %d}' % side]
+
+    def _moments(self, moment: Moment | tuple[Moment, ...]) -> list[saved.SavedMoment]:
+        sides = [moment] if isinstance(moment, Moment) else moment
+        return [saved.SavedMoment(self._timeline(side.timeline), self.packed(side.state)) for side in sides]
+
+    def _timeline(self, timeline: Timeline) -> int:
+        """A segment has the same ones before it on every timeline, so the last one stands for them all."""
+        segments = timeline.segments
+        known = len(segments)
+        while known and segments[known - 1] not in self.segments:
+            known -= 1
+        for place in range(known, len(segments)):
+            segment = segments[place]
+            self.segments[segment] = len(self.segments)
+            self._after[segment] = self.segments[segments[place - 1]] if place else None
+            # Packed now, so that an edit's weights come straight after those that it was made to.
+            self._starts[segment] = self.packed(segment.start)
+        return self.segments[segments[-1]]
 
     def segment(self, segment: Segment, share: int) -> saved.SavedSegment:
         keep = max(1, min(_MOST_CHECKPOINTS, share // (2 * len(segment.rates))))
+        stride = -(-len(segment.checkpoints) // keep)
         end = segment.history.next_epoch
-        curve, divergence = segment.history.before(end), segment.divergence
         return saved.SavedSegment(
-            self.setups.setdefault(segment.setup, len(self.setups)),
-            segment.rates.tolist(),
-            [_state(state) for state in segment.checkpoints[:: -(-len(segment.checkpoints) // keep)]],
-            curve.epochs.tolist(),
-            curve.low.tolist(),
-            curve.high.tolist(),
-            end,
-            (divergence.epoch, divergence.parameter) if divergence else None,
+            after=self._after[segment],
+            setup=self.setups.setdefault(segment.setup, len(self.setups)),
+            rates=self.packed(segment.rates, "rates"),
+            checkpoints=[self._starts[segment], *map(self.packed, segment.checkpoints[stride::stride])],
+            losses=self.packed(segment.history.before(end)),
+            losses_end=end,
+            divergence=self.packed(segment.divergence),
         )
+
+    def cell(self, cell: Cell) -> saved.SavedCell:
+        names = cell.results[0]._fields if cell.results else ()
+        columns: dict[str, saved.Packed] = dict(zip(names, zip(*cell.results)))
+        if columns:
+            columns["loss"] = self.packed(np.array(columns["loss"], float))  # it may have overflowed
+        setup = self.setups.setdefault(cell.setup, len(self.setups))
+        return saved.SavedCell(setup, self.packed(cell.rates, "rates"), columns)
 
     def setup(self, setup: Setup) -> saved.SavedSetup:
-        settings, layout, weights = setup.settings, setup.model.layout, setup.settings.weights
-        return saved.SavedSetup(
-            settings.recurrent,
-            {name: getattr(settings, name) for name in settings.in_force if name not in ("data", "weights")},
-            None if settings.data is None else self.tables.setdefault(settings.data, len(self.tables)),
-            saved.SavedWeights(weights.name, weights.shapes, weights.params.tolist(), weights.rates.tolist())
-            if weights
-            else None,
-            [layout.name(index) for index in range(layout.size)] if layout.size <= 100 else [],
-        )
+        result = saved.SavedSetup(setup.settings.recurrent, {}, {})
+        for name in setup.settings.names:
+            value = getattr(setup.settings, name)
+            if is_record(type(value)):
+                result.records[name] = self.records.setdefault(id(value), (len(self.records), value))[0]
+            else:
+                result.settings[name] = self.packed(value)
+        return result
 
 
-def _state(state: State) -> saved.SavedState:
-    return saved.SavedState(
-        state.epoch,
-        state.params.tolist(),
-        state.change.tolist(),
-        state.loss_change,
-        [part.tolist() for part in state.memory],
-        state.updates,
-    )
+def _lines(name: str, items: Iterable[object], ending: bytes = b",\n") -> Iterator[Piece]:
+    return _list(name, ([_json(item)] for item in items), ending)
 
 
-@lru_cache(maxsize=8)
-def _table(table: Table) -> msgspec.Raw:
-    rows = table.inputs.tolist(), table.targets.tolist()
-    content = saved.SavedTable(table.name, table.input_names, table.target_names, *rows, table.conflict)
-    return msgspec.Raw(_readable(content, b"\n  "))
+def _list(name: str, items: Iterable[Piece], ending: bytes) -> Iterator[Piece]:
+    """A field whose value is a list, with an item on each line."""
+    yield [b'"%s": [' % name.encode()]
+    for number, item in enumerate(items):
+        yield [b",\n " if number else b"\n "]
+        yield item
+    yield [b"]", ending]
 
 
-def _readable(value: object, newline: bytes) -> bytes:
-    """JSON with a line for each field, and each list of numbers and each state on one line."""
-    inner = newline + b" "
-    if isinstance(value, msgspec.Struct) and not isinstance(value, saved.SavedState | saved.SavedMoment):
-        fields = msgspec.structs.asdict(value).items()
-        parts = (b'"%s": %s' % (name.encode(), _readable(part, inner)) for name, part in fields)
-        return b"{" + inner + (b"," + inner).join(parts) + newline + b"}"
-    if isinstance(value, list) and value and isinstance(value[0], msgspec.Struct | msgspec.Raw | tuple):
-        return b"[" + inner + (b"," + inner).join(_readable(part, inner) for part in value) + newline + b"]"
-    return msgspec.json.encode(value)
+def _json(value: object) -> bytes:
+    return msgspec.json.encode(value, enc_hook=np.generic.item)

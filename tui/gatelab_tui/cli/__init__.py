@@ -1,23 +1,35 @@
-"""The `gatelab` command. Only the commands that open the app import Textual."""
+"""The `gatelab` command. A command's module is imported only when it is used, and Textual only by the app."""
 
 from typing import Any
 
 import click
 
 from gatelab.lab.session import Session
-from gatelab_tui.cli.explain import explain
-from gatelab_tui.cli.export import export
-from gatelab_tui.cli.launch import Opening, compare, lesson, open_file, opens_app, resumed
-from gatelab_tui.cli.options import Commands, Refusal, experiment, given, setting_options
-from gatelab_tui.cli.prove import prove
-from gatelab_tui.cli.rnn import rnn
-from gatelab_tui.cli.sweep import sweep
-from gatelab_tui.cli.train import train
+from gatelab_tui.cli.commands import Commands
+from gatelab_tui.cli.launch import Opening, opens_app, resumed
+from gatelab_tui.cli.options import Refusal, experiment, given, setting_options
+
+# As --help lists them: each command's name, and its module and function in this package.
+COMMANDS = {
+    "Commands that print": {
+        "train": "train:train",
+        "explain": "explain:explain",
+        "prove": "prove:prove",
+        "sweep": "sweep:sweep",
+        "export": "export:export",
+    },
+    "Commands that open the app": {
+        "lesson": "launch:lesson",
+        "compare": "launch:compare",
+        "rnn": "rnn:rnn",
+        "open": "launch:open_file",
+    },
+}
 
 
 @click.group(
     cls=Commands,
-    commands=[train, explain, prove, sweep, export, compare, lesson, open_file, rnn],
+    sections=COMMANDS,
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"]},
 )

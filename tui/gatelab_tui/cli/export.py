@@ -2,13 +2,14 @@
 
 import sys
 from contextlib import closing
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
 import click
 
 from gatelab import InputError, save
-from gatelab.files.disk import ExistsError, check_writable, write_bytes
+from gatelab.files.disk import ExistsError, check_writable, same_file, write_bytes
 from gatelab.files.exports import EXPORTS, exporting
 from gatelab.files.session_reader import load_session
 from gatelab.lab.session import Session
@@ -38,8 +39,9 @@ class Files:
         self.paths: dict[str, Path] = {
             name: path for name in ("save", *_KINDS, "screenshot") if (path := options.pop(name, None))
         }
-        if len(set(self.paths.values())) < len(self.paths):
-            raise InputError("each file to write needs its own name")
+        for (one, path), (other, other_path) in combinations(self.paths.items(), 2):
+            if same_file(path, other_path):
+                raise InputError(f"{flag(one)} and {flag(other)} name the same file; each needs its own name")
         for name, path in self.paths.items():
             with blaming(name):
                 if name in _KINDS:
@@ -51,19 +53,28 @@ class Files:
                         raise InputError(f"{error.reason}; choose another name, or add --force") from None
 
     def write(self, session: Session) -> None:
+        """One file that cannot be written does not stop the others."""
+        failures = []
         for name, path in self.paths.items():
-            with blaming(name):
-                if name == "save":
-                    save(session, path, overwrite=True)
-                elif name == "screenshot":
-                    write_bytes(path, _picture(session, path), overwrite=True)
-                else:
-                    with (
-                        Progress() as progress,
-                        closing(exporting(_KINDS[name], session.current.snapshot, path, True)) as pieces,
-                    ):
-                        if any(progress.interrupted for _ in pieces):
-                            raise click.Abort
+            try:
+                with blaming(name):
+                    _write(name, session, path)
+            except InputError as error:
+                failures.append(error)
+        if failures:
+            raise failures[0]
+
+
+def _write(name: str, session: Session, path: Path) -> None:
+    if name == "save":
+        save(session, path, overwrite=True)
+    elif name == "screenshot":
+        write_bytes(path, _picture(session, path), overwrite=True)
+    else:
+        pieces = exporting(_KINDS[name], session.current.snapshot, path, True)
+        with Progress() as progress, closing(pieces):
+            if any(progress.interrupted for _ in pieces):
+                raise click.Abort
 
 
 def _picture(session: Session, path: Path) -> bytes:

@@ -128,7 +128,7 @@ def compare(against: tuple[str, ...], **settings: Any) -> Opening:
         race = Race.against(lab, **{name.strip("- ").replace("-", "_"): value for name, _, value in pairs})
     except InputError as error:
         raise Refusal(f"--against: {error}") from None
-    return Opening(Session(lab, race=race, screen="Compare"))
+    return Opening(Session(lab, race=race, focus="race", race_is_chosen=bool(against)))
 
 
 @click.command()

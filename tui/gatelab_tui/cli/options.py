@@ -1,6 +1,5 @@
 """Flags made from the engine's settings, and refusals that name them."""
 
-import sys
 from collections.abc import Callable, Collection
 from typing import Any, TypeVar
 
@@ -10,7 +9,6 @@ import msgspec
 from gatelab import Experiment, InputError, Settings
 from gatelab.lab.settings import CLOUD, DEFAULTS, blaming, flag
 from gatelab.text.values import Choice, Switch, Whole
-from gatelab.text.wording import plain
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -98,17 +96,3 @@ def print_json(result: object) -> None:
 
 class Refusal(click.ClickException):
     exit_code = 2
-
-
-class Commands(click.Group):
-    """Turns bad input, from any command, into one line on standard error and exit status 2."""
-
-    def invoke(self, ctx: click.Context) -> Any:
-        # Reports hold δ and ✓, which a pipe's encoding may lack.
-        sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
-        try:
-            return super().invoke(ctx)
-        except InputError as error:
-            raise Refusal(
-                plain(f"{flag(error.setting)}: {error.reason}" if error.setting else error)
-            ) from None

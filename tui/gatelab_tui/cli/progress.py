@@ -2,37 +2,60 @@
 
 import signal
 import sys
+from contextlib import suppress
 from time import monotonic
 from types import FrameType
+from typing import Any
 
 import click
 
 from gatelab import Experiment, Snapshot
 
+_GAP = 0.15  # seconds between progress lines
+
 
 class Progress:
-    def __init__(self) -> None:
-        self.interrupted = self._shown = False
-        self._due = monotonic() + 0.15
+    def __init__(self, saving: bool = False) -> None:
+        """With `saving`, there is work to keep, so a hang-up or `kill` is a request to stop too."""
+        names = ("SIGINT", "SIGTERM", "SIGHUP") if saving else ("SIGINT",)
+        self._signals = [getattr(signal, name) for name in names if hasattr(signal, name)]
+        self._handlers: dict[int, Any] = {}
+        self._shown = False
+        self._due = monotonic() + _GAP
+        self.interrupted = 0  # or the exit status for the signal that came
 
     def __enter__(self) -> "Progress":
-        self._handler = signal.signal(signal.SIGINT, self._interrupt)
+        for number in self._signals:
+            if number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+                self._handlers[number] = signal.signal(number, self._interrupt)
         return self
 
     def __exit__(self, *_: object) -> None:
-        signal.signal(signal.SIGINT, self._handler)
-        if self._shown:
-            click.echo("\r\x1b[K", err=True, nl=False)
+        for number, handler in self._handlers.items():
+            signal.signal(number, handler)
+        self.clear()
 
     def _interrupt(self, number: int, frame: FrameType | None) -> None:
-        self.interrupted = True
-        signal.signal(signal.SIGINT, self._handler)  # a second Ctrl+C does not wait
+        self.interrupted = 128 + number
+        if number == signal.SIGINT:
+            signal.signal(number, self._handlers[number])  # a second Ctrl+C does not wait
 
     def show(self, text: str) -> None:
         """Quick jobs show nothing, and slow links are not flooded."""
         if sys.stderr.isatty() and monotonic() > self._due:
-            self._shown, self._due = True, monotonic() + 0.15
-            click.echo(f"\r{text}\x1b[K", err=True, nl=False)
+            self._shown = True
+            self._due = monotonic() + _GAP
+            _write_over(text)
+
+    def clear(self) -> None:
+        if self._shown:
+            self._shown = False
+            _write_over("")
+
+
+def _write_over(text: str) -> None:
+    with suppress(OSError):  # the terminal may have gone, and the job matters more than its progress
+        click.echo(f"\r{text}\x1b[K", err=True, nl=False)
 
 
 def reach(lab: Experiment, epoch: int) -> Snapshot:

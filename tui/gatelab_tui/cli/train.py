@@ -34,13 +34,16 @@ def run_training(
 ) -> None:
     files = Files(options)
     lab = experiment(options, defaults)
-    with Progress() as progress:
+    with Progress(saving=bool(files.paths)) as progress:
         while not (stop := lab.run(seconds=0.25)) and not progress.interrupted:
             progress.show(f"epoch {lab.epoch:,} of {lab.settings.maxit:,}, loss {short(lab.snapshot.loss)}")
-    now = lab.snapshot
-    if as_json:
-        print_json(result_json(lab.initial, now, stop or "interrupted"))
-    else:
-        click.echo("\n".join(words(lab.initial, now)))
-    files.write(Session.of(lab))
-    sys.exit(130 if not stop else 1 if stop == "diverged" else 0)
+        progress.clear()
+        # The files come first, since printing can fail or block. If they fail, the report is still printed.
+        try:
+            files.write(Session.of(lab))
+        finally:
+            if as_json:
+                print_json(result_json(lab.initial, lab.snapshot, stop or "interrupted"))
+            else:
+                click.echo("\n".join(words(lab.initial, lab.snapshot)))
+    sys.exit(progress.interrupted or int(stop == "diverged"))

@@ -10,8 +10,8 @@ from gatelab.files.disk import ExistsError, check_writable, write_bytes
 from gatelab.files.exports import EXPORTS, exporting
 from gatelab.files.session_reader import load_session
 from gatelab.lab.weights import as_weights
-from gatelab.text.wording import plain
-from gatelab_tui.base_screen import BaseScreen, Key
+from gatelab.text.wording import counted, plain
+from gatelab_tui.base_screen import HOME_TAB, BaseScreen, Key
 from gatelab_tui.dialogs.file_picker import FilePicker, kind_of
 from gatelab_tui.dialogs.forms import Entry, Form
 from gatelab_tui.dialogs.overwrite import ConfirmOverwrite
@@ -95,20 +95,23 @@ def _open(screen: BaseScreen, path: Path, outputs: int | None) -> None:
     session = screen.services.session
     kind = kind_of(path)
     tab = screen.TAB if screen.TAKES_TABLES else "Train"
+    lab = screen.lab if screen.TAKES_TABLES else session.lab
+    notice = "u brings back what was here."
     if kind == "experiment":
         opened = load_session(path)
-        for lab in (opened.lab, opened.race, opened.rnn):
-            if lab:
-                session.adopt("the opening of a file", lab)
-        tab = opened.screen
+        if changes := len(opened.in_focus.done):
+            notice = f"u undoes its {counted(changes, 'change')}, and then brings back what was here."
+        session.take_in(opened)
+        tab = opened.screen or HOME_TAB[opened.focus]
+    elif kind == "table":
+        lab.configure(data=path, outputs=outputs)
+    elif (weights := as_weights(path)).recurrent:
+        session.recurrent.configure(weights=weights)
+        tab = "RNN"
     else:
-        changes = {"data": path, "outputs": outputs} if kind == "table" else {"weights": as_weights(path)}
-        tab = "RNN" if kind == "weights" and as_weights(path).recurrent else tab
-        (session.shown_on(tab) or session.lab).configure(**changes)
+        lab.configure(weights=weights)
     screen.services.player.pause()
-    screen.app.call_later(
-        screen.services.action_show, tab, f"Opened {plain(path.name)}. u brings back what was here."
-    )
+    screen.app.call_later(screen.services.action_show, tab, f"Opened {plain(path.name)}. {notice}".strip())
 
 
 OPEN_KEYS = (Key("o", "Open", "Open a table, a saved experiment or earlier work", ask_to_open),)

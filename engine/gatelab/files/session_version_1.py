@@ -1,0 +1,116 @@
+"""Files of format version 1, rewritten as version 2."""
+
+from typing import Any
+
+import msgspec
+
+from gatelab.files import session_format as saved
+from gatelab.files.session_format import require
+
+Json = dict[str, Any]
+
+# Version 1 told which experiment was in focus by the name of the screen.
+_FOCUS = {"Compare": "race", "RNN": "rnn"}
+_SLOTS = {"train": "lab", "compare": "race", "rnn": "rnn"}
+
+
+def upgraded(content: bytes) -> bytes:
+    return msgspec.json.encode(_Upgrade(msgspec.json.decode(content)).session())
+
+
+def _settings(setup: Json) -> Json:
+    """Version 1 wrote every setting out. So `conv` and `data_seed` keep their numbers, and their meaning."""
+    return dict(setup["settings"])
+
+
+class _Upgrade:
+    def __init__(self, old: Json) -> None:
+        self._old = old
+        self._arrays: list[Json] = []
+        self._records = [self._table(table) for table in old["tables"]]
+        self._after: dict[int, int | None] = {}
+
+    def session(self) -> Json:
+        old = self._old
+        labs = {slot: self._lab(old[name]) for name, slot in _SLOTS.items() if old[name]}
+        if "race" in labs:
+            labs["race"]["side"] = int(old.get("side") == 1)
+        rest = {"screen": old["screen"], "focus": _FOCUS.get(old["screen"], "lab")}
+        return {
+            "format": saved.FORMAT,
+            "version": saved.VERSION,
+            "rest": rest | {"race_is_chosen": old["screen"] == "Compare"},
+            "labs": labs,
+            "segments": [self._segment(*numbered) for numbered in enumerate(old["segments"])],
+            "setups": [self._setup(setup) for setup in old["setups"]],
+            "records": self._records,
+            "arrays": self._arrays,
+        }
+
+    def _array(self, values: list[Any], kind: str = "float") -> Json:
+        self._arrays.append({"shape": [len(values)], "kind": kind, "values": values})
+        return {"array": len(self._arrays) - 1}
+
+    def _matrix(self, rows: list[list[Any]]) -> Json:
+        require(len(set(map(len, rows))) == 1, "a table's rows differ in length")
+        reference = self._array([value for row in rows for value in row])
+        self._arrays[-1]["shape"] = [len(rows), len(rows[0])]
+        return reference
+
+    def _table(self, table: Json) -> Json:
+        arrays = {name: self._matrix(table[name]) for name in ("inputs", "targets")}
+        return table | arrays | {"type": "Table"}
+
+    def _setup(self, setup: Json) -> Json:
+        records = {}
+        if setup["table"] is not None:
+            records["data"] = setup["table"]
+        if weights := setup["weights"]:
+            arrays = {name: self._array(weights[name]) for name in ("params", "rates")}
+            records["weights"] = len(self._records)
+            self._records.append(weights | arrays | {"type": "Weights", "recurrent": setup["recurrent"]})
+        return {"recurrent": setup["recurrent"], "settings": _settings(setup), "records": records}
+
+    def _state(self, state: Json) -> Json:
+        return {
+            "type": "State",
+            "epoch": state["epoch"],
+            "params": self._array(state["params"]),
+            "change": self._array(state["change"]),
+            "loss_change": "nan" if state["loss_change"] is None else state["loss_change"],
+            "memory": [self._array(part) for part in state.get("memory", [])],
+            "updates": state.get("updates", 0),
+        }
+
+    def _segment(self, position: int, segment: Json) -> Json:
+        divergence = None
+        if segment["divergence"]:
+            epoch, parameter = segment["divergence"]
+            divergence = {"type": "Divergence", "epoch": epoch, "parameter": parameter}
+        return {
+            "after": self._after[position],
+            "setup": segment["setup"],
+            "rates": self._array(segment["rates"]),
+            "checkpoints": [self._state(state) for state in segment["checkpoints"]],
+            "losses": {
+                "type": "Curve",
+                "epochs": self._array(segment["loss_epochs"], "int"),
+                "low": self._array(segment["loss_low"]),
+                "high": self._array(segment["loss_high"]),
+            },
+            "losses_end": segment["loss_end"],
+            "divergence": divergence,
+        }
+
+    def _lab(self, lab: Json) -> Json:
+        stacks = {
+            name: [(what, self._moments(parts)) for what, parts in lab[name]] for name in ("undo", "redo")
+        }
+        return {"now": self._moments(lab["now"])} | stacks
+
+    def _moments(self, parts: list[Json]) -> list[Json]:
+        """Version 1 listed each timeline's segments, where now each segment names the one before it."""
+        for part in parts:
+            for before, segment in zip([None, *part["segments"]], part["segments"]):
+                require(self._after.setdefault(segment, before) == before, "its edits are out of order")
+        return [{"timeline": part["segments"][-1], "state": self._state(part["state"])} for part in parts]
