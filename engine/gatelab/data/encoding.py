@@ -1,9 +1,10 @@
 """How a file's columns become the numbers that a network sees, and how its outputs turn back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
+from gatelab.data.targets import Kind, Quantity
 from gatelab.graph.arrays import Array, quietly
 
 
@@ -16,6 +17,7 @@ class Code:
     centre: float = 0.0
     spread: float = 1.0
     mean: float | None = None  # of the training rows, where it stands in for a missing number
+    place: int = 0  # its number among the file's columns, for a file with no header; 0 if it is not known
 
     @property
     def is_scaled(self) -> bool:
@@ -36,6 +38,7 @@ class Encoding:
 
     inputs: tuple[Code, ...]
     targets: tuple[Code, ...]
+    kind: Kind = field(default_factory=Quantity)
 
     @property
     def input_codes(self) -> tuple[Code, ...]:
@@ -43,8 +46,9 @@ class Encoding:
         return tuple(code for code in self.inputs for _ in code.words or [code.name])
 
     @property
-    def classes(self) -> tuple[str, ...]:
-        return self.targets[0].words
+    def is_as_written(self) -> bool:
+        """Does the network see every column just as the file has it?"""
+        return not self.is_scaled and not any(code.words for code in self.inputs + self.targets)
 
     @property
     def is_scaled(self) -> bool:

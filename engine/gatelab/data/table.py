@@ -71,8 +71,9 @@ class Table:
 
     @cached_property
     def encoding(self) -> Encoding:
-        as_written = Encoding(tuple(map(Code, self.input_names)), tuple(map(Code, self.target_names)))
-        return self.given_encoding or as_written
+        if self.given_encoding:
+            return replace(self.given_encoding, kind=self.kind)
+        return Encoding(tuple(map(Code, self.input_names)), tuple(map(Code, self.target_names)), self.kind)
 
     @cached_property
     def classes(self) -> tuple[float, float] | None:

@@ -1,4 +1,4 @@
-"""A file as text, with failures as clear messages."""
+"""A file as bytes or as text, with failures as clear messages."""
 
 import os
 from itertools import islice
@@ -8,19 +8,39 @@ from gatelab.text.errors import InputError
 from gatelab.text.wording import plain
 
 MOST_BYTES = 100_000_000
+_MEGABYTE = 10**6
+# What editors and spreadsheets save. With more to choose from, a short file is often guessed wrongly.
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 
 
 def read_text(path: Path, most: int = MOST_BYTES) -> str:
+    return decoded(read_bytes(path, most), plain(path))
+
+
+def read_bytes(path: Path, most: int = MOST_BYTES) -> bytes:
     try:
-        with expanded(path).open(encoding="utf-8-sig") as file:
-            text = "".join(islice(iter(lambda: file.read(10**6), ""), most // 10**6 + 1))
+        with expanded(path).open("rb") as file:
+            megabytes = iter(lambda: file.read(_MEGABYTE), b"")
+            content = b"".join(islice(megabytes, most // _MEGABYTE + 1))
     except OSError as error:
         raise InputError(f"cannot read {plain(path)}: {error.strerror}") from None
     except ValueError:
-        raise InputError(f"{plain(path)} is not a UTF-8 text file; save it as UTF-8") from None
-    if len(text) > most:
-        raise InputError(f"{plain(path)} is larger than the limit of {most // 10**6} MB")
-    return text
+        raise InputError(f"cannot read {plain(path)}: no file can have that name") from None
+    if len(content) > most:
+        raise InputError(f"{plain(path)} is larger than the limit of {most // _MEGABYTE} MB")
+    return content
+
+
+def decoded(content: bytes, name: str) -> str:
+    """The text of the file `name`, with every line ending in \\n."""
+    import chardet
+
+    found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)
+    try:
+        text = content.decode(found["encoding"] or "utf-8")
+    except UnicodeDecodeError:
+        raise InputError(f"{name} is not a text file that can be read; save it as UTF-8") from None
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def expanded(path: Path) -> Path:

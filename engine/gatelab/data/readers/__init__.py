@@ -1,33 +1,95 @@
-"""Users' own rows, from a file as they saved it."""
+"""Users' own rows, from a file as they saved it.
 
+The steps are: bytes to text (text/reading.py); text to cells (cells.py), or a workbook to cells; cells to a
+header and a body (header.py); and the body to typed columns (columns.py). ARFF and PLA files declare their
+own columns. What to learn from the columns is then up to data/problem.py.
+"""
+
+import gc
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from gatelab.data.readers.cells import Row, split
+from gatelab.data.choices import Choices
+from gatelab.data.problem import problem
+from gatelab.data.readers.arff import is_arff, read_arff
+from gatelab.data.readers.cells import Cells, Row, cell_text, split
+from gatelab.data.readers.columns import typed_sheet
+from gatelab.data.readers.header import Body, header_and_body
 from gatelab.data.readers.pla import is_pla, read_pla
-from gatelab.data.readers.sheet import read_sheet
+from gatelab.data.readers.workbook import is_workbook, workbook_cells
+from gatelab.data.sheet import MOST_ROWS, Sheet, naming
 from gatelab.data.table import Table
 from gatelab.text.errors import InputError
-from gatelab.text.reading import read_text
+from gatelab.text.reading import decoded, read_bytes
 from gatelab.text.wording import plain
 
 
-def as_table(source: Any, outputs: int | None = None) -> Table:
-    """A table from a file's path or from rows of numbers. Its last `outputs` columns are the targets."""
-    if isinstance(source, Table):
+def as_sheet(source: Any) -> Sheet:
+    """Typed columns from a file's path, a list of rows, a dict of columns or a pandas DataFrame."""
+    if isinstance(source, Sheet):
         return source
     if isinstance(source, str | PathLike):
-        return parse_table(plain(source), read_text(Path(source)), outputs)
+        return sheet_from_bytes(plain(source), read_bytes(Path(source)))
+    with naming("data"):
+        return typed_sheet("data", _python_body(source))
+
+
+def sheet_from_bytes(name: str, content: bytes) -> Sheet:
+    if not is_workbook(content):
+        return sheet_from_text(name, decoded(content, name))
+    with naming(name):
+        return typed_sheet(name, header_and_body(workbook_cells(content)))
+
+
+def sheet_from_text(name: str, text: str) -> Sheet:
+    with naming(name), _collector_paused():
+        if is_pla(text):
+            return read_pla(name, text)
+        if is_arff(text):
+            return read_arff(name, text)
+        if re.match(r'\s*(\{\s*"|\[\s*[\[{])', text):
+            raise InputError("it is JSON, not a table; save the rows as CSV")
+        return typed_sheet(name, header_and_body(split(text)))
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Rows of cells hold no cycles, and searching them for some would take a third of the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
     try:
-        rows = [Row(line, [str(cell) for cell in cells]) for line, cells in enumerate(source, 1)]
-    except TypeError:
-        raise InputError("data must be a file's path or a list of rows") from None
-    return read_sheet("data", rows, outputs)
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def _python_body(source: Any) -> Body:
+    """A list's first row can be a header only if it has text in it."""
+    names = None
+    try:
+        if isinstance(source, Mapping) or hasattr(source, "columns"):
+            names = [cell_text(name) for name in source]
+            source = zip(*(source[name] for name in source), strict=True)
+        given = [list(cells) for cells in islice(source, MOST_ROWS + 2)]
+    except (TypeError, ValueError):
+        raise InputError("it must be a file's path, a list of rows, or named columns of one length") from None
+    cells = Cells([Row(line, list(map(cell_text, row))) for line, row in enumerate(given, 1)])
+    if names is None and given and any(isinstance(cell, str) for cell in given[0]):
+        return header_and_body(cells)
+    return Body.of(names or [], cells.rows)
+
+
+def as_table(source: Any, outputs: int | None = None) -> Table:
+    if isinstance(source, Table):
+        return source
+    return problem(as_sheet(source), Choices(outputs=outputs, units=1)).table
 
 
 def parse_table(name: str, text: str, outputs: int | None = None) -> Table:
-    try:
-        return read_pla(name, text) if is_pla(text) else read_sheet(name, split(text), outputs)
-    except InputError as error:
-        raise InputError(f"{name}: {error.reason}") from None
+    return problem(sheet_from_text(name, text), Choices(outputs=outputs, units=1)).table

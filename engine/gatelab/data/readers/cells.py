@@ -1,14 +1,26 @@
-"""From a table file's text to rows of cells: delimited, Markdown or Logisim."""
+"""From a table file's text to rows of cells: delimited, spaced, Markdown or Logisim."""
 
 import csv
 import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from itertools import takewhile
 from typing import NamedTuple
 
+from gatelab.data.sheet import MOST_CELLS, check_size
 from gatelab.text.errors import InputError, quoted
 
-MOST_ROWS, MOST_COLUMNS = 250_000, 1024
-_MARKDOWN_RULE = re.compile(r"\s*\|?(\s*:?-+:?\s*\|)+(\s*:?-+:?)?\s*")
+BAR = "|"  # as a cell, it parts the inputs from the outputs
+BUS = re.compile(r"(\w+)\[(\d{1,3})\.\.0]")  # Logisim's name for several bits, such as B[3..0]
+HEADING_ROWS = 100  # the most rows of titles and headers above the data
+_LONGEST_LINE = 1_000_000
+
+_COMMENT = re.compile(r"#+(?: |$)|```")
+_RULE = re.compile(r"[-~_=|+:\s]*")
+_RULE_CELL = re.compile(r":?-+:?")
+_QUOTED = re.compile(r'"[^"]*"')
+_DECIMAL_COMMA = re.compile(r"[-+−]?[\d.]+,\d+(?:[eE][-+]?\d+)?%?")
+_SPACED_NUMBERS = re.compile(r"\d\.?\s+[-+.\d]+\s+[-+.\d]|\.\d+\s+[-+.\d]")
 
 
 class Row(NamedTuple):
@@ -20,78 +32,164 @@ class Row(NamedTuple):
         return [cell for cell in self.cells if cell]
 
 
-def split(text: str) -> list[Row]:
-    """The rows that hold something. An empty column among them marks where the outputs start."""
-    lines = ["" if line.startswith(("# ", "```")) else line for line in text.split("\n")]
+class Cells(NamedTuple):
+    rows: list[Row]  # those that hold something
+    comment: tuple[str, ...] = ()  # the cells of the comment just above them, where numpy puts a header
+    notes: tuple[str, ...] = ()
+    is_spaced: bool = False  # then a title's words look like cells
+
+
+def cell_text(value: object) -> str:
+    """A workbook's or Python's value, as a text file would hold it."""
+    if value is None:
+        return ""
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value).strip()
+
+
+def bus_names(name: str) -> list[str]:
+    """`B[1..0]` is B1 and B0."""
+    bus = BUS.fullmatch(name)
+    return [f"{bus[1]}{bit}" for bit in range(int(bus[2]), -1, -1)] if bus else [name]
+
+
+def split(text: str) -> Cells:
+    written = text.split("\n")
     # Spreadsheets pad with empty rows, so only those with content count towards the limit.
-    content = [line for line in lines if line.strip(" \t,;|")]
-    if len(content) > MOST_ROWS + 100:
-        raise InputError(f"it has more than the limit of {MOST_ROWS:,} rows")
-    sample = content[-50:]
-    common = [mark for mark in "\t;|," if 2 * sum(mark in line for line in sample) > len(sample)]
-    rule = next(
-        (n for n, line in enumerate(lines[:1000]) if n and "--" in line and _MARKDOWN_RULE.fullmatch(line)), 0
-    )
-    barred = "|" in common and not re.search(r'[,;\t]"?\|"?[,;\t]', sample[-1])
-    if (
-        rule
-        and "|" in lines[rule - 1]
-        and not re.search(r"\[\d+\.\.0]", lines[rule - 1])
-        and _agrees(lines, rule)
-    ):
-        rows = _piped(rule, [lines[rule - 1], "", *takewhile(lambda line: "|" in line, lines[rule + 1 :])])
-    elif barred:
-        rows = _logisim(lines) if sample[-1].count("|") == 1 else _piped(1, lines)
-    elif common:
-        rows = _delimited(lines, next(mark for mark in common if mark != "|"))
-    else:
-        rows = [Row(number, line.split()) for number, line in enumerate(lines, 1)]
-    return [row for row in rows if any(row.cells)]
+    content = [line for line in written if line.strip(" \t,;|") and not _COMMENT.match(line)]
+    check_size(len(content) - HEADING_ROWS)
+    if max(map(len, written)) > _LONGEST_LINE:
+        raise InputError(f"it has a line of more than the limit of {_LONGEST_LINE:,} characters")
+    if max(text.count(separator) for separator in ",;\t") > MOST_CELLS:
+        raise InputError(f"it has more than the limit of {MOST_CELLS:,} cells")
+    if markdown := _first_markdown_table(written):
+        return Cells(markdown)
+    lines = ["" if _COMMENT.match(line) else line for line in written]
+    comments = [line for line in takewhile(lambda line: line not in content[:1], written) if line.strip()]
+    comment = [line.lstrip("# ") for line in comments[-1:]]
+    separator = _separator(content[-50:])
+    names = [cell for row in _rows(comment, separator) for cell in row.cells]
+    rows = [row for row in _rows(lines, separator) if any(row.cells)]
+    return Cells(rows, tuple(names), is_spaced=separator == " ")
 
 
-def _agrees(lines: list[str], rule: int) -> bool:
-    """Under a Markdown rule each cell is one value. `0 1 | 1` is Logisim's, which may have a rule too."""
-    return not any(len(cell.split()) > 1 for line in lines[rule + 1 : rule + 2] for cell in line.split("|"))
+def _separator(sample: list[str]) -> str:
+    """What parts the cells in most of these lines: a tab, `;`, `,`, `|`, a space, or ` | ` for Logisim."""
+    lines = [_QUOTED.sub('"text"', line) for line in sample]
+    common = [mark for mark in "\t;|," if 2 * sum(mark in line for line in lines) > len(lines)]
+    if "|" in common and not re.search(r"[,;\t]\|[,;\t]", lines[-1]):
+        barred = [line for line in lines if "|" in line and not _RULE.fullmatch(line)]
+        return " | " if all(line.partition("#")[0].count("|") <= 1 for line in barred) else "|"
+    separator = next((mark for mark in common if mark != "|"), " ")
+    if separator == "\t" and _SPACED_NUMBERS.search(lines[-1].partition("\t")[0]):
+        return " "
+    return " " if separator == "," and _has_decimal_commas(lines) else separator
 
 
-def _delimited(lines: list[str], separator: str) -> list[Row]:
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+def _has_decimal_commas(lines: list[str]) -> bool:
+    """As in `0,5 1,5 0`, where the spaces part the cells."""
+    last = lines[-1].split()
+    if len(last) < 2 or any(word.endswith(",") for word in last):
+        return False
+    with_commas = [word for line in lines for word in line.split() if "," in word.strip(",")]
+    return bool(with_commas) and all(map(_DECIMAL_COMMA.fullmatch, with_commas))
+
+
+def _rows(lines: list[str], separator: str) -> Iterable[Row]:
+    if separator == " ":
+        return _spaced(lines)
+    if separator == " | ":
+        return _logisim(lines)
+    if separator == "|":
+        numbered = enumerate(lines, 1)
+        return (Row(number, _piped(line)) for number, line in numbered if not _is_rule(line))
+    rows = _delimited(lines, separator)
+    return _without_padding(list(rows)) if separator == "\t" else rows
+
+
+def _is_rule(line: str) -> bool:
+    """A line drawn under a header. `- - | -` is not one, but a row of don't-cares."""
+    return bool(_RULE.fullmatch(line)) and any(stroke * 2 in line for stroke in "-~_=")
+
+
+def _delimited(lines: list[str], separator: str) -> Iterator[Row]:
+    # If a quote is never closed, it swallows this extra line too.
+    reader = csv.reader((line + "\n" for line in [*lines, "end"]), delimiter=separator, skipinitialspace=True)
+    line = 1
     try:
-        return [
-            Row(reader.line_num, ["" if cell == "|" else cell.strip() for cell in cells]) for cells in reader
-        ]
-    except csv.Error as error:
-        raise InputError(f"line {reader.line_num}: {error}") from None
+        for cells in reader:
+            if line > len(lines):
+                return
+            if reader.line_num > len(lines):
+                raise InputError(f"line {line} opens a quote that is never closed")
+            if len(cells) > 1 or not _is_rule(lines[line - 1]):
+                yield Row(line, list(map(str.strip, cells)))
+            line = reader.line_num + 1
+    except csv.Error:
+        raise InputError(f"line {line} has a cell that is too long, or a quote that is not closed") from None
 
 
-def _piped(first: int, lines: list[str]) -> list[Row]:
-    return [
-        Row(number, [cell.strip(" \t*`$") for cell in line.strip().removeprefix("|").split("|")])
-        for number, line in enumerate(lines, first)
-    ]
+def _without_padding(rows: list[Row]) -> list[Row]:
+    """People line up columns by typing several tabs. Those rows differ in length, but not in content."""
+    shapes = Counter((len(row.cells), len(row.filled)) for row in rows[-1000:] if row.cells and row.cells[-1])
+    if not shapes:
+        return rows
+    (_, usual), _ = shapes.most_common(1)[0]
+    if len({length for length, filled in shapes if filled == usual}) == 1:
+        return rows
+    if len({length for length, _ in shapes}) == 1 or sum(filled < usual for _, filled in shapes) > 1:
+        return rows
+    return [Row(row.line, row.filled) for row in rows]
 
 
-def _logisim(lines: list[str]) -> list[Row]:
-    """`A B[1..0] | Q` over rows such as `0 1x | 1`. A bus is split into a column for each bit."""
-    rows: list[Row] = []
-    widths: list[int] = []
+def _spaced(lines: list[str]) -> Iterator[Row]:
     for number, line in enumerate(lines, 1):
-        if "|" not in (line := line.partition("#")[0]) and not rows:
-            continue  # a title
-        if re.fullmatch(r"[-~_=|+\s]*", line):
+        if '"' in line:
+            yield Row(number, [cell.strip('"') for cell in re.findall(r'"[^"]*"|\S+', line)])
+        elif not _is_rule(line):
+            yield Row(number, line.split())
+
+
+def _piped(line: str) -> list[str]:
+    inner = re.sub(r"^\||(?<!\\)\|$", "", line.strip())
+    return [cell.replace("\\|", "|").strip(" \t*`$") for cell in re.split(r"(?<!\\)\|", inner)]
+
+
+def _first_markdown_table(lines: list[str]) -> list[Row]:
+    for rule, line in enumerate(lines[1:1000], 1):
+        if "|" not in line or not all(map(_RULE_CELL.fullmatch, _piped(line))):
             continue
-        cells = ["" if cell == "|" else cell for cell in line.replace("|", " | ").split()]
-        if not rows:
-            buses = [re.fullmatch(r"(\w+)\[(\d{1,3})\.\.0]", cell) for cell in cells]
-            widths = [int(bus[2]) + 1 if bus else 1 for bus in buses]
-            bits = [
-                [f"{bus[1]}{n}" for n in reversed(range(w))] if bus else [cell]
-                for cell, bus, w in zip(cells, buses, widths)
-            ]
+        header = _piped(lines[rule - 1])
+        body = list(takewhile(lambda line: "|" in line, lines[rule + 1 :]))
+        # Logisim's `a b | y` may have a rule too, and `- | -` under a row of values is don't-cares.
+        is_logisim = len(header) == 2 and any(_has_several_bits(line) for line in body[:1])
+        is_values = all(re.fullmatch("[-01]", cell) for cell in header)
+        if "|" in lines[rule - 1] and not (is_logisim or is_values or BUS.search(lines[rule - 1])):
+            rows = [Row(number, _piped(line)) for number, line in enumerate(body, rule + 2)]
+            return [row for row in [Row(rule, header), *rows] if any(row.cells)]
+    return []
+
+
+def _has_several_bits(line: str) -> bool:
+    return any(re.fullmatch(r"[-\dxXTF.]+(\s+[-\dxXTF.]+)+", cell) for cell in _piped(line))
+
+
+def _logisim(lines: list[str]) -> Iterator[Row]:
+    """`A B[1..0] | Q` over rows such as `0 1x | 1`. A bus is split into a column for each bit."""
+    spaced = [line.partition("#")[0].replace("|", " | ") for line in lines]
+    barred = [line for line in spaced if "|" in line]
+    has_commas = bool(barred) and not _has_decimal_commas(barred[:50])
+    widths: list[int] = []
+    for number, line in enumerate(spaced, 1):
+        if _is_rule(line) or ("|" not in line and not widths):
+            continue
+        cells = (line.replace(",", " ") if has_commas else line).split()
+        if widths:
+            groups = [_bits(number, cell, width) for cell, width in zip(cells, widths + [1] * len(cells))]
         else:
-            bits = [_bits(number, cell, width) for cell, width in zip(cells, widths + [1] * len(cells))]
-        rows.append(Row(number, [bit for group in bits for bit in group]))
-    return rows
+            groups = [bus_names(cell) for cell in cells]
+            widths = list(map(len, groups))
+            check_size(len(barred) - HEADING_ROWS, sum(widths) - 1)
+        yield Row(number, [cell for group in groups for cell in group])
 
 
 def _bits(line: int, cell: str, width: int) -> list[str]:

@@ -5,62 +5,58 @@ from math import nan
 
 import numpy as np
 
-from gatelab.data.readers.cells import MOST_COLUMNS, MOST_ROWS
-from gatelab.data.readers.dont_cares import Cubes
-from gatelab.data.readers.sheet import named_table
-from gatelab.data.table import Table
+from gatelab.data.dont_cares import Terms
+from gatelab.data.sheet import MOST_COLUMNS, Sheet, check_size
+from gatelab.graph.arrays import Array
 from gatelab.text.errors import InputError, quoted
 from gatelab.text.values import Choice, Whole
+from gatelab.text.wording import plain
 
 _SYNONYMS = str.maketrans("243", "-1~", "|")
 _TYPES = Choice(("f", "r", "fd", "fr", "dr", "fdr"))
 _FREE = 2.0  # stands for the don't-care set, which outranks the others where terms overlap
+# The type's letters name the sets that are given: f the 1s, r the 0s and d the don't-cares.
+_SETS = {"f": ("1", 1.0), "r": ("0", 0.0), "d": ("-", _FREE)}
 
 
 def is_pla(text: str) -> bool:
-    return bool(re.search(r"^[ \t]*\.(i|mv)[ \t]+\d", text[:100_000], re.M | re.I))
+    return bool(re.search(r"^[ \t]*\.(i|mv)[ \t]+\d", text[:100_000], re.MULTILINE | re.IGNORECASE))
 
 
-def read_pla(name: str, text: str) -> Table:
-    keywords, terms = _parts(text)
+def read_pla(name: str, text: str) -> Sheet:
+    keywords, pieces = _parts(text)
     if keywords.keys() & {"mv", "kiss", "symbolic", "symbolic-output"}:
         raise InputError("multiple-valued functions (.mv, .kiss, .symbolic) cannot be read")
     try:
-        inputs, outputs = (Whole(1, MOST_COLUMNS)(" ".join(keywords.get(key, ""))) for key in "io")
+        inputs = Whole(1, MOST_COLUMNS)(" ".join(keywords.get("i", [])))
+        outputs = Whole(1, MOST_COLUMNS)(" ".join(keywords.get("o", [])))
         kind = _TYPES(" ".join(keywords.get("type", ["fd"])))
     except InputError as error:
         raise InputError(f"in .i, .o or .type: {error.reason}") from None
-    for line, term in terms:
-        if not re.fullmatch(f"[01-]{{{inputs}}}[01~-]{{{outputs}}}", term):
-            raise InputError(
-                f"line {line}: {quoted(term)} is not {inputs} inputs and {outputs} outputs of 0, 1 and -"
-            )
-    # The type names the sets that are given: f the 1s, r the 0s and d the don't-cares. The rest is the other.
-    meanings = {symbol: value for letter, symbol, value in zip("frd", "10-", (1, 0, _FREE)) if letter in kind}
-    cubes = Cubes(
-        np.array([line for line, _ in terms], np.int64),
-        np.array([[nan if bit == "-" else float(bit) for bit in term[:inputs]] for _, term in terms]).reshape(
-            -1, inputs
-        ),
-        np.array([[meanings.get(bit, nan) for bit in term[inputs:]] for _, term in terms]).reshape(
-            -1, outputs
-        ),
+    terms = _terms(pieces, inputs, outputs)
+    check_size(len(terms), inputs + outputs)
+    meanings = dict(_SETS[letter] for letter in kind)
+    rows, _ = Terms(
+        np.array(list(terms), float),
+        _values([term[:inputs] for term in terms.values()], {"0": 0.0, "1": 1.0}, inputs),
+        _values([term[inputs:] for term in terms.values()], meanings, outputs),
     ).expanded()
-    if conflict := cubes._replace(targets=np.where(cubes.targets == _FREE, nan, cubes.targets)).conflict():
+    if conflict := _freed(rows).conflict():
         raise InputError(conflict)
-    cubes = cubes.merged() if "f" in kind and "r" in kind else cubes.completed(0 if "f" in kind else 1)
-    names: list[str | None] = []
-    for key, count in (("ilb", inputs), ("ob", outputs)):
-        if len(keywords.get(key, [""] * count)) != count:
-            raise InputError(f".{key} must give {count} names")
-        names += keywords.get(key, [None] * count)
-    return named_table(
-        name, names, cubes._replace(targets=np.where(cubes.targets == _FREE, nan, cubes.targets))
-    )
+    notes: tuple[str, ...] = ()
+    if "f" in kind and "r" in kind:
+        rows, _ = rows.merged()
+    else:
+        rows, notes = rows.completed(0 if "f" in kind else 1)
+    check_size(len(rows.lines))
+    names = _names(keywords, "ilb", inputs) + _names(keywords, "ob", outputs)
+    return Sheet(name, _freed(rows).columns(names), rows.lines, marked=outputs, notes=notes)
 
 
-def _parts(text: str) -> tuple[dict[str, list[str]], list[tuple[int, str]]]:
-    keywords, terms = {}, []
+def _parts(text: str) -> tuple[dict[str, list[str]], dict[int, str]]:
+    """The keywords with their words, and the other lines by their numbers."""
+    keywords: dict[str, list[str]] = {}
+    pieces: dict[int, str] = {}
     for number, line in enumerate(text.split("\n"), 1):
         words = line.partition("#")[0].split()
         if words and words[0].lower() in (".e", ".end"):
@@ -68,7 +64,37 @@ def _parts(text: str) -> tuple[dict[str, list[str]], list[tuple[int, str]]]:
         if words and words[0].startswith("."):
             keywords[words[0][1:].lower()] = words[1:]
         elif words and keywords:
-            terms.append((number, "".join(words).translate(_SYNONYMS)))
-        if len(terms) > MOST_ROWS:
-            raise InputError(f"it has more than the limit of {MOST_ROWS:,} rows")
-    return keywords, terms
+            pieces[number] = "".join(words).translate(_SYNONYMS)
+            check_size(len(pieces) // 2)
+    return keywords, pieces
+
+
+def _terms(pieces: dict[int, str], inputs: int, outputs: int) -> dict[int, str]:
+    """Each term by its first line. One may go on over several lines, but ends at the end of one."""
+    terms: dict[int, str] = {}
+    start = 0
+    for number, piece in pieces.items():
+        if not terms or len(terms[start]) >= inputs + outputs:
+            start = number
+        terms[start] = terms.get(start, "") + piece
+    shape = re.compile(f"[01-]{{{inputs}}}[01~-]{{{outputs}}}")
+    for number, term in terms.items():
+        if not shape.fullmatch(term):
+            wanted = f"{inputs} inputs and {outputs} outputs of 0, 1 and -"
+            raise InputError(f"line {number}: {quoted(pieces[number])} is not {wanted}")
+    return terms
+
+
+def _values(rows: list[str], meanings: dict[str, float], width: int) -> Array:
+    return np.array([meanings.get(symbol, nan) for row in rows for symbol in row]).reshape(-1, width)
+
+
+def _freed(rows: Terms) -> Terms:
+    return rows._replace(targets=np.where(rows.targets == _FREE, nan, rows.targets))
+
+
+def _names(keywords: dict[str, list[str]], key: str, count: int) -> list[str]:
+    names = keywords.get(key, [""] * count)
+    if len(names) != count:
+        raise InputError(f".{key} must give {count} names")
+    return list(map(plain, names))

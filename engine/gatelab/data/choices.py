@@ -1,0 +1,46 @@
+"""What a user may say about a table. Whatever is left unsaid, the columns decide."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from gatelab.data.encoding import Encoding
+from gatelab.data.sheet import Sheet
+
+TASKS = ("classes", "numbers")
+SCALES = ("none", "standard", "minmax")
+MISSING = ("drop", "mean")
+
+
+@dataclass(frozen=True)
+class Choices:
+    target: tuple[str, ...] = ()
+    inputs: tuple[str, ...] = ()
+    drop: tuple[str, ...] = ()
+    outputs: int | None = None
+    task: str | None = None
+    scale: str | None = None
+    missing: str | None = None
+    split: float | None = None
+    test: Sheet | None = None
+    data_seed: int = 0
+
+    # What other settings ask of the rows.
+    units: int | None = None  # how many outputs the given weights have
+    encoding: Encoding | None = None  # the one that those weights were trained with
+    output_activation: str | None = None
+    wants_probabilities: bool = False  # the loss takes only targets from 0 to 1
+
+    @property
+    def has_weights(self) -> bool:
+        return self.units is not None
+
+    @property
+    def keeps_targets(self) -> bool:
+        """Someone who gives the weights or the output's activation means the targets as they are written."""
+        return self.has_weights or self.output_activation is not None
+
+
+def column_list(value: Any) -> tuple[str, ...]:
+    """Names or numbers, with commas between. A name with a comma in it is put together again later."""
+    parts = value if isinstance(value, list | tuple | range) else str(value).split(",")
+    return tuple(text for part in parts if (text := str(part).strip()))

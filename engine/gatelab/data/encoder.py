@@ -1,0 +1,101 @@
+"""Applying an encoding: a sheet's columns as the numbers that a network sees."""
+
+import numpy as np
+
+from gatelab.data.encoding import Code, Encoding
+from gatelab.data.selection import Selection, distinct
+from gatelab.data.sheet import DONT_CARE, MOST_CELLS, Column, Sheet, where
+from gatelab.data.spellings import TRUTHS, number_in
+from gatelab.data.targets import Classes
+from gatelab.graph.arrays import Array, Mask
+from gatelab.text.errors import InputError, quoted
+from gatelab.text.wording import listed
+
+
+def input_names(encoding: Encoding) -> tuple[str, ...]:
+    """A column `sky` of words gives the inputs `sky=clear`, `sky=grey` and so on."""
+    groups = ([f"{code.name}={word}" for word in code.words] or [code.name] for code in encoding.inputs)
+    return tuple(distinct(name for group in groups for name in group))
+
+
+def target_names(encoding: Encoding) -> tuple[str, ...]:
+    if isinstance(encoding.kind, Classes):
+        return encoding.kind.names
+    return tuple(code.name for code in encoding.targets)
+
+
+def encoded_inputs(sheet: Sheet, selection: Selection, encoding: Encoding, strict: bool = True) -> Array:
+    """[row][input]. Unless it is `strict`, a new word sets none of its column's inputs."""
+    width = len(encoding.input_codes)
+    if len(sheet) * width > MOST_CELLS:
+        raise InputError(
+            f"{len(sheet):,} rows of {width:,} inputs are more than the limit of {MOST_CELLS:,} cells"
+        )
+    blocks = []
+    for code, place in zip(encoding.inputs, selection.inputs):
+        gaps = sheet.columns[place].gaps
+        if code.mean is None:
+            _refuse(sheet, place, gaps, "is missing")
+        if code.words:
+            blocks.append(_word_places(sheet, place, code, strict)[:, None] == np.arange(len(code.words)))
+        else:
+            values = _numbers(sheet, place)
+            _refuse(sheet, place, values == DONT_CARE, "is not a number")
+            blocks.append(code.scaled(np.where(gaps, code.mean or 0.0, values))[:, None])
+    return np.hstack(blocks, dtype=float)
+
+
+def encoded_targets(sheet: Sheet, selection: Selection, encoding: Encoding) -> Array:
+    """[row][output]"""
+    first = encoding.targets[0]
+    if first.words:
+        classes = _word_places(sheet, selection.targets[0], first, strict=True)[:, None]
+        is_one_hot = isinstance(encoding.kind, Classes)
+        return np.asarray(classes == np.arange(len(first.words)) if is_one_hot else classes, float)
+    columns = [
+        code.scaled(_numbers(sheet, place)) for code, place in zip(encoding.targets, selection.targets)
+    ]
+    values = np.column_stack(columns)
+    return np.where(values == DONT_CARE, np.nan, values)
+
+
+def _numbers(sheet: Sheet, place: int) -> Array:
+    column = sheet.columns[place]
+    if column.slip:
+        raise InputError(column.slip)
+    if column.words:
+        _refuse(sheet, place, ~column.gaps, "is not a number")
+    return column.values
+
+
+def _word_places(sheet: Sheet, place: int, code: Code, strict: bool) -> Array:
+    """Each row's word, as its place among the code's. It is NaN where it has none."""
+    column = sheet.columns[place]
+    places: dict[str | float, int] = {}
+    for spelling in (_value_of, str.casefold, str):  # the closest match counts
+        places |= {spelling(word): at for at, word in enumerate(code.words)}
+    values, rows = np.unique(column.values, return_inverse=True)
+    found = np.array([_place_of(column, value, places) for value in values.tolist()])[rows]
+    if strict:
+        _refuse(sheet, place, np.isnan(found) & ~column.gaps, f"is not among {listed(code.words, 8)}")
+    return np.asarray(found)
+
+
+def _place_of(column: Column, value: float, places: dict[str | float, int]) -> float:
+    word = column.text(value)
+    keys = (word, word.casefold(), _value_of(word))
+    return next((places[key] for key in keys if key in places), np.nan)
+
+
+def _value_of(word: str) -> str | float:
+    """The class `2` is also `2.0`, and `true` is also 1."""
+    value = TRUTHS.get(word.lower(), number_in(word, "."))
+    return word if value is None else value
+
+
+def _refuse(sheet: Sheet, place: int, bad: Mask, reason: str) -> None:
+    if bad.any():
+        row = int(bad.argmax())
+        column = sheet.columns[place]
+        cell = "the value" if column.gaps[row] else quoted(column.text(column.values[row]))
+        raise InputError(f"{where(sheet.line(row), place, column.name)}: {cell} {reason}")

@@ -1,0 +1,199 @@
+"""From a sheet's columns to the problem to learn: the rows to train on, and those to test on."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from gatelab.data import notes
+from gatelab.data.choices import Choices
+from gatelab.data.dont_cares import Terms
+from gatelab.data.encoder import encoded_inputs, encoded_targets, input_names, target_names
+from gatelab.data.encoding import Encoding
+from gatelab.data.fitting import classes_of, fitted
+from gatelab.data.selection import Selection, matching, select
+from gatelab.data.sheet import DONT_CARE, Sheet, check_size, naming, where
+from gatelab.data.table import Table
+from gatelab.data.targets import Quantity
+from gatelab.graph.arrays import Array, Mask
+from gatelab.nn.random_numbers import POINTS, uniform
+from gatelab.text.errors import InputError
+from gatelab.text.wording import listed
+
+
+class Problem(NamedTuple):
+    table: Table
+    test: Table | None
+
+
+def problem(sheet: Sheet, choices: Choices) -> Problem:
+    if choices.test and choices.split not in (None, 1):
+        raise InputError("choose a split or a test file, not both", "split")
+    with naming(sheet.name):
+        selection, given = _selection(sheet, choices)
+        rows, gappy = _usable(sheet, selection, choices.missing, given)
+        classes = () if given else classes_of(rows, selection, choices)
+        chosen = _training_rows(rows, selection, choices)
+        training = rows.take(chosen)
+        encoding = given or fitted(training, selection, classes, choices)
+        table = _table(training, selection, encoding)
+        test = None if chosen.all() else _table(rows.take(~chosen), selection, encoding)
+        conflict = _conflict(training, selection, table)
+    said = notes.on_rows(rows, selection, gappy)
+    if choices.test:
+        test, more = _test_table(choices.test, encoding, choices)
+        said += more
+    summary = notes.summary(table, test, choices)
+    left_out = tuple(sorted({*gappy, *sheet.skipped}))
+    return Problem(replace(table, conflict=conflict, notes=(summary, *said), left_out=left_out), test)
+
+
+def _selection(sheet: Sheet, choices: Choices) -> tuple[Selection, Encoding | None]:
+    """The columns, and the weights' own encoding if it is to be kept."""
+    given = choices.encoding
+    if given is None or choices.scale == "none":
+        return select(sheet, choices), None
+    if choices.target or choices.inputs or choices.drop or choices.outputs:
+        selection = select(sheet, choices)
+        counts = (len(selection.inputs), len(selection.targets))
+        fits = counts == (len(given.inputs), len(given.targets))
+    else:
+        try:
+            selection = matching(sheet, given, with_targets=True)
+        except InputError:
+            if given.is_as_written:
+                return select(sheet, choices), None
+            raise
+        fits = True
+    keeps = fits and not (given.is_as_written and (choices.scale or choices.task or choices.missing))
+    return _in_order_of(given, sheet, selection) if keeps else selection, given if keeps else None
+
+
+def _in_order_of(given: Encoding, sheet: Sheet, selection: Selection) -> Selection:
+    """The chosen inputs in the order of the weights', if they have the same names."""
+    names = selection.names(sheet)
+    places = {names[place]: place for place in selection.inputs}
+    if places.keys() != {code.name for code in given.inputs}:
+        return selection
+    return selection._replace(inputs=[places[code.name] for code in given.inputs])
+
+
+def _usable(
+    sheet: Sheet, selection: Selection, missing: str | None, given: Encoding | None
+) -> tuple[Sheet, list[int]]:
+    """Plain, whole rows; and the lines that were left out for their gaps."""
+    for place in selection.inputs + selection.targets:
+        if sheet.columns[place].slip and not given:  # with an encoding, they may be words that it knows
+            raise InputError(sheet.columns[place].slip)
+    fills = given.inputs[0].mean is not None and missing != "drop" if given else missing == "mean"
+    labelled = ~_gaps(sheet, selection.targets)
+    whole = labelled if fills else labelled & ~_gaps(sheet, selection.inputs)
+    if not labelled.any():
+        raise InputError(f"the target, {sheet.label(selection.targets[0])}, has no values", "target")
+    if not whole.any() or (missing is None and 2 * whole.sum() < labelled.sum()):
+        raise InputError(_too_many_gaps(sheet.take(labelled), selection, int(whole.sum())))
+    gappy = [int(line) for line in sheet.lines[~whole]]
+    return _without_dont_cares(sheet.take(whole), selection), gappy
+
+
+def _gaps(sheet: Sheet, places: list[int]) -> Mask:
+    return np.asarray(np.any([sheet.columns[place].gaps for place in places], axis=0))
+
+
+def _too_many_gaps(sheet: Sheet, selection: Selection, whole: int) -> str:
+    counts = {place: int(sheet.columns[place].gaps.sum()) for place in selection.inputs}
+    worst = sorted((place for place in counts if counts[place]), key=lambda place: -counts[place])
+    columns = listed([f"{sheet.label(place)} ({counts[place]:,})" for place in worst], 6)
+    first = sheet.line(int(_gaps(sheet, selection.inputs).argmax()))
+    return (
+        f"{len(sheet) - whole:,} of {len(sheet):,} rows have gaps, the first on line {first}, in {columns}; "
+        "fill them with --missing mean, or leave columns out with --drop"
+    )
+
+
+def _without_dont_cares(sheet: Sheet, selection: Selection) -> Sheet:
+    """A don't-care input stands for both values. A row none of whose targets matters is left out."""
+    inputs = [sheet.columns[place] for place in selection.inputs]
+    if free := [place for place in selection.inputs if DONT_CARE in sheet.columns[place].values]:
+        if not all(column.is_binary and not column.gaps.any() for column in inputs):
+            column = sheet.columns[free[0]]
+            cell = where(sheet.line(int((column.values == DONT_CARE).argmax())), free[0], column.name)
+            raise InputError(f"{cell} is a don't-care, but the inputs are not all 0/1 or all ±1")
+        terms, source = Terms.of(sheet, selection.inputs, selection.targets).expanded()
+        if conflict := terms.conflict():
+            raise InputError(conflict)
+        terms, kept = terms.merged()
+        check_size(len(kept))
+        sheet = sheet.take(source[kept])
+        columns = list(sheet.columns)
+        places = selection.inputs + selection.targets
+        for place, plain in zip(places, terms.columns([""] * len(places))):
+            columns[place] = replace(columns[place], values=plain.values)
+        sheet = replace(sheet, columns=tuple(columns))
+    matters = np.any([sheet.columns[place].values != DONT_CARE for place in selection.targets], axis=0)
+    if not matters.any():
+        raise InputError("every target is a don't-care")
+    return sheet.take(matters)
+
+
+def _training_rows(sheet: Sheet, selection: Selection, choices: Choices) -> Mask:
+    """A random share of the rows, which is the same share of each class."""
+    if choices.split is None or choices.split == 1:
+        return np.ones(len(sheet), bool)
+    targets = np.column_stack([sheet.columns[place].values for place in selection.targets])
+    _, group, sizes = np.unique(targets, axis=0, return_inverse=True, return_counts=True)
+    group = group.ravel()
+    is_classes = sheet.columns[selection.targets[0]].words or (
+        len(sizes) <= 100 and 2 * len(sizes) <= len(sheet)
+    )
+    if choices.task == "numbers" or not is_classes:
+        group = np.zeros(len(sheet), int)
+        sizes = np.array([len(sheet)])
+    order = np.lexsort((uniform((len(sheet),), choices.data_seed, POINTS), group))
+    rank = np.arange(len(sheet)) - np.repeat(sizes.cumsum() - sizes, sizes)
+    chosen = np.empty(len(sheet), bool)
+    chosen[order] = rank < np.repeat(_quotas(sizes.astype(float) * choices.split), sizes)
+    if chosen.all():
+        raise InputError(f"that share of {len(sheet):,} rows leaves none to test on", "split")
+    return chosen
+
+
+def _quotas(shares: Array) -> Array:
+    """Whole numbers of at least 1, with the rows that rounding down loses given to the largest remainders."""
+    quotas: Array = np.maximum(1, np.floor(shares + 1e-9))
+    spare = max(0, round(float(shares.sum())) - int(quotas.sum()))
+    quotas[np.argsort(quotas - shares, kind="stable")[:spare]] += 1
+    return quotas
+
+
+def _table(sheet: Sheet, selection: Selection, encoding: Encoding, strict: bool = True) -> Table:
+    inputs = encoded_inputs(sheet, selection, encoding, strict)
+    targets = encoded_targets(sheet, selection, encoding)
+    names = (input_names(encoding), target_names(encoding))
+    return Table(sheet.name, *names, inputs, targets, given_kind=encoding.kind, given_encoding=encoding)
+
+
+def _test_table(sheet: Sheet, encoding: Encoding, choices: Choices) -> tuple[Table, tuple[str, ...]]:
+    try:
+        with naming(sheet.name):
+            selection = matching(sheet, encoding, with_targets=True)
+            rows, gappy = _usable(sheet, selection, choices.missing, encoding)
+            table = _table(rows, selection, encoding, strict=False)
+    except InputError as error:
+        raise InputError(error.reason, "test") from None
+    return table, tuple(f"In {sheet.name}: {note}" for note in notes.on_rows(rows, selection, gappy))
+
+
+def _conflict(sheet: Sheet, selection: Selection, table: Table) -> str:
+    """Two lines that contradict each other. Measured data may have them, but a truth table may not."""
+    if isinstance(table.kind, Quantity):
+        return ""
+    terms = Terms(sheet.lines, table.inputs, table.targets)
+    conflict = terms.conflict()
+    is_binary = all(column.is_binary for column in sheet.columns)
+    if conflict and is_binary and len(selection.inputs + selection.targets) == len(sheet.columns):
+        combinations = 2 ** len(selection.inputs)
+        is_short = len(sheet) <= 16 or 2 * len(terms.groups()[0]) > combinations
+        if sheet.marked or (len(sheet) <= 2 * combinations and is_short):
+            raise InputError(conflict)
+    return conflict

@@ -1,0 +1,201 @@
+"""From columns of cells to typed columns: numbers or words, with their gaps."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from math import nan
+
+import numpy as np
+
+from gatelab.data.readers.cells import BAR
+from gatelab.data.readers.header import Body
+from gatelab.data.readers.marks import with_marked_outputs
+from gatelab.data.sheet import DONT_CARE, Column, Sheet, where
+from gatelab.data.spellings import (
+    DONT_CARES,
+    GAPS,
+    GAPS_AMONG_NUMBERS,
+    TRUTHS,
+    decimal_mark,
+    is_number,
+    number_in,
+)
+from gatelab.graph.arrays import Array
+from gatelab.text.errors import InputError, quoted
+from gatelab.text.wording import plain
+
+_FEW = 10  # values, where `5more` beside 2, 3 and 4 is a category and not a slip
+_SAMPLE = 2000  # cells that are searched for a decimal mark
+_PLAIN = re.compile(r"-?[0-9]{1,99}(\.[0-9]*)?")
+_NANS = {spelling: "nan" for gap in GAPS for spelling in (gap, gap.upper())}
+_BITS = {"", "0", "1", "-1", "0.0", "1.0", BAR, *TRUTHS, *DONT_CARES}
+
+
+def typed_sheet(name: str, body: Body) -> Sheet:
+    used: list[int] = []
+    bars: list[int] = []  # how many columns stand before each bar
+    spacers: list[int] = []  # and before each empty column
+    notes = list(body.notes)
+    has_header = any(body.names)
+    for place, (title, cells) in enumerate(zip(body.names, body.columns)):
+        if title in ("", BAR) and BAR in cells:
+            _check_bars(cells, body.lines)
+            bars.append(len(used))
+        elif not title and not any(cells):
+            spacers.append(len(used))
+        elif has_header and not title and 2 * cells.count("") > len(cells):
+            notes.append(f"Passed over the remarks in column {place + 1}, which has no name.")
+        else:
+            used.append(place)
+    if not used:
+        raise InputError("it has no rows of data")
+    columns = typed_columns([body.names[n] for n in used], [body.columns[n] for n in used], body.lines)
+    sheet = Sheet(name, columns, np.array(body.lines, float), 0, body.indexed, body.skipped, tuple(notes))
+    return with_marked_outputs(sheet, bars, spacers)
+
+
+def _check_bars(cells: Sequence[str], lines: list[int]) -> None:
+    for cell, line in zip(cells, lines):
+        if cell != BAR:
+            raise InputError(f"line {line} does not have its bar where the others do")
+
+
+def typed_columns(names: list[str], columns: list[tuple[str, ...]], lines: list[int]) -> tuple[Column, ...]:
+    samples = [cells[:_SAMPLE] for cells in columns]
+    # A column that does not show its own decimal mark goes by the others.
+    marks = [decimal_mark(cells) for cells in samples]
+    shown = {mark for mark in marks if mark}
+    usual = shown.pop() if len(shown) == 1 else None
+    has_bits = [all(cell.lower() in _BITS for cell in cells) for cells in samples]
+    is_logic = all(has_bits[1:]) and (has_bits[0] or len(columns) > 2)
+    return tuple(
+        _Typist(name, cells, lines, place, is_logic and has_bits[place]).column(mark, usual)
+        for place, (name, cells, mark) in enumerate(zip(names, columns, marks))
+    )
+
+
+def word_column(name: str, cells: Sequence[str]) -> Column:
+    """`Yes` and `yes` are one word, in its commonest spelling. `A` and `a`, or `Aa` and `AA`, are two."""
+    spellings: dict[str, str] = {}
+    words: dict[str, str] = {}
+    for cell, _ in Counter(cells).most_common():
+        if cell.lower() not in GAPS:
+            word = plain(" ".join(cell.split()))
+            key = word.lower() if len(word) > 2 or word.lower() in ("no", "on") else word
+            words[cell] = spellings.setdefault(key, word)
+    ordered = sorted(spellings.values())
+    places = {word: place for place, word in enumerate(ordered)}
+    values = [places[words[cell]] if cell in words else nan for cell in cells]
+    return Column(name, np.array(values, float), tuple(ordered))
+
+
+class _Typist:
+    """Decides what one column holds."""
+
+    def __init__(self, name: str, cells: Sequence[str], lines: list[int], place: int, is_logic: bool) -> None:
+        self._name = name
+        self._cells = cells
+        self._lines = lines
+        self._place = place
+        self._is_logic = is_logic
+
+    def column(self, own_mark: str | None, usual_mark: str | None) -> Column:
+        if problem := self._packed_bits():
+            return self._slipped(problem)
+        mark = own_mark or usual_mark
+        if (plain_numbers := self._plain_numbers(mark)) is not None:
+            return Column(self._name, plain_numbers)
+        counts = Counter(self._cells)
+        values = {cell: self._value(cell, mark or ".") for cell in counts}
+        odd = [cell for cell, value in values.items() if value is None]
+        if odd:
+            return self._with_words(counts, odd, mark)
+        if problem := self._doubt(counts, own_mark, usual_mark):
+            return self._slipped(problem)
+        numbers = np.array([values[cell] for cell in self._cells], float)
+        return Column(self._name, numbers, truths=_truths(counts))
+
+    def _plain_numbers(self, mark: str | None) -> Array | None:
+        """The usual case, at numpy's speed."""
+        text = "\n".join(self._cells)
+        if "_" in text or (mark == "," and "." in text):
+            return None
+        cells = text.replace(",", ".").split("\n") if mark == "," else self._cells
+        with suppress(ValueError):
+            values = np.array(list(map(_NANS.get, cells, cells)), float)
+            if len(values) == len(self._cells) and not np.isinf(values).any():
+                return values
+        return None
+
+    def _value(self, cell: str, mark: str) -> float | None:
+        if mark == "." and _PLAIN.fullmatch(cell):
+            return float(cell)
+        spelling = cell.lower()
+        if spelling in DONT_CARES and (self._is_logic or spelling == "x"):
+            return DONT_CARE
+        if spelling in GAPS_AMONG_NUMBERS:
+            return nan
+        return TRUTHS[spelling] if spelling in TRUTHS else number_in(cell, mark)
+
+    def _packed_bits(self) -> tuple[str, str] | None:
+        """`00`, `01`, `10` and `11` are not the numbers zero, one, ten and eleven."""
+        first = self._cells[0]
+        bits = re.compile(f"[01]{{{len(first)}}}")
+        if len(first) > 1 and all(map(bits.fullmatch, self._cells)):
+            for cell in self._cells:
+                if cell[0] == "0":
+                    return cell, "looks like several bits; give each its own column"
+        return None
+
+    def _doubt(self, counts: Counter[str], own: str | None, usual: str | None) -> tuple[str, str] | None:
+        """A cell that reads as a value, but may not mean it."""
+        is_measured = any(is_number(cell) and cell not in _BITS for cell in counts if cell[:1] not in "01")
+        for cell in counts:
+            if is_measured and cell.lower() in TRUTHS:
+                return cell, "is not a number"
+            if "," in cell and not (own or usual):
+                return cell, "has a comma that could mark decimals or thousands; use a point or none"
+            if (own or usual) == "," and re.fullmatch(r"-?\d+\.\d{3}", cell) and not _has_both_marks(counts):
+                return cell, "has a point, but other numbers have decimal commas"
+        return None
+
+    def _with_words(self, counts: Counter[str], odd: list[str], mark: str | None) -> Column:
+        """Words, or numbers with a slip among them."""
+        numbers = [cell for cell in counts.keys() - set(odd) if is_number(cell)]
+        numbers += _truths_around_a_slip(counts, odd)
+        odd_cells = sum(counts[cell] for cell in odd)
+        number_cells = sum(counts[cell] for cell in numbers)
+        is_categories = len(numbers) + len(odd) <= _FEW and all(counts[cell] > 1 for cell in odd)
+        is_text = len(odd) > 2 * _FEW and 10 * odd_cells > number_cells
+        if mixed := [cell for cell in odd[:_SAMPLE] if is_number(cell)]:
+            has = "a point, but other numbers have decimal commas"
+            if mark != ",":
+                has = "a decimal comma, but other numbers have points"
+            if 2 * len(mixed) > len(odd[:_SAMPLE]):
+                return self._slipped((mixed[0], f"has {has}"))
+        if odd_cells > number_cells or is_text or (is_categories and all(map(str.isdigit, numbers))):
+            return word_column(self._name, self._cells)
+        return self._slipped((odd[0], "is not a number"))
+
+    def _slipped(self, problem: tuple[str, str]) -> Column:
+        cell, reason = problem
+        line = self._lines[self._cells.index(cell)]
+        slip = f"{where(line, self._place, self._name)}: {quoted(cell)} {reason}"
+        return replace(word_column(self._name, self._cells), slip=slip)
+
+
+def _truths_around_a_slip(counts: Counter[str], odd: list[str]) -> list[str]:
+    """F beside M is a word. Beside T and a single `R`, it is a truth value."""
+    truths = [cell for cell in counts if cell.lower() in TRUTHS]
+    return truths if len(truths) > 1 and len(odd) == 1 and counts[odd[0]] == 1 else []
+
+
+def _has_both_marks(counts: Counter[str]) -> bool:
+    return any("." in cell and ("," in cell or cell.count(".") > 1) for cell in counts)
+
+
+def _truths(counts: Counter[str]) -> tuple[str, ...]:
+    spellings = {TRUTHS[cell.lower()]: cell for cell in counts if cell.lower() in TRUTHS}
+    return (spellings[0], spellings[1]) if len(spellings) == 2 and not any(map(is_number, counts)) else ()

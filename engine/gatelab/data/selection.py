@@ -1,0 +1,214 @@
+"""Which of a sheet's columns are the inputs, which the targets, and which are left out."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from gatelab.data.choices import Choices
+from gatelab.data.encoding import Code, Encoding
+from gatelab.data.sheet import Column, Sheet
+from gatelab.nn.layout import BIAS
+from gatelab.text.errors import InputError, quoted
+from gatelab.text.wording import counted, listed
+
+MOST_WORDS = 100  # classes of a target, and words of an input that nobody asked for
+_TARGET_NAMES = ("target", "label", "class")
+_ID_NAME = re.compile(
+    r"(?i:id|index|idx|no\.?|nr\.?|#|row|row.?(names?|number)|s(l|r|erial)?[. _]*no\.?|unnamed: 0)"
+    r"|(?i:.*[ ._-]id|id[ ._-].*)|.*[a-z]I[dD]"
+)
+_COUNTER_NAME = re.compile(
+    r"n|i|s|num(ber)?|nº|sample|example|instance|pattern|case|obs(ervation)?|record|item|"
+    r"trial|subject|patient|student",
+    re.IGNORECASE,
+)
+_SYMBOL = re.compile(r"[^\W\d]_?\d*")  # x, x1 or t: a variable, even where it happens to count up
+
+
+class Selection(NamedTuple):
+    """Columns, by their places from 0."""
+
+    inputs: list[int]
+    targets: list[int]
+    left_out: dict[int, str]  # with the reason
+
+    def names(self, sheet: Sheet) -> dict[int, str]:
+        """A column with no name is x3 as an input, after its number, and y as a target."""
+        names = column_names(sheet)
+        for count, place in enumerate(self.targets, 1):
+            if not sheet.columns[place].name:
+                names[place] = "y" if len(self.targets) == 1 else f"y{count}"
+        return dict(enumerate(distinct(names)))
+
+
+def distinct(names: Iterable[str]) -> list[str]:
+    """A parameter is found by its source's name, so no two may share one."""
+    taken = {BIAS: None, "*": None}
+    for name in names:
+        while name in taken:
+            name += "′"
+        taken[name] = None
+    return list(taken)[2:]
+
+
+def column_names(sheet: Sheet) -> list[str]:
+    return distinct(column.name or f"x{place + 1}" for place, column in enumerate(sheet.columns))
+
+
+def select(sheet: Sheet, choices: Choices) -> Selection:
+    inputs = _places(sheet, choices.inputs, "inputs")
+    dropped = _places(sheet, choices.drop, "drop")
+    targets = _places(sheet, choices.target, "target")
+    for place in {*inputs, *targets} & set(dropped):
+        raise InputError(f"{sheet.label(place)} cannot be both used and dropped", "drop")
+    for place in set(inputs) & set(targets):
+        raise InputError(f"{sheet.label(place)} cannot be both an input and the target", "inputs")
+    if targets and choices.outputs not in (None, len(targets)):
+        raise InputError("choose the target columns or how many of the last they are, not both", "outputs")
+    free = [place for place in range(len(sheet.columns)) if place not in inputs + dropped + targets]
+    targets = targets or _usual_targets(sheet, free, choices.outputs)
+    left_out = dict.fromkeys(dropped, "dropped")
+    if not inputs:
+        outputs = range(len(sheet.columns) - sheet.marked, len(sheet.columns))
+        inputs = [place for place in free if place not in targets and place not in outputs]
+        idle = {place: why for place in inputs if (why := _idleness(sheet, place, choices.has_weights))}
+        if len(idle) == len(inputs):
+            idle = {place: why for place, why in idle.items() if not _will_do(sheet, place)}
+        inputs = [place for place in inputs if place not in idle]
+        left_out |= idle
+    if not inputs:
+        others = listed([f"{sheet.label(place)} ({why})" for place, why in left_out.items()])
+        columns = f"{counted(len(sheet.columns), 'column')} with {counted(len(targets), 'output')}"
+        raise InputError(f"{columns} leave no input" + (f" but {others}" if others else ""))
+    return Selection(inputs, targets, left_out)
+
+
+def _places(sheet: Sheet, wanted: tuple[str, ...], setting: str) -> list[int]:
+    """The columns that some names, numbers and ranges such as 2-5 stand for."""
+    names = column_names(sheet)
+    places: list[int] = []
+    rest = list(wanted)
+    while rest:
+        longest = min(len(rest), 1 + max(name.count(",") for name in names))
+        for count in range(longest, 0, -1):
+            if (place := _named(names, ",".join(rest[:count]))) is not None:
+                places.append(place)
+                del rest[:count]
+                break
+        else:
+            places += _numbered(sheet, rest.pop(0), setting)
+    return list(dict.fromkeys(places))
+
+
+def _named(names: list[str], name: str) -> int | None:
+    if name in names:
+        return names.index(name)
+    keys = [_key(other) for other in names]
+    return keys.index(_key(name)) if _key(name) in keys else None
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\s_]", "", name).casefold()
+
+
+def _numbered(sheet: Sheet, text: str, setting: str) -> range:
+    count = len(sheet.columns)
+    if numbers := re.fullmatch(r"([0-9]{1,9})(?:-([0-9]{1,9}))?", text):
+        first = int(numbers[1])
+        last = int(numbers[2] or first)
+        if 1 <= first <= last <= count:
+            return range(first - 1, last)
+    names = [column.name for column in sheet.columns if column.name]
+    known = f"{listed(names, 20)}, or " if names else ""
+    raise InputError(
+        f"there is no column {quoted(text)}; choose from {known}the numbers 1 to {count}", setting
+    )
+
+
+def _usual_targets(sheet: Sheet, free: list[int], outputs: int | None) -> list[int]:
+    if sheet.marked:
+        if outputs not in (None, sheet.marked):
+            raise InputError(f"it marks its last {counted(sheet.marked, 'column')} as outputs, not {outputs}")
+        if marked := [place for place in free if place >= len(sheet.columns) - sheet.marked]:
+            return marked
+    if not free:
+        raise InputError("no column is left to be the target", "target")
+    if outputs is not None:
+        return free[-outputs:]
+    for name in _TARGET_NAMES:
+        if named := [place for place in free if sheet.columns[place].name.casefold() == name]:
+            return named[-1:]
+    return ([place for place in free if not _is_id(sheet.columns[place])] or free)[-1:]
+
+
+def _is_id(column: Column) -> bool:
+    mostly_differ = 2 * len(column.distinct) > len(column.known) and not column.is_binary
+    return bool(_ID_NAME.fullmatch(column.name)) and mostly_differ and (column.is_whole or bool(column.words))
+
+
+def _idleness(sheet: Sheet, place: int, has_weights: bool) -> str:
+    """Why a column would be no use as an input, if it would not."""
+    column = sheet.columns[place]
+    words = len(column.words)
+    if column.gaps.all():
+        return "empty"
+    if (sheet.indexed and place == 0) or _is_id(column):
+        return "names the rows"
+    if column.slip:
+        return ""
+    if words and (words == len(sheet) > 2 or (words > 10 and 2 * words > len(column.known))):
+        return "names the rows"
+    if words > MOST_WORDS:
+        return f"{words:,} different words"
+    return "counts the rows" if place == 0 and _counts_rows(column, has_weights) else ""
+
+
+def _counts_rows(column: Column, has_weights: bool) -> bool:
+    """A short column such as `hours` may run 1, 2, 3 and be a real input, and given weights expect it."""
+    if column.words or column.is_binary or not (np.diff(column.values) == 1).all():
+        return False
+    if _COUNTER_NAME.fullmatch(column.name):
+        return True
+    is_long = len(column.values) > 20 and column.values[0] in (0, 1)
+    return is_long and not has_weights and not _SYMBOL.fullmatch(column.name)
+
+
+def _will_do(sheet: Sheet, place: int) -> bool:
+    """As the only input there is."""
+    column = sheet.columns[place]
+    return not column.gaps.all() and len(column.words) <= MOST_WORDS
+
+
+def matching(sheet: Sheet, encoding: Encoding, with_targets: bool) -> Selection:
+    """Where another file has the columns of an encoding: by name, or else by place."""
+    codes = encoding.inputs + encoding.targets if with_targets else encoding.inputs
+    names = column_names(sheet)
+    places = [_named(names, code.name) if sheet.has_header else None for code in codes]
+    if None in places and not (sheet.has_header and _are_named(encoding.inputs)):
+        places = list(_by_place(sheet, encoding, codes))
+    if absent := [code.name for code, place in zip(codes, places) if place is None]:
+        raise InputError(f"it has no column {listed(absent, 8)}; its columns are {listed(names, 12)}")
+    found = [place for place in places if place is not None]
+    return Selection(found[: len(encoding.inputs)], found[len(encoding.inputs) :], {})
+
+
+def _are_named(codes: tuple[Code, ...]) -> bool:
+    return not all(re.fullmatch(r"x\d+", code.name) for code in codes)
+
+
+def _by_place(sheet: Sheet, encoding: Encoding, codes: tuple[Code, ...]) -> list[int]:
+    """The columns are the wanted ones alone, or else they stand as they did in the first file."""
+    columns = [place for place in range(len(sheet.columns)) if not (sheet.indexed and place == 0)]
+    first_places = [code.place for code in codes]
+    if len(columns) == len(codes):
+        order = np.argsort(np.argsort(first_places, kind="stable"))
+        return [columns[rank] for rank in order]
+    if not any(first_places) and len(columns) == len(encoding.inputs + encoding.targets):
+        return columns[: len(codes)]
+    widest = max(code.place for code in encoding.inputs + encoding.targets)
+    if all(first_places) and len(sheet.columns) >= widest:
+        return [place - 1 for place in first_places]
+    names = listed([code.name for code in codes], 8)
+    raise InputError(f"it has {counted(len(columns), 'column')}, and needs {len(codes)}: {names}")

@@ -1,0 +1,123 @@
+"""A file's typed columns, before any of them is chosen as an input or a target."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import inf
+
+import numpy as np
+
+from gatelab.graph.arrays import Array, Indices, Mask
+from gatelab.text.errors import InputError
+from gatelab.text.numerals import exact
+
+MOST_ROWS = 250_000
+MOST_COLUMNS = 1024
+MOST_CELLS = 25_000_000
+DONT_CARE = inf  # `x` in a truth table. A missing value is NaN.
+
+
+def check_size(rows: int, columns: int = 1) -> None:
+    if rows > MOST_ROWS:
+        raise InputError(f"it has more than the limit of {MOST_ROWS:,} rows")
+    if columns > MOST_COLUMNS:
+        raise InputError(f"{columns:,} columns are more than the limit of {MOST_COLUMNS:,}")
+    if rows * columns > MOST_CELLS:
+        raise InputError(f"it has more than the limit of {MOST_CELLS:,} cells")
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """Numbers, or words. A word is held as its place in `words`."""
+
+    name: str  # empty if the file gives none
+    values: Array
+    words: tuple[str, ...] = ()
+    truths: tuple[str, ...] = ()  # how the file spells 0 and 1, if it says false and true
+    slip: str = ""  # the bad cell that keeps these from being numbers, with its line
+
+    def __post_init__(self) -> None:
+        places = self.values[~self.gaps]
+        if self.values.ndim != 1 or (self.words and not np.isin(places, range(len(self.words))).all()):
+            raise InputError("a column must hold a number, or one of its words, for each row")
+
+    @property
+    def gaps(self) -> Mask:
+        return np.isnan(self.values)
+
+    @property
+    def known(self) -> Array:
+        """The values that are neither missing nor don't-cares."""
+        return self.values[np.isfinite(self.values)]
+
+    @cached_property
+    def distinct(self) -> Array:
+        return np.unique(self.known)
+
+    @property
+    def is_whole(self) -> bool:
+        return not self.words and bool((self.distinct == self.distinct.round()).all())
+
+    @property
+    def is_binary(self) -> bool:
+        """All 0 or 1, or all −1 or 1."""
+        values = set(self.distinct[:3].tolist())
+        return not self.words and (values <= {0, 1} or values <= {-1, 1})
+
+    def text(self, value: float) -> str:
+        """A value as a cell that reads back as it."""
+        if np.isnan(value):
+            return "?"
+        if value == DONT_CARE:
+            return "x"
+        spellings = self.words or self.truths
+        return spellings[int(value)] if spellings else exact(value)
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    name: str
+    columns: tuple[Column, ...]
+    lines: Array  # where in the file each row is; 0 for a row that the format implies
+    marked: int = 0  # how many of the last columns the file itself marks as outputs
+    indexed: bool = False  # is the first column row labels, which pandas and R write with no name?
+    skipped: tuple[int, ...] = ()  # lines below the header that are no rows, such as a total
+    notes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        lengths = {len(column.values) for column in self.columns}
+        if lengths != {len(self.lines)} or not 0 <= self.marked <= len(self.columns):
+            raise InputError("a sheet needs columns of one length, with a line for each row")
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    @property
+    def has_header(self) -> bool:
+        return any(column.name for column in self.columns)
+
+    def label(self, place: int) -> str:
+        """A column, for a message."""
+        return self.columns[place].name or f"column {place + 1}"
+
+    def line(self, row: int) -> int:
+        return int(self.lines[row])
+
+    def take(self, rows: Indices | Mask) -> "Sheet":
+        columns = tuple(replace(column, values=column.values[rows]) for column in self.columns)
+        return replace(self, columns=columns, lines=self.lines[rows])
+
+
+def where(line: int, place: int, name: str) -> str:
+    """A cell, for a message."""
+    return f"line {line}, column {place + 1}" + (f" ({name})" if name else "")
+
+
+@contextmanager
+def naming(name: str) -> Iterator[None]:
+    """Put a file's name before any refusal inside the block."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{name}: {error.reason}", error.setting) from None

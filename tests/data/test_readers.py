@@ -1,0 +1,257 @@
+import io
+import zipfile
+
+import pytest
+
+import reference
+from gatelab import Experiment, InputError
+from gatelab.data.readers import as_sheet
+
+XOR = [[0, 0], [0, 1], [1, 0], [1, 1]], [[0], [1], [1], [0]]
+BODY = "0,0,0\n0,1,1\n1,0,1\n1,1,0\n"
+
+
+def numbers(table):
+    return table.inputs.tolist(), table.targets.tolist()
+
+
+def cells(sheet):
+    return {column.name: [column.text(value) for value in column.values] for column in sheet.columns}
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("a,b,y\n" + BODY, "a b y"),
+        (BODY.strip(), "x1 x2 y"),
+        ("\ufeffWeek 3;;\r\nA;B;F\r\nFALSE;false;False\r\nF;T;t\r\n;;\r\n1;0;1\r\n1,0;1,0;0,0\r\n", "A B F"),
+        ("a,b,y\r" + BODY.replace("\n", "\r"), "a b y"),
+        ("Week,3\n\na\tb\ty\n" + BODY.replace(",", "\t") + "\t\t\n", "a b y"),
+        ("Week,3,\na,b,y\n" + BODY, "a b y"),
+        ("sep=;\na;b;y\n" + BODY.replace(",", ";"), "a b y"),
+        ("My table\n0 0  0\n0 1  1\n1 0  1\n1 1  0\n", "x1 x2 y"),
+        ("Week 3 table\nx y F\n" + BODY.replace(",", " "), "x y F"),
+        ("a b y\n-----\n" + BODY.replace(",", " "), "a b y"),
+        ('"a", "b,c", "y",\n0, 0, 0,\n0, 1, 1,\n1, 0, 1,\n1, 1, 0,\n', "a b,c y"),
+        (",,,\n,X,Y,Z\n,0,0,0\n,0,1,1\n,1,0,1\n,1,1,0\n", "X Y Z"),
+        ("x,y,f\nF,F,F\nF,T,T\nT,F,T\nT,T,F\n", "x y f"),
+        ("X,Y,F\nF,F,F\nF,T,T\nT,F,T\nT,T,F\n", "X Y F"),
+        ("F,F,F\nF,T,T\nT,F,T\nT,T,F\n", "x1 x2 y"),
+        ("# a,b,y\n" + BODY, "a b y"),
+        ("# made by numpy\n# a b y\n" + BODY.replace(",", " "), "a b y"),
+        ("#a,b,y\n" + BODY, "a b y"),
+        ("a,b,y\nV,V,\n" + BODY, "a b y"),
+        ("a,b,y\n(V),(A),(W)\n" + BODY, "a b y"),
+        ("inputs,,output\na,b,y\n" + BODY, "a b y"),
+        ("0,1,2\n" + BODY, "0 1 2"),
+        ("0,1,target\n" + BODY, "0 1 target"),
+        ("a,b,y\n0,0,0\n0,1,1\na,b,y\n1,0,1\n1,1,0\n", "a b y"),
+        ("a,b,y\n" + BODY + "\nSource: the notes\n", "a b y"),
+        ("a,b,y\n" + BODY + "Total,2,2\n", "a b y"),
+        ("a,b,y,\n0,0,0,\n0,1,1,check this\n1,0,1,\n1,1,0,\n", "a b y"),
+        ("a,,b,y\n0,,0,0\n0,,1,1\n1,,0,1\n1,,1,0\n", "a b y"),
+        ("a\tb\ty\n0\t0\t0\n0\t\t1\t1\n1\t0\t1\n1\t1\t0\n", "a b y"),
+        # Row labels
+        (",a,b,y\n7,0,0,0\n2,0,1,1\n5,1,0,1\n0,1,1,0\n", "a b y"),
+        (",0,1,2\n3,0,0,0\n2,0,1,1\n1,1,0,1\n0,1,1,0\n", "0 1 2"),
+        ('"a" "b" "y"\n"1" 0 0 0\n"2" 0 1 1\n"3" 1 0 1\n"4" 1 1 0\n', "a b y"),
+        ('"","a","b","y"\n"p",0,0,0\n"q",0,1,1\n"r",1,0,1\n"s",1,1,0\n', "a b y"),
+        ("Id,a,b,y\n1,0,0,0\n2,0,1,1\n3,1,0,1\n4,1,1,0\n", "a b y"),
+        ("#,a,b,y\n1,0,0,0\n2,0,1,1\n3,1,0,1\n4,1,1,0\n", "a b y"),
+        # Markdown
+        (
+            "# My gate\n\nSome prose, with a comma.\n\n| a | b | **y** |\n|:-:|---|--:|\n| 0 | 0 | 0 |\n"
+            "| 0 | 1 | 1 |\n| 1 | 0 | 1 |\n| 1 | 1 | `0` |\n\nMore prose.\n\n| c | d |\n|---|---|\n| 1 | 1 |\n",
+            "a b y",
+        ),
+        ("|a|b|a\\|b|\n|-|-|-|\n|0|0|0|\n|0|1|1|\n|1|0|1|\n|1|1|0|\n", "a b a|b"),
+        ("a | b | y\n--- | --- | ---\n" + BODY.replace(",", " | "), "a b y"),
+        ("a|b|y\n" + BODY.replace(",", "|"), "a b y"),
+        # Logisim, Digital and espresso
+        ("# Truth table\n\nA[1..0] | Q\n~~~~~~~~~~~\n  00 | 0 # off\n  1 | 1\n  10 | 1\n  3 | 0\n", "A1 A0 Q"),
+        ("a b | y\n----|--\n0 0 | 0\n0 1 | 1\n1 0 | 1\n1 1 | 0\n", "a b y"),
+        ("a,b|y\n0,0|0\n0,1|1\n1,0|1\n1,1|0\n", "a b y"),
+        ('"a","b","|","y"\n0,0,"|",0\n0,1,"|",1\n1,0,"|",1\n1,1,"|",0\n', "a b y"),
+        ('"B[1..0]",,"|","y"\n0,0,"|",0\n0,1,"|",1\n1,0,"|",1\n1,1,"|",0\n', "B1 B0 y"),
+        ("A,B,,Y\n1,0,,1\n0,1,,1\n", "A B Y"),
+        ("# xor\n.i 2\n.o 1\n.p 2\n10 1\n0 1 4\n.e\nignored", "x1 x2 y"),
+        (".i 2\n.o 1\n.ilb p q\n.type r\n00\n0\n11|0\n", "p q y"),
+        # ARFF
+        ("@relation r\n@attribute a {0,1}\n@ATTRIBUTE b real\n@attribute y {n,y}\n@data\n0,0,n\n0,1,y % on\n"
+         "1,0,'y'\n{0 1, 1 1}\n", "a b y"),
+    ],
+)  # fmt: skip
+def test_a_table_as_people_save_it(read, text, names):
+    table = read(text)
+    assert numbers(table) == XOR
+    assert " ".join(table.input_names + table.target_names) == names
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+def test_encodings(read, encoding):
+    assert read(f"Größe,ação,y\n{BODY}".encode(encoding)).input_names == ("Größe", "ação")
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("a b\n0,5 1,5\n2 3,25\n", {"a": ["0.5", "2"], "b": ["1.5", "3.25"]}),
+        ("a;b\n1.200,5;0,5\n1.300;1,234\n", {"a": ["1200.5", "1300"], "b": ["0.5", "1.234"]}),
+        ('a,b\n"$1,200",12%\n−3,1e2\n', {"a": ["1200", "-3"], "b": ["0.12", "100"]}),
+        ('a,b\n"1,200",0.5\n900,1\n', {"a": ["1200", "900"], "b": ["0.5", "1"]}),
+        ("a;b\n1 200;1'300\n5;6\n", {"a": ["1200", "5"], "b": ["1300", "6"]}),
+        ("a,b\n2.5,?\nNA,-\n3,4\n4,\n", {"a": ["2.5", "?", "3", "4"], "b": ["?", "?", "4", "?"]}),
+        ("a,b\nM,+\nF,-\nF,?\n", {"a": ["M", "F", "F"], "b": ["+", "-", "?"]}),
+        ("a,b\nYes,none\nyes,Aa\nYes,AA\n", {"a": ["Yes"] * 3, "b": ["none", "Aa", "AA"]}),
+        ("x,kind\n0,red\n1,red\n", {"x": ["0", "1"], "kind": ["red", "red"]}),
+        ("town,2020,2021\nAyr,5,6\nRye,7,9\n", {"town": ["Ayr", "Rye"], "2020": ["5", "7"], "2021": ["6", "9"]}),
+        ('a b c\n1.5  8\t"vw bus"\n2.5  4\t"fiat"\n', {"a": ["1.5", "2.5"], "b": ["8", "4"], "c": ["vw bus", "fiat"]}),
+        ('a,b\n1,"two\nlines"\n2,"x; y"\n', {"a": ["1", "2"], "b": ["two lines", "x; y"]}),
+    ],
+)  # fmt: skip
+def test_values_as_people_spell_them(sheet_of, text, expected):
+    assert cells(sheet_of(text)) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "0,1\n0.5,0.88\n1.0,0.54\n",
+        "0,1,2\n1,2,3\n2,3,4\n",
+        "0,1,2\n3,3,6\n2,5,7\n",
+        "high,5more,no\nlow,2,yes\nhigh,2,no\n" + "low,5more,yes\n",
+        "x,o,won\no,x,lost\nx,x,won\n",
+    ],
+)
+def test_a_first_row_that_only_looks_like_a_header(sheet_of, text):
+    sheet = sheet_of(text)
+    assert not sheet.has_header and len(sheet) == text.count("\n")
+
+
+def test_names_are_plain_and_distinct(read):
+    table = read("a,a,bias,\x1b[31m\n0,0,0,1\n")
+    assert table.input_names + table.target_names == ("a", "a′", "bias′", "?[31m")
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("a,b,y\n0,0,0\n0,1,1\n1,1\n1,0,1\n", "line 4 has 2 values, not 3"),
+        ("a,b,y\n0,0,0\n0,1,1,1\n1,0,1\n", "line 3 has 4 values, not 3"),
+        ("0,0\n0,1,1\n1,0,1\n", "line 1 has 2 values"),
+        ("0,O,0\n0,1,1\n1,0,1\n", "line 1, column 2: 'O' is not a number"),
+        ("a,b,y\nfoo,bar,0\n0,1,1\n1,0,1\n", r"line 2, column 1 \(a\): 'foo'"),
+        ("a,b,y\n1.5,2,0\n2.5,3..5,1\n1,4,1\n", r"line 3, column 2 \(b\): '3..5' is not a number"),
+        ("a,y\n1.5,0\ninf,1\n2,1\n", "line 3.*'inf'"),
+        ("a,y\n1.5,0\nT,1\n2,1\n", "line 3.*'T'"),
+        ("a,y\nT,0\nF,1\nR,1\nT,0\n", "line 4.*'R'"),
+        ("a,y\n1_000,0\n5,1\n2,1\n", "line 2.*'1_000'"),
+        ("a\ty\n1,234\t1\n", "decimals or thousands"),
+        ("a;y\n0,5;1\n1.234;0\n", "line 3.*'1.234' has a point"),
+        ("a;y\n0.5;1\n0,25;0\n", "line 3.*'0,25' has a decimal comma"),
+        ('a,y\n1,"red\n2,blue\n', "line 2 opens a quote"),
+        ("a,b,y\n", "no rows"),
+        ("", "no rows"),
+        ("1\n2\n", "leave no input"),
+        ('[{"a": 1}]', "JSON"),
+        (b"\x1f\x8b\x08\x00\x00\x00\xff\xfe\x01" * 9, "not a text file"),
+        (b"PK\x03\x04 broken", "not a workbook"),
+        ("a,b,y\n0,0,0\n0,1,1\n1,0,1\n0,1,0\n", "line 3 and line 5"),
+        ("a b | y\n0 x | 1\n\nx 1 | 0\n", "line 2 and line 4"),
+        ("a b | p q\n~~~~~~~\n0 - | 1 0\n0 1 | 0 1\n1 - | 0 1\n", "line 3 and line 4"),
+        ("a b | y\n0 0 | 1\n0 | 1 1\n1 1 | 0\n", "line 3"),
+        (".i 2\n.o 1\n.type fr\n1- 1\n-1 0\n", "line 4 and line 5"),
+        (".i 2\n.o 1\n1 1\n", "line 3"),
+        (".i 40\n.o 1\n", "limit"),
+        (".mv 3 1 2 2\n", "multiple-valued"),
+        ("a[1..0] | y\n7 | 1\n", "line 2: '7' is not a value of 2 bits"),
+        ("a,b,y\n0.5,x,1\n", "line 2, column 2 .* don't-care"),
+        ("ab,y\n00,0\n01,1\n", "several bits"),
+        ("| a | y |\n|---|---|\n| 0 | 1 |\n| 1 |\n| 1 | 0 |\n", "line 4"),
+        ("@attribute a real\n@attribute y {n,y}\n@data\n1,n\n2,m\n", r"line 5, column 2 \(y\): 'm' is not among"),
+        ("@attribute a real\n@attribute y real\n@data\n{7 1}\n", "line 4: '7' is not the place"),
+        ("@attribute a real\n", "no line @data"),
+        ("0,1\n" * 300_000, "limit of 250,000 rows"),
+        ("0," * 2000 + "1\n", "limit of 1,024"),
+    ],
+    ids=lambda value: str(value)[:30],
+)  # fmt: skip
+def test_a_bad_table_is_refused(read, text, words):
+    with pytest.raises(InputError, match=words):
+        read(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "rows", "added"),
+    [
+        ("a b c | y\n1 0 1 | 1\n", {"101": "1"}, ""),
+        ('a,b,"|",y\n1,0,"|",1\n', {"10": "1"}, ""),
+        ("a b | y\n0 - | 1\n- 0 | 1\n1 1 | x\n", {"00": "1", "01": "1", "10": "1"}, ""),
+        ("a b | y\n0 0 | -\n- - | 1\n", {"00": "1", "01": "1", "10": "1", "11": "1"}, ""),
+        ("a,b,,y,z\n0,X,,1,X\n1,1,,0,0\n", {"00": "1-", "01": "1-", "11": "00"}, ""),
+        ("a,b,,y,z\n1,X,,1,0\nX,1,,0,1\n", {"00": "00", "01": "01", "10": "10", "11": "11"}, "Added 1 row "),
+        (".i 2\n.o 2\n1- 10\n11 -1\n", {"00": "00", "01": "00", "10": "10", "11": "-1"}, "Added 2 rows"),
+        (".i 2\n.o 1\n.type f\n1- 1\n00 -\n", {"00": "0", "01": "0", "10": "1", "11": "1"}, "Added 1 row "),
+        (".i 2\n.o 1\n.type fr\n1- 1\n00 0\n01 ~\n", {"00": "0", "10": "1", "11": "1"}, ""),
+        ("x,f\n0,1\n1,0\n", {"0": "1", "1": "0"}, ""),
+    ],
+)
+def test_dont_cares_and_unlisted_rows(read, text, rows, added):
+    table = read(text)
+    targets = ["".join("-" if y != y else str(int(y)) for y in ys) for ys in table.targets]
+    assert dict(zip(map(table.label, range(len(table))), targets)) == rows and len(table) == len(rows)
+    said = " ".join(table.notes)
+    assert added in said if added else "Added" not in said
+
+
+def test_a_dont_care_output_is_left_out_of_the_loss(read):
+    now = Experiment(data=read("a,,y,z\n0,,1,X\n1,,0,1\n"), seed=1).snapshot
+
+    def cost(layers):
+        return reference.loss(layers, now.table.inputs, now.table.targets)
+
+    assert now.loss == pytest.approx(cost(now.layers))
+    assert now.gradient == pytest.approx(reference.finite_differences(now.layers, cost), abs=1e-8)
+
+
+def test_noisy_measurements_may_disagree_and_the_lines_are_named(read, cli):
+    assert len(read("a,y\n" + "0.5,1\n0.25,0\n" * 5_000 + "0.5,0\n")) == 10_001
+    result = cli("train", "--data", "t.csv", "--maxit", 1)
+    assert result.exit_code == 0 and "line 2 and line 10002" in result.stderr
+
+
+def workbook(**sheets):
+    """An OpenDocument spreadsheet, which is short enough to write by hand."""
+
+    def cell(value):
+        if isinstance(value, str):
+            return f'<table:table-cell office:value-type="string"><text:p>{value}</text:p></table:table-cell>'
+        return f'<table:table-cell office:value-type="float" office:value="{value}"/>'
+
+    def table(name, rows):
+        lines = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in rows)
+        return f'<table:table table:name="{name}">{lines}</table:table>'
+
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as file:
+        file.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        file.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        file.writestr("content.xml", "".join(table(name, rows) for name, rows in sheets.items()))
+    return content.getvalue()
+
+
+def test_a_workbook_gives_its_first_sheet_with_a_table(sheet_of):
+    rows = [["Week 3"], ["size", "kind"], [1.234, "elm"], [2, "oak"]]
+    sheet = sheet_of(workbook(About=[["Read me"]], Trees=rows), "t.ods")
+    assert cells(sheet) == {"size": ["1.234", "2"], "kind": ["elm", "oak"]}
+    assert sheet.lines.tolist() == [3, 4] and "'Trees'" in sheet.notes[0]
+
+
+def test_rows_from_python():
+    assert len(as_sheet([[0, 1, 2], [0.5, 1.5, 0]])) == 2
+    expected = {"a": ["1.5", "?"], "kind": ["elm", "oak"]}
+    assert cells(as_sheet([["a", "kind"], [1.5, "elm"], [None, "oak"]])) == expected
+    assert cells(as_sheet({"a": [1.5, float("nan")], "kind": ["elm", "oak"]})) == expected
+    for bad in (5, [1, 2], {"a": [1], "b": [1, 2]}, [], [[1, 2], [3]]):
+        with pytest.raises(InputError):
+            as_sheet(bad)
