@@ -46,7 +46,7 @@ def outcome(now: Snapshot) -> Iterator[str]:
         if now.accuracy is not None:
             yield f"Accuracy: {now.accuracy:.1%} in training, {now.tested.accuracy:.1%} in the test"
     yield verdict(now).text
-    yield from (f"[{code}] {text}" for code, text in findings(now))
+    yield from (f"[{finding.code}] {finding.text}" for finding in findings(now))
 
 
 def _weights(now: Snapshot) -> Iterator[str]:

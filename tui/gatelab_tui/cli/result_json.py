@@ -14,5 +14,5 @@ def result_json(start: Snapshot, now: Snapshot, stop: str) -> dict[str, object]:
     if now.tested:
         result |= {"test_loss": now.tested.loss, "test_accuracy": now.tested.accuracy}
     initial = start.weights
-    found = [finding._asdict() for finding in findings(now)]
+    found = [finding.as_json() for finding in findings(now)]
     return {**result, "initial": initial.get("layers", initial), **now.weights, "findings": found}
