@@ -51,6 +51,7 @@ def cells(sheet):
         ("a,b,y,\n0,0,0,\n0,1,1,check this\n1,0,1,\n1,1,0,\n", "a b y"),
         ("a,,b,y\n0,,0,0\n0,,1,1\n1,,0,1\n1,,1,0\n", "a b y"),
         ("a\tb\ty\n0\t0\t0\n0\t\t1\t1\n1\t0\t1\n1\t1\t0\n", "a b y"),
+        ("a,b,y,Remarks\n0,0,0,ok\n0,1,1,\n1,0,1,ok\n1,1,0,again\n", "a b y"),
         # Row labels
         (",a,b,y\n7,0,0,0\n2,0,1,1\n5,1,0,1\n0,1,1,0\n", "a b y"),
         (",0,1,2\n3,0,0,0\n2,0,1,1\n1,1,0,1\n0,1,1,0\n", "0 1 2"),
@@ -102,7 +103,7 @@ def test_encodings(read, encoding):
         ("a;b\n1 200;1'300\n5;6\n", {"a": ["1200", "5"], "b": ["1300", "6"]}),
         ("a,b\n2.5,?\nNA,-\n3,4\n4,\n", {"a": ["2.5", "?", "3", "4"], "b": ["?", "?", "4", "?"]}),
         ("a,b\nM,+\nF,-\nF,?\n", {"a": ["M", "F", "F"], "b": ["+", "-", "?"]}),
-        ("a,b\nYes,none\nyes,Aa\nYes,AA\n", {"a": ["Yes"] * 3, "b": ["none", "Aa", "AA"]}),
+        ("a,b\nYes,none\nyes.,Aa\nYes,AA\n", {"a": ["Yes"] * 3, "b": ["none", "Aa", "AA"]}),
         ("x,kind\n0,red\n1,red\n", {"x": ["0", "1"], "kind": ["red", "red"]}),
         ("town,2020,2021\nAyr,5,6\nRye,7,9\n", {"town": ["Ayr", "Rye"], "2020": ["5", "7"], "2021": ["6", "9"]}),
         ('a b c\n1.5  8\t"vw bus"\n2.5  4\t"fiat"\n', {"a": ["1.5", "2.5"], "b": ["8", "4"], "c": ["vw bus", "fiat"]}),

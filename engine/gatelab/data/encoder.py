@@ -5,7 +5,7 @@ import numpy as np
 from gatelab.data.encoding import Code, Encoding
 from gatelab.data.selection import Selection, distinct
 from gatelab.data.sheet import DONT_CARE, MOST_CELLS, Column, Sheet, where
-from gatelab.data.spellings import TRUTHS, number_in
+from gatelab.data.spellings import TRUTHS, number_in, word_key
 from gatelab.data.targets import Classes
 from gatelab.graph.arrays import Array, Mask
 from gatelab.text.errors import InputError, quoted
@@ -72,7 +72,7 @@ def _word_places(sheet: Sheet, place: int, code: Code, strict: bool) -> Array:
     """Each row's word, as its place among the code's. It is NaN where it has none."""
     column = sheet.columns[place]
     places: dict[str | float, int] = {}
-    for spelling in (_value_of, str.casefold, str):  # the closest match counts
+    for spelling in (_value_of, word_key, str):  # the closest match counts
         places |= {spelling(word): at for at, word in enumerate(code.words)}
     values, rows = np.unique(column.values, return_inverse=True)
     found = np.array([_place_of(column, value, places) for value in values.tolist()])[rows]
@@ -83,7 +83,7 @@ def _word_places(sheet: Sheet, place: int, code: Code, strict: bool) -> Array:
 
 def _place_of(column: Column, value: float, places: dict[str | float, int]) -> float:
     word = column.text(value)
-    keys = (word, word.casefold(), _value_of(word))
+    keys = (word, word_key(word), _value_of(word))
     return next((places[key] for key in keys if key in places), np.nan)
 
 

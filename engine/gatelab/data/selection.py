@@ -140,7 +140,13 @@ def _usual_targets(sheet: Sheet, free: list[int], outputs: int | None) -> list[i
     for name in _TARGET_NAMES:
         if named := [place for place in free if sheet.columns[place].name.casefold() == name]:
             return named[-1:]
-    return ([place for place in free if not _is_id(sheet.columns[place])] or free)[-1:]
+    asides = {place for place in free if _is_id(sheet.columns[place]) or _is_remarks(sheet.columns[place])}
+    return ([place for place in free if place not in asides] or free)[-1:]
+
+
+def _is_remarks(column: Column) -> bool:
+    is_text = bool(column.words) or not len(column.known)
+    return is_text and bool(re.fullmatch("(notes|remarks?|comments?)", column.name, re.IGNORECASE))
 
 
 def _is_id(column: Column) -> bool:
@@ -156,6 +162,8 @@ def _idleness(sheet: Sheet, place: int, has_weights: bool) -> str:
         return "empty"
     if (sheet.indexed and place == 0) or _is_id(column):
         return "names the rows"
+    if _is_remarks(column):
+        return "remarks"
     if column.slip:
         return ""
     if words and (words == len(sheet) > 2 or (words > 10 and 2 * words > len(column.known))):

@@ -1,6 +1,7 @@
 """How cells spell numbers, truth values, don't-cares and gaps."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from math import isfinite
 
@@ -35,6 +36,12 @@ def number_in(cell: str, mark: str) -> float | None:
     if not isfinite(value):
         return None
     return value / 100 if parts["unit"] == "%" else value
+
+
+def word_key(word: str) -> str:
+    """`Yes`, `yes` and `yes.` are one word. `A` and `a`, or `Aa` and `AA`, are two."""
+    key = unicodedata.normalize("NFKC", word).removesuffix(".")
+    return key.casefold() if len(key) > 2 or key.casefold() in ("no", "on") else key
 
 
 def is_number(cell: str) -> bool:

@@ -21,6 +21,7 @@ from gatelab.data.spellings import (
     decimal_mark,
     is_number,
     number_in,
+    word_key,
 )
 from gatelab.graph.arrays import Array
 from gatelab.text.errors import InputError, quoted
@@ -77,14 +78,13 @@ def typed_columns(names: list[str], columns: list[tuple[str, ...]], lines: list[
 
 
 def word_column(name: str, cells: Sequence[str]) -> Column:
-    """`Yes` and `yes` are one word, in its commonest spelling. `A` and `a`, or `Aa` and `AA`, are two."""
+    """Each word goes by its commonest spelling."""
     spellings: dict[str, str] = {}
     words: dict[str, str] = {}
     for cell, _ in Counter(cells).most_common():
         if cell.lower() not in GAPS:
             word = plain(" ".join(cell.split()))
-            key = word.lower() if len(word) > 2 or word.lower() in ("no", "on") else word
-            words[cell] = spellings.setdefault(key, word)
+            words[cell] = spellings.setdefault(word_key(word), word)
     ordered = sorted(spellings.values())
     places = {word: place for place, word in enumerate(ordered)}
     values = [places[words[cell]] if cell in words else nan for cell in cells]
