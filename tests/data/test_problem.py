@@ -32,8 +32,8 @@ def with_targets(targets):
         ("10 2 1 1 2 10", {}, Classes(("1", "2", "10")), np.eye(3)[[2, 1, 0, 0, 1, 2]]),
         ("1 2 3", {}, Quantity(), [[1], [2], [3]]),
         ("1 2 3", {"task": "classes"}, Classes(("1", "2", "3")), np.eye(3)),
-        ("10 30 10 30", {"task": "numbers"}, Quantity(), [[-1], [1], [-1], [1]]),
-        ("10 20 50", {"scale": "minmax"}, Quantity(), [[0], [0.25], [1]]),
+        ("10 30 10 30", {"task": "numbers"}, Quantity(True), [[-1], [1], [-1], [1]]),
+        ("10 20 50", {"scale": "minmax"}, Quantity(True), [[0], [0.25], [1]]),
         ("10 20 50", {"output_activation": "linear"}, Quantity(), [[10], [20], [50]]),
         ("4 2 2 4", {"units": 1}, TwoValued(2, 4), [[4], [2], [2], [4]]),
         ("0 1 2", {"units": 3}, Classes(("0", "1", "2")), np.eye(3)),
@@ -101,7 +101,7 @@ def test_a_bad_cell_does_no_harm_in_a_column_that_is_dropped(read):
 
 
 @pytest.mark.parametrize(
-    ("values", "is_scaled"), [("0 1 1", False), ("-2 0.5 3", False), ("1 2 40", True), ("1e-4 2e-4 5e-4", True)]
+    ("values", "is_scaled"), [("0 1 1", False), ("-2 0.5 3", False), ("1 2 40", True), ("0 0 1e-4", True)]
 )  # fmt: skip
 def test_which_inputs_are_scaled(read, values, is_scaled):
     table = read("a,flag,y\n" + "".join(f"{x},{n % 2},{n % 2}\n" for n, x in enumerate(values.split())))

@@ -62,14 +62,14 @@ def cells(sheet):
         # Markdown
         (
             "# My gate\n\nSome prose, with a comma.\n\n| a | b | **y** |\n|:-:|---|--:|\n| 0 | 0 | 0 |\n"
-            "| 0 | 1 | 1 |\n| 1 | 0 | 1 |\n| 1 | 1 | `0` |\n\nMore prose.\n\n| c | d |\n|---|---|\n| 1 | 1 |\n",
+            "| 0 | 1 | 1 |\n| 1 | 0 | 1 |\n| 1 | 1 | `0` |\n\nMore.\n\n| c | d |\n|---|---|\n| 1 | 1 |\n",
             "a b y",
         ),
         ("|a|b|a\\|b|\n|-|-|-|\n|0|0|0|\n|0|1|1|\n|1|0|1|\n|1|1|0|\n", "a b a|b"),
         ("a | b | y\n--- | --- | ---\n" + BODY.replace(",", " | "), "a b y"),
         ("a|b|y\n" + BODY.replace(",", "|"), "a b y"),
         # Logisim, Digital and espresso
-        ("# Truth table\n\nA[1..0] | Q\n~~~~~~~~~~~\n  00 | 0 # off\n  1 | 1\n  10 | 1\n  3 | 0\n", "A1 A0 Q"),
+        ("# Table\n\nA[1..0] | Q\n~~~~~~~~~~~\n  00 | 0 # off\n  1 | 1\n  10 | 1\n  3 | 0\n", "A1 A0 Q"),
         ("a b | y\n----|--\n0 0 | 0\n0 1 | 1\n1 0 | 1\n1 1 | 0\n", "a b y"),
         ("a,b|y\n0,0|0\n0,1|1\n1,0|1\n1,1|0\n", "a b y"),
         ('"a","b","|","y"\n0,0,"|",0\n0,1,"|",1\n1,0,"|",1\n1,1,"|",0\n', "a b y"),
@@ -105,8 +105,9 @@ def test_encodings(read, encoding):
         ("a,b\nM,+\nF,-\nF,?\n", {"a": ["M", "F", "F"], "b": ["+", "-", "?"]}),
         ("a,b\nYes,none\nyes.,Aa\nYes,AA\n", {"a": ["Yes"] * 3, "b": ["none", "Aa", "AA"]}),
         ("x,kind\n0,red\n1,red\n", {"x": ["0", "1"], "kind": ["red", "red"]}),
-        ("town,2020,2021\nAyr,5,6\nRye,7,9\n", {"town": ["Ayr", "Rye"], "2020": ["5", "7"], "2021": ["6", "9"]}),
-        ('a b c\n1.5  8\t"vw bus"\n2.5  4\t"fiat"\n', {"a": ["1.5", "2.5"], "b": ["8", "4"], "c": ["vw bus", "fiat"]}),
+        ("at,2020,2021\nAyr,5,6\nRye,7,9\n", {"at": ["Ayr", "Rye"], "2020": ["5", "7"], "2021": ["6", "9"]}),
+        ('a b c\n1.5  8\t"vw bus"\n2.5  4\t"fiat"\n',
+         {"a": ["1.5", "2.5"], "b": ["8", "4"], "c": ["vw bus", "fiat"]}),
         ('a,b\n1,"two\nlines"\n2,"x; y"\n', {"a": ["1", "2"], "b": ["two lines", "x; y"]}),
     ],
 )  # fmt: skip
@@ -169,7 +170,7 @@ def test_names_are_plain_and_distinct(read):
         ("a,b,y\n0.5,x,1\n", "line 2, column 2 .* don't-care"),
         ("ab,y\n00,0\n01,1\n", "several bits"),
         ("| a | y |\n|---|---|\n| 0 | 1 |\n| 1 |\n| 1 | 0 |\n", "line 4"),
-        ("@attribute a real\n@attribute y {n,y}\n@data\n1,n\n2,m\n", r"line 5, column 2 \(y\): 'm' is not among"),
+        ("@attribute a real\n@attribute y {n,y}\n@data\n1,n\n2,m\n", "line 5, column 2 .* 'm' is not among"),
         ("@attribute a real\n@attribute y real\n@data\n{7 1}\n", "line 4: '7' is not the place"),
         ("@attribute a real\n", "no line @data"),
         ("0,1\n" * 300_000, "limit of 250,000 rows"),

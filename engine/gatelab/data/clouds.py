@@ -1,4 +1,4 @@
-"""Clouds of points in the square from −6 to 6, to classify or to fit a surface to."""
+"""The datasets: clouds of points to classify or to fit, in the square from −6 to 6, and the 8-3-8 encoder."""
 
 from collections.abc import Callable
 from functools import lru_cache
@@ -6,11 +6,12 @@ from functools import lru_cache
 import numpy as np
 
 from gatelab.data.table import Table
+from gatelab.data.targets import Classes, Kind, Quantity
 from gatelab.graph.arrays import Array
 from gatelab.nn.random_numbers import NOISE, POINTS, normal, uniform
 
-# Each takes a class of 0 or 1 and two uniform numbers for every point, and gives x1, x2 and the target.
-Cloud = Callable[[Array, Array, Array], tuple[Array, Array, Array]]
+# Each takes a class of 0 or 1 and two uniform numbers for every point, and gives the inputs and the target.
+Cloud = Callable[[Array, Array, Array], tuple[Array, ...]]
 
 
 def _polar(radius: Array, turns: Array) -> tuple[Array, Array]:
@@ -48,20 +49,49 @@ def bumps(y: Array, u: Array, v: Array) -> tuple[Array, Array, Array]:
     return 12 * u - 6, 12 * v - 6, 0.8 * np.sin(2 * np.pi * u) * np.sin(2 * np.pi * v)
 
 
+def blobs(y: Array, u: Array, v: Array) -> tuple[Array, Array, Array]:
+    """Here y is 0, 1 or 2."""
+    centre1, centre2 = _polar(np.full(len(y), 3.0), y / 3 + 1 / 4)
+    x1, x2 = _polar(np.sqrt(-2 * np.log(u)), v)
+    return centre1 + 0.7 * x1, centre2 + 0.7 * x2, y
+
+
+def sine(y: Array, u: Array, v: Array) -> tuple[Array, Array]:
+    x = np.pi * (2 * u - 1)
+    return x, np.sin(x)
+
+
 CLOUDS: dict[str, Cloud] = {
-    cloud.__name__: cloud for cloud in (circle, xor, gaussians, moons, spiral, plane, bumps)
+    cloud.__name__: cloud for cloud in (circle, xor, gaussians, moons, spiral, blobs, plane, bumps, sine)
 }
+_KINDS: dict[str, Kind] = {"blobs": Classes(("A", "B", "C")), "sine": Quantity(open_ended=True)}
+ENCODER = "encoder"
+ENCODER_UNITS = (3,)
+DATASETS = (*CLOUDS, ENCODER)
+USUAL_SPLIT = 0.5
 
 
 @lru_cache(maxsize=4)
 def cloud_tables(name: str, size: int, noise: float, split: float, seed: int) -> tuple[Table, Table | None]:
     """The points to train on, and the rest. Noise is the standard deviation of a shift in each input."""
+    kind = _KINDS.get(name)
+    classes = kind.names if isinstance(kind, Classes) else ()
     u, v = uniform((size, 2), seed, POINTS).T
-    *inputs, targets = CLOUDS[name](np.resize([0.0, 1.0], size), u, v)
-    points = np.column_stack(inputs) + noise * normal((size, 2), seed, NOISE)
+    *inputs, y = CLOUDS[name](np.arange(size, dtype=float) % (len(classes) or 2), u, v)
+    points = np.column_stack(inputs) + noise * normal((size, len(inputs)), seed, NOISE)
+    targets = np.eye(len(classes))[y.astype(int)] if classes else y[:, None]
+    names = ("x1", "x2") if len(inputs) == 2 else ("x",)
     count = max(2, round(split * size))
 
     def table(part: slice) -> Table:
-        return Table(name, ("x1", "x2"), ("y",), points[part], targets[part, None])
+        return Table(name, names, classes or ("y",), points[part], targets[part], given_kind=kind)
 
     return table(slice(count)), table(slice(count, None)) if count < size else None
+
+
+@lru_cache
+def encoder_table() -> Table:
+    """One of eight inputs is on, and the same output must be. Three hidden units have to invent a code."""
+    inputs = tuple(f"x{k}" for k in range(1, 9))
+    classes = tuple(f"y{k}" for k in range(1, 9))
+    return Table(ENCODER, inputs, classes, np.eye(8), np.eye(8), given_kind=Classes(classes))

@@ -89,7 +89,7 @@ def _kind(columns: list[Column], targets: tuple[Code, ...], choices: Choices) ->
         has_two_outputs = choices.units == 2 or choices.output_activation == "softmax"
         return TwoValued(words=classes) if len(classes) == 2 and not has_two_outputs else Classes(classes)
     if choices.task == "numbers" or any(code.is_scaled for code in targets):
-        return Quantity()
+        return Quantity(open_ended=True)
     if len(columns) == 1 and columns[0].truths:
         return TwoValued(words=columns[0].truths)
     return kind_of(np.concatenate([column.known for column in columns]))

@@ -78,6 +78,8 @@ class Classes:
 class Quantity:
     """Numbers to come close to. No row is right or wrong, and the fit is measured by R²."""
 
+    open_ended: bool = False  # other rows may lie outside the range of these, so the output is linear
+
     names = ()
     tie = 0.0
 
