@@ -1,10 +1,9 @@
 import json
-from contextlib import asynccontextmanager
 
 import pytest
 from click.testing import CliRunner
 
-from driving import User
+from driving import using
 from gatelab import RECURRENT, Experiment
 from gatelab.lab.session import Session
 from gatelab_tui.app import GatelabApp
@@ -30,15 +29,10 @@ def cli():
 
 @pytest.fixture
 def opened():
-    @asynccontextmanager
-    async def opened(terminal=(80, 24), speed=None, lesson=None, rnn=None, **settings):
+    def opened(terminal=(80, 24), speed=None, lesson=None, rnn=None, **settings):
         session = Session(Experiment(**{"seed": 7} | settings))
         if rnn is not None:
             session.rnn, session.screen = Experiment(RECURRENT, **{"seed": 7} | rnn), "RNN"
-        app = GatelabApp(session, speed, lesson)
-        async with app.run_test(size=terminal) as pilot:
-            user = User(pilot)
-            await user.settle()
-            yield user
+        return using(GatelabApp(session, speed, lesson), terminal)
 
     return opened

@@ -3,9 +3,20 @@
 import asyncio
 import re
 import time
+from contextlib import asynccontextmanager
 
 from textual import events
 from textual.keys import _character_to_key
+
+from gatelab_tui.terminal.internals import lines_of
+
+
+@asynccontextmanager
+async def using(app, terminal=(80, 24)):
+    async with app.run_test(size=terminal) as pilot:
+        user = User(pilot)
+        await user.settle()
+        yield user
 
 
 class User:
@@ -18,7 +29,7 @@ class User:
 
     @property
     def lines(self):
-        return [strip.text for strip in self.app.screen._compositor.render_strips()]
+        return [strip.text for strip in lines_of(self.app.screen)]
 
     @property
     def text(self):
@@ -63,3 +74,9 @@ class User:
             assert time.monotonic() < deadline, f"never saw {pattern!r} in\n{self.text}"
             await asyncio.sleep(0.02)
         await self.settle()
+
+    async def until_true(self, condition, wanted="", patience=30):
+        deadline = time.monotonic() + patience
+        while not condition():
+            assert time.monotonic() < deadline, f"wanted\n{wanted}\nand saw\n{self.text}"
+            await asyncio.sleep(0.02)

@@ -1,12 +1,14 @@
 """The installed command, in a real pseudo-terminal."""
 
 import os
+import pwd
 import random
 import re
 import sys
 import time
 from collections import deque
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import pexpect
@@ -15,8 +17,15 @@ import pyte
 GATELAB = str(Path(sys.executable).with_name("gatelab"))
 
 
+def _become(account):
+    os.chdir("/")
+    os.setgroups([])
+    os.setgid(account.pw_gid)
+    os.setuid(account.pw_uid)
+
+
 class Terminal:
-    def __init__(self, *args, size=(80, 24), command=GATELAB, env=None):
+    def __init__(self, *args, size=(80, 24), command=GATELAB, env=None, user=None):
         self.screen = pyte.Screen(*size)
         self.screen.write_process_input = self.answer
         self._stream = pyte.ByteStream(self.screen)
@@ -27,7 +36,8 @@ class Terminal:
             if key not in ("NO_COLOR", "TMUX", "STY", "ZELLIJ", "COLORTERM", "COLUMNS", "LINES")
         }
         env = base | {"TERM": "xterm-256color", "LANG": "C.UTF-8"} | (env or {})
-        self.child = pexpect.spawn(command, list(args), env=env, dimensions=size[::-1])
+        become = user and partial(_become, pwd.getpwnam(user))
+        self.child = pexpect.spawn(command, list(args), env=env, dimensions=size[::-1], preexec_fn=become)
         self.child.delaybeforesend = None
 
     def __enter__(self):

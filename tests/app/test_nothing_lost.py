@@ -1,22 +1,13 @@
 """Work that the app must keep: through quitting, through opening other files, and through its own tidying."""
 
 import os
-from contextlib import asynccontextmanager
 from pathlib import Path
 
-from driving import User
+from driving import using
 from gatelab import RECURRENT, Experiment, save
 from gatelab.lab.session import Session
 from gatelab_tui import autosave
 from gatelab_tui.app import GatelabApp
-
-
-@asynccontextmanager
-async def using(session):
-    async with GatelabApp(session).run_test(size=(80, 24)) as pilot:
-        user = User(pilot)
-        await user.settle()
-        yield user
 
 
 async def test_a_trained_network_is_still_there_to_undo_to(opened):
@@ -24,7 +15,7 @@ async def test_a_trained_network_is_still_there_to_undo_to(opened):
         await user.press(*"nnn")
         trained = user.now.params
         await user.press(*"R+++q")
-    async with using(autosave.latest()[0]) as user:
+    async with using(GatelabApp(autosave.latest()[0])) as user:
         await user.press(*"uuuu")
         assert user.now.epoch == 3 and user.now.params.tobytes() == trained.tobytes()
 
@@ -34,7 +25,7 @@ async def test_the_screen_and_the_selection_come_back(opened):
         await user.press("n", "right", "2", ".", ".", ">")
         shown = user.text
         await user.press("q")
-    async with using(autosave.latest()[0]) as user:
+    async with using(GatelabApp(autosave.latest()[0])) as user:
         assert user.text == shown
         await user.press("1")
         assert user.app.main_screen.viewpoint.parameter == 1

@@ -1,4 +1,8 @@
+import os
+import re
+import shutil
 import signal
+import subprocess
 import time
 
 import pytest
@@ -110,3 +114,61 @@ def test_after_resizing_and_dialogs_the_terminal_shows_what_a_repaint_does():
             term.send("\x0c")
             term.settle(1)
             assert term.text == shown and "╭─" in shown
+
+
+@pytest.mark.parametrize("cut", [1, 2, 4, -1])
+def test_a_cursor_reply_in_two_parts_is_no_key(cut):
+    def answer_slowly(reply):
+        term.send(reply[:cut])
+        time.sleep(0.25)
+        term.send(reply[cut:])
+
+    with Terminal("--seed", "7") as term:
+        term.expect("Quit")
+        term.expect("epoch 3 ", "nnn")
+        term.expect("enter sets it", "\r")
+        term.settle()
+        term.screen.write_process_input = answer_slowly
+        term.expect("= 4", "4")
+        term.settle()
+        term.screen.write_process_input = term.answer
+        term.expect(r"(?s)epoch 3 +paused +100/s.*\+4\.0", "\r")
+
+
+def test_escape_is_still_a_key_while_a_reply_is_due():
+    with FarTerminal(256, "--seed", "7", "--maxit", "1e9") as term:
+        term.expect("Quit")
+        term.expect("(?s)running.*enter sets it", " \r")
+        term.expect("Quit", "\x1b", patience=10)
+
+
+def test_the_keypad_under_the_kitty_protocol():
+    with Terminal("--seed", "7") as term:
+        term.expect("paused")
+        term.expect(r"\+2\.50", "\r\x1b[57401;129;50u\x1b[57409u\x1b[57404u\x1b[57414u")
+        term.expect(r"\+2\.70", "\x1b[57413;129;43u\x1b[57413u")
+        term.expect(r"\+2\.60", "\x1b[57412;;45u")
+
+
+@pytest.mark.skipif(not shutil.which("screen"), reason="GNU screen is not installed")
+def test_one_escape_is_enough_under_gnu_screen(tmp_path):
+    own = {"SCREENDIR": str(tmp_path)}
+    with Terminal("-c", "/dev/null", "-S", "test", GATELAB, command="screen", env=own) as term:
+        try:
+            term.expect("Quit")
+            term.expect("enter sets it", "\r")
+            term.expect("Quit", "\x1b", patience=10)
+        finally:
+            subprocess.run(["screen", "-S", "test", "-X", "quit"], env=os.environ | own)
+
+
+@pytest.mark.parametrize(
+    ("size", "keys"), [((80, 24), "\x1b[<0;1;24M\x1b[<0;1;24m" * 2), ((80, 3), "\x1b[6~\x1b[6~\x1b[5~\x1b")]
+)
+def test_the_palette_survives_hasty_use(size, keys):
+    with Terminal("--seed", "7", size=size) as term:
+        term.expect("paused")
+        term.send("\x10" + keys)
+        term.settle(1)
+        term.send("\x03")
+        assert term.status() == 0 and not re.search(b"Traceback", term.output)

@@ -1,22 +1,25 @@
 """The app: its screens, and the few things that they share."""
 
-import asyncio
-from collections.abc import Iterable
-from functools import partial
-from time import monotonic
+import os
+import tempfile
+from pathlib import Path
 
 from textual import events
-from textual.app import App, SystemCommand
-from textual.binding import ActiveBinding, Binding
-from textual.screen import Screen
+from textual.binding import Binding
 
 from gatelab import InputError
 from gatelab.course.lessons import Lesson
+from gatelab.files.disk import same_file
 from gatelab.lab.session import Session
 from gatelab_tui.autosave import Autosave
 from gatelab_tui.base_screen import HOME_TAB, BaseScreen
+from gatelab_tui.dialogs.command_search import CommandSearch
+from gatelab_tui.dialogs.prompt import Question
 from gatelab_tui.dialogs.text_box import TextDialog, key_table
 from gatelab_tui.drawing.palette import BASIC, RICH, THEME
+from gatelab_tui.guide import Entry, every_command, keys_in_force
+from gatelab_tui.lecturer import Lecturer
+from gatelab_tui.panels.key_bar import Badge
 from gatelab_tui.screens.compare import CompareScreen
 from gatelab_tui.screens.explain import ExplainScreen
 from gatelab_tui.screens.lessons import LessonsScreen
@@ -26,9 +29,7 @@ from gatelab_tui.screens.train import TrainScreen
 from gatelab_tui.state.player import Player
 from gatelab_tui.state.tutor import Tutor
 from gatelab_tui.terminal.link import Link
-from gatelab_tui.terminal.pacer import Pacer
-from gatelab_tui.terminal.shadow import Shadow
-from gatelab_tui.terminal.typeahead import Typeahead
+from gatelab_tui.terminal.paced_app import PacedApp
 
 SCREEN_ORDER: tuple[type[BaseScreen], ...] = (
     TrainScreen,
@@ -40,9 +41,10 @@ SCREEN_ORDER: tuple[type[BaseScreen], ...] = (
 )
 
 
-class GatelabApp(App[None]):
+class GatelabApp(PacedApp):
     TITLE = "gatelab"
     CSS_PATH = "app.tcss"
+    ENABLE_COMMAND_PALETTE = False  # ours searches every screen, and takes keys that were typed ahead
     MODES = {screen.TAB: screen for screen in SCREEN_ORDER}
     BINDINGS = [
         *(
@@ -52,8 +54,9 @@ class GatelabApp(App[None]):
         Binding("N", "lesson_step(1)", "Next", tooltip="Go to the lesson's next step"),
         Binding("A", "lesson_step(0)", "Again", tooltip="Set the lesson's step up again"),
         Binding("L", "leave_lesson", "Leave", tooltip="Leave the lesson"),
+        Binding("H", "share", "Stop", tooltip="Share this screen for a class to follow, or stop"),
         Binding("question_mark", "help", "Help", tooltip="List the keys"),
-        Binding("ctrl+p", "command_palette", "Palette", priority=True, tooltip="Search the commands"),
+        Binding("ctrl+p", "search", "Palette", priority=True, tooltip="Search every screen's commands"),
         Binding("ctrl+l", "repaint", "Repaint", priority=True, tooltip="Repaint the screen"),
         Binding("q", "quit", "Quit", tooltip="Quit"),
         Binding("ctrl+c,ctrl+q", "quit", "Quit", priority=True),
@@ -71,22 +74,38 @@ class GatelabApp(App[None]):
         self.tutor = Tutor(session)
         if lesson:
             self.tutor.begin(lesson)
-        self._notice = notice
-        session.screen = self._tab_or_default(session.screen)
+        self.first_notice = notice
+        session.screen = self.tab_or_default(session.screen)
         self.DEFAULT_MODE = session.screen  # type: ignore[misc]
-        super().__init__(ansi_color=True)
-        self.link, self.shadow, self._warned = link or Link(), Shadow((0, 0)), False
-        self.pacer = Pacer(self.link, self._draw, self._ask_again)
-        self.player = Player(speed, partial(self.pacer.request, urgent=False))
-        self.typeahead = Typeahead(self, self._deliver)
+        super().__init__(link)
+        self.player = Player(speed, lambda: self.pacer.request(urgent=False))
         self.autosave = Autosave(session)
+        self.lecturer = Lecturer(session, self.player)
+        self.followed: Path | None = None
+        self.warned_of_loss = False
         self.save_name = "experiment.json"
-        self.palette = (
-            RICH if self.console.color_system in ("256", "truecolor") and not self.no_color else BASIC
-        )
-        self.animation_level = "none"
+        self._share_name = ""
+        has_colours = self.console.color_system in ("256", "truecolor") and not self.no_color
+        self.palette = RICH if has_colours else BASIC
         self.register_theme(THEME)
         self.theme = THEME.name
+
+    def on_mount(self) -> None:
+        self.run_worker(self.player.serve())
+        self.run_worker(self.autosave.serve(lambda: self.player.running, self.pacer.request))
+        self.run_worker(self.lecturer.serve(self.pacer.request))
+        self.main_screen.changed(self.first_notice)
+
+    def draw(self) -> None:
+        self.main_screen.draw()
+        self.lecturer.screen_drawn()
+
+    async def deliver(self, event: events.Event) -> None:
+        if self.main_screen.notice:
+            self.main_screen.changed("")
+        await super().deliver(event)
+
+    # What the screens ask of the app
 
     @property
     def main_screen(self) -> BaseScreen:
@@ -98,74 +117,32 @@ class GatelabApp(App[None]):
     @property
     def warning(self) -> str:
         """Unlike a notice, it stays for as long as it is true."""
-        return self.autosave.problem and f"{self.autosave.problem} S saves elsewhere."
+        return (
+            f"{self.autosave.problem} S saves elsewhere." if self.autosave.problem else self.lecturer.problem
+        )
 
-    def _tab_or_default(self, tab: str) -> str:
+    @property
+    def badge(self) -> Badge:
+        return Badge("sharing", ("H",)) if self.lecturer.path else Badge()
+
+    @property
+    def pace(self) -> tuple[bool, str]:
+        """Whether it is running, and how fast it runs."""
+        return self.player.running, self.player.label
+
+    def check_target(self, path: Path) -> None:
+        """Refuse to write over a file that a class is following."""
+        if any(shared and same_file(shared, path) for shared in (self.lecturer.path, self.followed)):
+            raise InputError("that is the shared file; choose another name")
+
+    # Screens and lessons
+
+    def tab_or_default(self, tab: str) -> str:
         return tab if tab in self.MODES else HOME_TAB[self.session.focus]
 
-    def on_load(self) -> None:
-        # From Python 3.12 Textual starts tasks eagerly. A mode's text box then mounts before its screen is on
-        # the stack, and crashes.
-        asyncio.get_running_loop().set_task_factory(None)
-
-    def on_mount(self) -> None:
-        for service in (self.pacer, self.player, self.typeahead):
-            self.run_worker(service.serve())
-        self.run_worker(self.autosave.serve(lambda: self.player.running, self.pacer.request))
-        self.main_screen.notice = self._notice
-
-    def send_changes(self) -> None:
-        if self.link.swamped:
-            self.pacer.request()
-        elif self._driver and (changes := self.shadow.changes()):
-            self._driver.write(changes + self.link.sent(len(changes.encode(errors="replace"))))
-
-    def _draw(self) -> None:
-        self.send_changes()  # any that were held back
-        self.main_screen.draw()
-
-    def action_repaint(self, size: tuple[int, int] | None = None) -> None:
-        """Forget what the terminal shows: it has been resized, or written on by something else."""
-        self.shadow = Shadow(size or self.size)
-        self.screen.refresh()
-
-    def _ask_again(self) -> None:
-        if self._driver:
-            self._driver.write(self.link.sent(0))
-
-    async def action_quit(self) -> None:
-        """Replies that are still on their way would land in the shell, so they get a moment to arrive."""
-        self.player.pause()
-        if self.autosave.flush() and not self._warned:
-            self._warned = True
-            self.main_screen.changed("Not saved: q again quits.")
-            return
-        self.link.asking = False
-        self.run_worker(self._leave())
-
-    async def _leave(self) -> None:
-        deadline = monotonic() + 1.5
-        while self.link.expecting and monotonic() < deadline:
-            await asyncio.sleep(0.01)
-        self.exit()
-
-    async def on_event(self, event: events.Event) -> None:
-        if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
-            self.typeahead.queue.put_nowait(event)
-        elif isinstance(event, events.CursorPosition):
-            self.link.answered(event.x)
-        else:
-            if isinstance(event, events.Resize) and event.size != self.shadow.size and self.screen_stack:
-                self.action_repaint(event.size)
-            await super().on_event(event)
-
-    async def _deliver(self, event: events.Event) -> None:
-        if self.main_screen.notice:
-            self.main_screen.changed("")
-        await super().on_event(event)
-
     async def action_show(self, tab: str, notice: str | None = None) -> None:
-        tab = self.session.screen = self._tab_or_default(tab)
+        tab = self.tab_or_default(tab)
+        self.session.screen = tab
         if tab != self.current_mode:
             self.player.pause()
             await self.switch_mode(tab)
@@ -189,31 +166,60 @@ class GatelabApp(App[None]):
         self.main_screen.changed()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        return self.tutor.lesson is not None if action in ("lesson_step", "leave_lesson") else True
+        if action in ("lesson_step", "leave_lesson"):
+            return self.tutor.lesson is not None
+        return action != "share" or not self.followed
 
-    def delay_update(self, delay: float = 0.05) -> None:
-        """Textual hides a change of screen behind a pause, but these are ready at once."""
-        super().delay_update(0.005)
+    # Sharing and leaving
+
+    def action_share(self) -> None:
+        def start(name: str) -> None:
+            self.main_screen.changed(self.lecturer.start(Path(name.strip())))
+
+        if self.lecturer.path:
+            self._share_name = str(self.lecturer.path)
+            self.lecturer.stop()
+            self.main_screen.changed("No longer sharing. The file keeps the last state.")
+            return
+        name = self._share_name or str(Path(tempfile.gettempdir(), f"gatelab-{os.urandom(2).hex()}"))
+        hint = "enter lets every user of this machine see this screen · esc cancels"
+        self.main_screen.prompt.ask(Question("Share through:", name, hint, start, always=True))
+
+    def wind_up(self) -> str:
+        """Save, and tell any followers. Says what went wrong, if the work could not be saved."""
+        problem = self.autosave.flush()
+        self.lecturer.stop()
+        return problem
+
+    async def action_quit(self) -> None:
+        self.player.pause()
+        if self.autosave.flush() and not self.warned_of_loss:
+            self.warned_of_loss = True
+            self.main_screen.changed("Not saved: q again quits.")
+        else:
+            self.leave()
+
+    # Finding a key
 
     def get_key_display(self, binding: Binding) -> str:
         return "enter" if binding.key == "enter" else super().get_key_display(binding)
 
-    def _explained(self) -> list[ActiveBinding]:
-        """The bindings in force on the screen that have a tooltip, the screen's own first."""
-        bindings = [active for active in self.main_screen.active_bindings.values() if active.binding.tooltip]
-        return sorted(bindings, key=lambda active: (active.node is self, active.node is not self.main_screen))
-
     def action_help(self) -> None:
-        keys: dict[str, list[str]] = {}
-        for active in self._explained():
-            keys.setdefault(active.binding.tooltip, []).append(self.get_key_display(active.binding))
-        self.push_screen(
-            TextDialog("Keys", key_table((" ".join(names), does) for does, names in keys.items()))
-        )
+        keys = [(entry.heading, entry.keys, entry.does) for entry in keys_in_force(self, self.main_screen)]
+        self.push_screen(TextDialog("Keys · ctrl+p searches those of every screen", key_table(keys)))
 
-    def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
-        commands = {active.binding.tooltip: active for active in reversed(self._explained())}
-        for does, (node, binding, *_) in commands.items():
-            if node in (self, self.main_screen) and binding.action != "command_palette":
-                run = partial(self.run_action, binding.action, node)
-                yield SystemCommand(does, f"key: {self.get_key_display(binding)}", run)
+    def action_search(self) -> None:
+        if self.screen is not self.main_screen or self.main_screen.prompt.question:
+            return
+        commands = [
+            entry for entry in every_command(self, self.main_screen, SCREEN_ORDER) if entry.key != "ctrl+p"
+        ]
+        rows = [(entry.does, entry.keys) for entry in commands]
+        self.push_screen(CommandSearch(rows, lambda number: self.call_later(self._do, commands[number])))
+
+    async def _do(self, command: Entry) -> None:
+        if command.tab:
+            await self.action_show(command.tab)
+            await self.main_screen.action_press(command.key)
+        else:
+            await self.run_action(self.main_screen.active_bindings[command.key].binding.action)

@@ -75,14 +75,14 @@ async def in_slices(parts: Iterable[Piece]) -> list[Piece]:
     return taken
 
 
-class _Work(NamedTuple):
+class Work(NamedTuple):
     """What has been done. Merely opening the app, or a screen, is nothing, and buries no earlier work."""
 
     changes: list[object]  # saved at once
     training: list[object]  # saved now and then
 
     @classmethod
-    def of(cls, session: Session) -> "_Work":
+    def of(cls, session: Session) -> "Work":
         labs = session.labs
         changes: list[object] = [lab.done[-1] for lab in labs.values() if lab.done]
         changes += [lab.undone[-1] for lab in labs.values() if lab.undone]
@@ -96,10 +96,16 @@ class _Work(NamedTuple):
 class Autosave:
     def __init__(self, session: Session) -> None:
         self._session = session
+        self._lock = threading.Lock()
+        self.begin_another()
+        self.paused = False
+
+    def begin_another(self) -> None:
+        """Leave the present file as it is. The next is written once `paused` is cleared."""
+        self.paused = True
         self.path = folder() / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(3).hex()}.json"
         self.problem = ""  # why the latest work is not saved, for as long as it is not
-        self._lock = threading.Lock()
-        self._saved = _Work.of(session)
+        self._saved = Work.of(self._session)
         self._taken = self._saved  # what the latest save to begin holds
         self._saved_view: object = None
 
@@ -110,8 +116,10 @@ class Autosave:
     async def serve(self, running: Callable[[], bool], problem_changed: Callable[[], None]) -> None:
         last = 0.0
         while True:
-            await asyncio.sleep(0.1)
-            work = _Work.of(self._session)
+            await asyncio.sleep(1 if self.paused else 0.1)
+            if self.paused:
+                continue
+            work = Work.of(self._session)
             due = time.monotonic() - last > _RUNNING_GAP
             edited = work.changes != self._taken.changes
             unsaved = work != self._saved or self.problem
@@ -130,13 +138,14 @@ class Autosave:
 
     def flush(self) -> str:
         """Save now if there is anything new, and say what went wrong, if anything did."""
-        work = _Work.of(self._session)
-        if work != self._saved or self.problem or self._saved_view not in (None, self._view):
+        work = Work.of(self._session)
+        moved = self._saved_view not in (None, self._view)
+        if not self.paused and (work != self._saved or self.problem or moved):
             self._taken = work
             self._write(pieces(self._session), work, self._view)
         return self.problem
 
-    def _write(self, content: Iterable[Piece], work: _Work, view: object) -> None:
+    def _write(self, content: Iterable[Piece], work: Work, view: object) -> None:
         """An earlier save that is still being written gives way to a later one."""
         locked = self._lock.acquire(timeout=0.7)  # a signal handler may have interrupted its holder
         try:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Protocol, cast
 
 import msgspec
@@ -16,7 +17,7 @@ from gatelab.analysis.verdict import diagnosis
 from gatelab.lab.session import Session, Slot, slot_of
 from gatelab_tui import labels
 from gatelab_tui.dialogs.prompt import Prompt
-from gatelab_tui.panels.key_bar import KeyBar
+from gatelab_tui.panels.key_bar import Badge, KeyBar
 from gatelab_tui.panels.lesson_bar import LessonBar
 from gatelab_tui.panels.panel import Framed, PanelArea, Plan, Select
 from gatelab_tui.panels.status_bars import StatusLine, VerdictBar, VerdictLine
@@ -42,6 +43,14 @@ class Services(Protocol):
 
     @property
     def warning(self) -> str: ...
+
+    @property
+    def badge(self) -> Badge: ...
+
+    @property
+    def pace(self) -> tuple[bool, str]: ...
+
+    def check_target(self, path: Path) -> None: ...
 
     @property
     def main_screen(self) -> "BaseScreen": ...
@@ -220,16 +229,15 @@ class BaseScreen(Screen[None]):
 
     def draw(self) -> None:
         tutor = self.services.tutor
-        player = self.services.player
         self._store_viewpoint()
         self.services.session.focus = slot_of(self.lab)
         tutor.observe(self.facts())
         self.set_class(tutor.lesson is not None, "teaching")
         self.lesson_bar.show(tutor)
-        self.key_bar.redraw()
+        self.key_bar.show(self.services.badge)
         self.verdict_bar.show(self.verdicts(), f"{self.notice} {self.services.warning}".strip())
         if self.HAS_STATUS_LINE:
-            self.status_line.show(*self.status(), player.running, player.label)
+            self.status_line.show(*self.status(), *self.services.pace)
         self._place()
         for panel in self.panel_area.panels:
             panel.redraw()

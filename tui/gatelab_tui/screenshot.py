@@ -14,6 +14,7 @@ from textual.app import App
 from gatelab import InputError
 from gatelab_tui.drawing.palette import RICH, Palette
 from gatelab_tui.state.player import Player
+from gatelab_tui.terminal.internals import lines_of
 from gatelab_tui.terminal.typeahead import Typeahead
 
 _COLOURS = TerminalTheme(
@@ -51,7 +52,7 @@ def screenshot(app: App[None]) -> bytes:
     """Textual's own picture names fonts on the web, and has the wrong colours for an ANSI theme."""
     width, height = app.size
     console = Console(width=width, height=height, file=io.StringIO(), record=True, color_system="truecolor")
-    for strip in app.screen._compositor.render_strips():
+    for strip in lines_of(app.screen):
         console.print(Segments([*(Segment(part.text, part.style) for part in strip), Segment.line()]), end="")
     picture = console.export_svg(title="gatelab", theme=_COLOURS, unique_id="gatelab")
     picture = picture.replace("<svg ", '<svg xml:space="preserve" ', 1)

@@ -46,10 +46,10 @@ class Session:
     @classmethod
     def of(cls, lab: Experiment | Race) -> "Session":
         """A session that is about one experiment."""
-        session = cls(Experiment()) if slot_of(lab) != "lab" else cls(lab)  # type: ignore[arg-type]
+        session = cls(lab if isinstance(lab, Experiment) and slot_of(lab) == "lab" else Experiment())
+        session.put(lab)
         session.focus = slot_of(lab)
         session.race_is_chosen = session.focus == "race"
-        setattr(session, session.focus, lab)
         return session
 
     @property
@@ -82,13 +82,17 @@ class Session:
     def shown_on(self, screen: str) -> Experiment | Race | None:
         return self.race if screen == "Compare" else self.recurrent if screen == "RNN" else self.lab
 
+    def put(self, lab: Experiment | Race) -> None:
+        """Put an experiment in place of the one of its kind, which is lost."""
+        setattr(self, slot_of(lab), lab)
+
     def adopt(self, what: str, new: Experiment | Race) -> None:
         """Put a new experiment in place of the one of its kind, in a way that can be undone."""
         slot = slot_of(new)
         if slot != "race" and slot != "rnn_race":
             old = self.recurrent if slot == "rnn" else self.lab
         elif not (old := getattr(self, slot)):
-            setattr(self, slot, new)
+            self.put(new)
             return
         old.change(what, new.moment)  # type: ignore[arg-type]
         if isinstance(old, Race):
@@ -120,6 +124,15 @@ class Session:
         self.viewpoints |= opened.viewpoints
         self.screen = opened.screen
         self.focus = opened.focus
+
+
+def without_history(lab: Experiment | Race) -> Experiment | Race:
+    """An independent copy, with nothing to undo."""
+    if isinstance(lab, Experiment):
+        return lab.fork()
+    copy = Race(*(side.fork() for side in lab.sides))
+    copy.active = lab.active
+    return copy
 
 
 def slot_of(lab: Experiment | Race) -> Slot:

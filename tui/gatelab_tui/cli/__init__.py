@@ -22,6 +22,7 @@ COMMANDS = {
         "lesson": "launch:lesson",
         "compare": "launch:compare",
         "rnn": "rnn:rnn",
+        "follow": "follow:follow",
         "open": "launch:open_file",
     },
 }

@@ -13,17 +13,20 @@ import click
 from gatelab import Experiment, InputError, Race
 from gatelab.files.session_reader import load_session, summary
 from gatelab.lab.session import Session
+from gatelab.lab.settings import blaming
 from gatelab.text.values import Number
 from gatelab_tui.cli.options import Refusal, checked, experiment, given, setting_options
 
 if TYPE_CHECKING:
     from gatelab.course.lessons import Lesson
+    from gatelab.files.sharing import Shared
 
 
 class Opening(NamedTuple):
     session: Session
     lesson: "Lesson | None" = None
     notice: str = ""
+    followed: "tuple[Path, Shared] | None" = None
 
 
 def opens_app(prepare: Callable[..., Opening | None]) -> Callable[..., None]:
@@ -35,6 +38,7 @@ def opens_app(prepare: Callable[..., Opening | None]) -> Callable[..., None]:
         help="Epochs a second in the app.",
         callback=checked(lambda text: inf if text.lower() == "max" else Number(least=1)(text)),
     )
+    @click.option("--share", metavar="FILE", type=Path, help="Let a class watch with `gatelab follow FILE`.")
     @click.option(
         "--bandwidth",
         metavar="KBIT/S",
@@ -42,12 +46,12 @@ def opens_app(prepare: Callable[..., Opening | None]) -> Callable[..., None]:
         help="Send at most this. Only needed under tmux or screen, where it is 192.",
     )
     @wraps(prepare)
-    def command(speed: float | None, bandwidth: float | None, **options: Any) -> None:
+    def command(speed: float | None, share: Path | None, bandwidth: float | None, **options: Any) -> None:
         context = click.get_current_context()
         if not context.invoked_subcommand:
             if opening := prepare(**options):
-                _launch(opening, speed, bandwidth)
-        elif given(options) or speed or bandwidth:
+                _launch(opening, speed, share, bandwidth)
+        elif given(options) or speed or share or bandwidth:
             raise Refusal(
                 f"put the options after the command: {context.command_path} {context.invoked_subcommand} …"
             )
@@ -55,30 +59,29 @@ def opens_app(prepare: Callable[..., Opening | None]) -> Callable[..., None]:
     return command
 
 
-def _launch(opening: Opening, speed: float | None, bandwidth: float | None) -> None:
-    if (
-        not (sys.stdin.isatty() and sys.stderr.isatty() and sys.stdout.isatty())
-        or os.environ.get("TERM") == "dumb"
-    ):
+def _launch(opening: Opening, speed: float | None, share: Path | None, bandwidth: float | None) -> None:
+    if share and opening.followed:
+        raise Refusal("--share: a screen that is followed cannot be shared again")
+    has_terminal = all(stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr))
+    if not has_terminal or os.environ.get("TERM") == "dumb":
         raise Refusal("the app needs a terminal (over SSH, use ssh -t). Without one, use `gatelab train`.")
     from gatelab_tui.app import GatelabApp
-    from gatelab_tui.terminal.link import Link
+    from gatelab_tui.follower import FollowerApp
+    from gatelab_tui.terminal.running import link_to_terminal, run_in_terminal
 
-    multiplexed = bool({"TMUX", "STY", "ZELLIJ"} & os.environ.keys()) or os.environ.get(
-        "TERM", ""
-    ).startswith(("screen", "tmux"))
-    app = GatelabApp(opening.session, speed, opening.lesson, Link(bandwidth, multiplexed), opening.notice)
-    sys.stderr.reconfigure(errors="replace")  # type: ignore[union-attr]
-    if os.name == "posix":
-        from gatelab_tui.terminal.driver import PacedDriver
-        from gatelab_tui.terminal.hangup import leave_on_hangup
-
-        app.driver_class = PacedDriver
-        leave_on_hangup(app.autosave.flush)
+    link = link_to_terminal(bandwidth)
+    app: GatelabApp
+    if opening.followed:
+        app = FollowerApp(*opening.followed, speed, link)
+    else:
+        app = GatelabApp(opening.session, speed, opening.lesson, link, opening.notice)
+    if share:
+        with blaming("share"):
+            app.first_notice = f"{app.first_notice} {app.lecturer.start(share)}".strip()
     try:
-        app.run()
+        run_in_terminal(app, app.wind_up)
     finally:
-        if problem := app.autosave.flush():
+        if problem := app.wind_up():
             click.echo(problem, err=True)
         elif app.autosave.path.exists():
             click.echo("Your work is saved. `gatelab --resume` brings it back.", err=True)

@@ -1,6 +1,7 @@
 """A box of text to read: the help, or a proof."""
 
 from collections.abc import Iterable
+from itertools import groupby
 
 from rich.table import Table
 from rich.text import Text
@@ -12,11 +13,16 @@ from textual.screen import ModalScreen
 from textual.widgets import Static
 
 
-def key_table(keys: Iterable[tuple[str, str]]) -> Table:
+def key_table(keys: Iterable[tuple[str, str, str]]) -> Table:
+    """From each key's heading, its names and what it does."""
     table = Table.grid(padding=(0, 2))
     table.add_column(justify="right", style="bold cyan", no_wrap=True)
-    for names, does in keys:
-        table.add_row(Text(names), Text(does))
+    for heading, group in groupby(keys, key=lambda key: key[0]):
+        if table.row_count:
+            table.add_row()
+        table.add_row("", Text(heading, "bold"))
+        for _, names, does in group:
+            table.add_row(Text(names), Text(does))
     return table
 
 

@@ -77,6 +77,7 @@ def _export(screen: BaseScreen, kind: str, path: Path, picture: bytes) -> None:
 
 def _write_if_allowed(screen: BaseScreen, name: str, write: Callable[[Path], None]) -> None:
     path = Path(name.strip())
+    screen.services.check_target(path)
     try:
         check_writable(path, overwrite=False)
     except ExistsError as error:

@@ -1,21 +1,17 @@
-"""Textual's POSIX driver, sending frames through the shadow screen and putting up with what it gets."""
+"""Textual's POSIX driver, with frames sent through the copy of the screen, and input put right."""
 
-import codecs
 import os
-from functools import partial
-from typing import TYPE_CHECKING, cast
+import select
+import shutil
+from typing import Any
 
-from textual.drivers import linux_driver
+from textual.drivers.linux_driver import LinuxDriver
+from textual.geometry import Size
 
-from gatelab_tui.terminal.shadow import Shadow
-
-if TYPE_CHECKING:
-    from gatelab_tui.app import GatelabApp
-
-# One byte that is not UTF-8 would end Textual's input thread, and it has no option for that.
-vars(linux_driver)["getincrementaldecoder"] = lambda name: partial(
-    codecs.getincrementaldecoder(name), "ignore"
-)
+from gatelab_tui.terminal.internals import decode_input_with
+from gatelab_tui.terminal.keyboard import WholeSequences
+from gatelab_tui.terminal.paced_app import PacedApp
+from gatelab_tui.terminal.screen_copy import ScreenCopy
 
 # The Linux console's font has little beyond code page 437.
 _CONSOLE = str.maketrans("╭╮╰╯━▁▂▃▅▆▇✓✗∂ηΔρ‖′−–…›×", "┌┐└┘═__▄▄██√xdnDp|'--.>x") | {
@@ -23,20 +19,24 @@ _CONSOLE = str.maketrans("╭╮╰╯━▁▂▃▅▆▇✓✗∂ηΔρ‖′
 }
 
 
-class PacedDriver(linux_driver.LinuxDriver):
+class PacedDriver(LinuxDriver):
+    def __init__(self, app: PacedApp, **options: Any) -> None:
+        super().__init__(app, **options)
+        self.paced_app = app
+        decode_input_with(lambda: WholeSequences(app.link.replies_due, self._input_within))
+
+    def _input_within(self, seconds: float) -> bool:
+        readable, _, _ = select.select([self.fileno], [], [], seconds)
+        return bool(readable)
+
     def start_application_mode(self) -> None:
-        self._gatelab.shadow = Shadow(self._get_terminal_size())
+        self.paced_app.screen_copy = ScreenCopy(Size(*shutil.get_terminal_size()))
         super().start_application_mode()  # type: ignore[no-untyped-call]
 
-    @property
-    def _gatelab(self) -> "GatelabApp":
-        return cast("GatelabApp", self._app)
-
     def write(self, data: str) -> None:
-        if data.endswith("H"):  # only a frame ends by placing the cursor
-            self._gatelab.shadow.paint(
-                data.translate(_CONSOLE) if os.environ.get("TERM") == "linux" else data
-            )
-            self._gatelab.send_changes()
-        else:
+        if not data.endswith("H"):  # only a frame ends by placing the cursor
             super().write(data)
+            return
+        on_console = os.environ.get("TERM") == "linux"
+        self.paced_app.screen_copy.paint(data.translate(_CONSOLE) if on_console else data)
+        self.paced_app.send_changes()

@@ -16,7 +16,8 @@ _RESTORE = b"\x1b[?1000;1003;1006;1015;1016;1004;2004;2048l\x1b[<u\x1b[?1049l\x1
 
 def leave_on_hangup(save: Callable[[], object]) -> None:
     """Plain signal handlers, since the event loop's never run once a stalled link has blocked it."""
-    modes, main = termios.tcgetattr(sys.stdin), threading.get_ident()
+    modes = termios.tcgetattr(sys.stdin)
+    main = threading.get_ident()
 
     def restore() -> None:
         with suppress(OSError, termios.error):

@@ -13,6 +13,7 @@ from typing import NamedTuple
 DEFAULT_BANDWIDTH = 192  # kbit/s
 _TAGS = 16
 _QUEUE = 0.03  # seconds of data that may be waiting ahead of a new frame
+_LOST = 3  # seconds after which a reply is given up on
 _BURST = 8000  # bytes by which a key's frame may run ahead of the budget
 
 
@@ -26,11 +27,13 @@ class Link:
     def __init__(self, bandwidth: float | None = None, multiplexed: bool = False) -> None:
         self._budget = (bandwidth or DEFAULT_BANDWIDTH) * 125  # bytes a second
         self._insist = bandwidth is not None
-        self.asking, self._answers = not multiplexed, False
+        self.asking = not multiplexed
+        self._answers = False
         self.unanswered: deque[Sent] = deque()
         self._count = 0
         self._paid_by = 0.0  # when the budget will have covered all that has been sent
-        self._round_trip, self._rate = inf, self._budget
+        self._round_trip = inf
+        self._rate = self._budget
 
     def sent(self, size: int) -> str:
         """Count a frame, and give the query to send after it.
@@ -46,11 +49,13 @@ class Link:
         return f"\x1b7\x1b[1;{self._count % _TAGS + 1}H\x1b[6n\x1b8"
 
     def answered(self, tag: int) -> None:
-        self._answers, size = True, 0
+        self._answers = True
+        size = 0
         tags = [sent.tag for sent in self.unanswered]
         for _ in range(tags.index(tag) + 1 if tag in tags else min(1, len(tags))):
             sent = self.unanswered.popleft()
-            size, taken = sent.size, monotonic() - sent.time
+            size = sent.size
+            taken = monotonic() - sent.time
             self._round_trip = min(self._round_trip, taken)
         if size > 1000:  # smaller frames say little about the rate
             self._rate = size / max(taken - self._round_trip, 0.001)
@@ -71,11 +76,16 @@ class Link:
     @property
     def overdue(self) -> bool:
         """A reply may have been lost, so it is time to ask again."""
-        return self._answers and bool(self.unanswered) and monotonic() - self.unanswered[-1].time > 3
+        return self._answers and bool(self.unanswered) and monotonic() - self.unanswered[-1].time > _LOST
 
     @property
     def expecting(self) -> bool:
         return self._answers and bool(self.unanswered)
+
+    def replies_due(self) -> int:
+        """How many may come at any moment. The thread that reads the terminal asks this."""
+        patience = _LOST if self._answers else 0.5
+        return sum(monotonic() - sent.time < patience for sent in self.unanswered.copy())
 
     @property
     def _in_flight(self) -> int:

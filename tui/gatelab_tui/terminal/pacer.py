@@ -11,8 +11,11 @@ _RUNNING_GAP = 1 / 20
 
 class Pacer:
     def __init__(self, link: Link, draw: Callable[[], None], ask_again: Callable[[], None]) -> None:
-        self._link, self._draw, self._ask_again = link, draw, ask_again
-        self._wanted, self._due = asyncio.Event(), asyncio.Event()
+        self._link = link
+        self._draw = draw
+        self._ask_again = ask_again
+        self._wanted = asyncio.Event()
+        self._due = asyncio.Event()
         self._urgent = False
 
     def request(self, urgent: bool = True) -> None:
@@ -30,7 +33,8 @@ class Pacer:
                 await asyncio.sleep(0.005)
             self._wanted.clear()
             self._due.clear()
-            self._urgent, start = False, monotonic()
+            self._urgent = False
+            start = monotonic()
             self._draw()
             # However heavy the frames, training keeps most of the time.
             await at_most(max(_RUNNING_GAP, 3 * (monotonic() - start)), self._due)

@@ -16,16 +16,24 @@ from gatelab_tui.terminal.pacer import at_most
 
 class Typeahead:
     def __init__(self, app: App[None], deliver: Callable[[Event], Awaitable[None]]) -> None:
-        self._app, self._deliver = app, deliver
+        self._app = app
+        self._deliver = deliver
+        self._busy = False
         self.queue: asyncio.Queue[Event] = asyncio.Queue()
+
+    @property
+    def idle(self) -> bool:
+        return self.queue.empty() and not self._busy
 
     async def serve(self) -> None:
         while True:
             event = await self.queue.get()
+            self._busy = True
             try:
                 await self._deliver(event)
                 await self._settled()
             finally:
+                self._busy = False
                 self.queue.task_done()
 
     async def _settled(self) -> None:

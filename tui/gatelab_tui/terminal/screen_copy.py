@@ -28,7 +28,7 @@ _RESET = Pen()
 _UNKNOWN: Cell = ("\0", _RESET)
 
 
-class Shadow:
+class ScreenCopy:
     def __init__(self, size: tuple[int, int]) -> None:
         self.size = size  # just after a resize, a frame may still be too large
         self._wanted: defaultdict[int, list[Cell]] = defaultdict(list)
@@ -37,11 +37,16 @@ class Shadow:
 
     def paint(self, frame: str) -> None:
         """Take in one of Textual's frames, which are made of moves, colours and text."""
-        parts, pen, row, x = _CODE.split(frame.replace("\n", "")), _RESET, list[Cell](), 0
+        parts = _CODE.split(frame.replace("\n", ""))
+        pen = _RESET
+        row: list[Cell] = []
+        x = 0
         for code, kind, text in zip(parts[1::3], parts[2::3], parts[3::3]):
             if kind == "H":
                 y, column = map(int, code.split(";"))
-                row, x, self._cursor = self._wanted[y], column - 1, f"\x1b[{code}H"
+                row = self._wanted[y]
+                x = column - 1
+                self._cursor = f"\x1b[{code}H"
             else:
                 pen = _after(pen, code)
             if text:
@@ -52,7 +57,8 @@ class Shadow:
 
     def changes(self) -> str:
         """What brings the terminal up to date. It ends with a reset, and so is not taken for a frame."""
-        parts, have = [], _RESET
+        parts = []
+        have = _RESET
         for y, row in sorted(self._wanted.items()):
             if y <= self.size[1] and (row := row[: self.size[0]]) != (shown := self._shown.get(y, [])):
                 for start, stop in _spans(row, shown):

@@ -3,7 +3,7 @@ import random
 import pyte
 import pytest
 
-from gatelab_tui.terminal.shadow import Shadow
+from gatelab_tui.terminal.screen_copy import ScreenCopy
 
 CODES = ["1", "7", "4;36", "49", "90;49", "38;5;166", "1;38;5;32", "38;5;33;48;5;75", "48;2;1;2;3", "30;46"]
 TEXTS = ["  ", "ab", "a ", "▀▀", "漢", "e\u0301x"]
@@ -30,11 +30,11 @@ def frame(rng):
 
 @pytest.mark.parametrize("seed", range(30))
 def test_the_changes_draw_the_same_picture_whichever_frames_are_held_back(seed):
-    rng, shadow, whole, sent = random.Random(seed), Shadow((40, 6)), "", ""
+    rng, copy, whole, sent = random.Random(seed), ScreenCopy((40, 6)), "", ""
     for _ in range(12):
         whole += (latest := frame(rng))
-        shadow.paint(latest)
-        sent += shadow.changes() if rng.random() < 0.6 else ""
-    assert picture(sent + shadow.changes()) == picture(whole)
-    shadow.paint(latest)
-    assert shadow.changes() == ""
+        copy.paint(latest)
+        sent += copy.changes() if rng.random() < 0.6 else ""
+    assert picture(sent + copy.changes()) == picture(whole)
+    copy.paint(latest)
+    assert copy.changes() == ""

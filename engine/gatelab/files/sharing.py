@@ -1,0 +1,170 @@
+"""The file through which a class follows a lecturer: a saved experiment, with a line on how it stands.
+
+The lecturer replaces it whole at each change, and touches it every few seconds to show that they are there.
+Whoever can write it may be hostile, so a follower reads it under limits, and takes only what is shown.
+"""
+
+import os
+import re
+import stat
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+import msgspec
+
+from gatelab.files.session_format import VERSION, require
+from gatelab.files.session_reader import Limits, decoded
+from gatelab.files.session_writer import Piece, pieces
+from gatelab.lab.session import Session
+from gatelab.text.errors import InputError
+from gatelab.text.reading import expanded
+from gatelab.text.wording import plain
+
+HEARTBEAT = 2.0  # seconds between touches
+SILENCE = 4 * HEARTBEAT  # after which the lecturer is taken to have gone
+
+LIMITS = Limits(size=100_000_000, numbers=20_000_000, seconds=3)
+_MOST_VALUES = (
+    1_000_000  # outside base64; each takes far more memory than the byte or two that it is written in
+)
+_MOST_TEXT = 10_000_000  # bytes outside the arrays
+_CHECKPOINT_NUMBERS = 4_000
+
+_FIRST_LINE = re.compile(rb'\{"sharing": (\{[^\n]{0,200}\}),\n')
+
+
+class Standing(msgspec.Struct, frozen=True):
+    """The file's first line."""
+
+    serial: str = ""  # differs in each version of the file
+    live: bool = False  # is the lecturer still sharing?
+    running: bool = False
+    speed: str = ""
+
+
+class Shared(NamedTuple):
+    standing: Standing
+    session: Session
+
+
+# The lecturer's side
+
+
+def shared_pieces(session: Session, live: bool, running: bool, speed: str) -> Iterator[Piece]:
+    standing = Standing(os.urandom(8).hex(), live, running, speed)
+    yield [b'{"sharing": %s,\n' % msgspec.json.encode(standing)]
+    rest = pieces(session, _CHECKPOINT_NUMBERS)
+    yield [b"".join(next(rest)).removeprefix(b"{\n")]
+    yield from rest
+
+
+def check_shareable(path: Path) -> None:
+    """Only a file that was shared before, by the same user, may be replaced."""
+    if not os.path.lexists(expanded(path)):
+        return
+    with _opened(path) as file:
+        about = os.fstat(file.fileno())
+        is_ours = about.st_size == 0 or _FIRST_LINE.match(file.readline(300))
+    require(is_ours, f"{plain(path)} exists and is not a shared screen; choose another name")
+    is_mine = not hasattr(os, "geteuid") or about.st_uid == os.geteuid()
+    require(is_mine, f"{plain(path)} belongs to another user; choose another name")
+
+
+def publish(path: Path, content: Iterable[Piece]) -> None:
+    """Replace the file with one that all may read and no one else may write. A link there is not followed."""
+    target = expanded(path)
+    draft = target.parent / f".{target.name[:40]}.{os.urandom(4).hex()}.part"
+    try:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            values = 0
+            for chunk in (chunk for piece in content for chunk in piece):
+                file.write(chunk)
+                values += _values_in(chunk)
+                require(file.tell() <= LIMITS.size and values <= _MOST_VALUES, "this is too large to share")
+        draft.chmod(0o644)
+        draft.replace(target)
+    except OSError as error:
+        raise InputError(f"cannot write {plain(path)}: {error.strerror}") from None
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def touch(path: Path) -> bool:
+    """False if the file has gone."""
+    try:
+        os.utime(expanded(path))
+    except OSError:
+        return False
+    return True
+
+
+def closed_folder(path: Path) -> Path | None:
+    """A folder on the way to the file that only its owner may enter."""
+    folders = expanded(path).resolve().parents
+    return next((folder for folder in folders if not folder.stat().st_mode & 0o011), None)
+
+
+# A follower's side
+
+
+def read_shared(path: Path, known: str | None = None) -> Shared | None:
+    """None if the file still has the serial that is `known`."""
+    name = plain(path)
+    with _opened(path) as file:
+        first_line = _FIRST_LINE.match(file.readline(300))
+        if not first_line:
+            raise InputError(f"{name} is not a shared screen; `gatelab --share FILE` makes one")
+        with _damage_to(name):
+            standing = msgspec.json.decode(first_line[1], type=Standing)
+        if standing.serial == known:
+            return None
+        size = os.fstat(file.fileno()).st_size
+        require(size <= LIMITS.size, f"{name} is larger than the limit of {LIMITS.size // 10**6} MB")
+        file.seek(0)
+        content = file.read(size)
+
+    require(
+        _values_in(content) <= _MOST_VALUES, f"{name} holds more than the limit of {_MOST_VALUES:,} values"
+    )
+    with _damage_to(name):
+        outline = msgspec.json.decode(content, type=_Outline)
+    require(outline.version == VERSION, f"{name} is shared by another version of gatelab")
+    require(len(content) - sum(map(len, outline.arrays)) <= _MOST_TEXT, f"{name} holds too much text")
+    session = decoded(content, name, LIMITS)
+
+    session.lesson = None  # it would name a file
+    return Shared(msgspec.structs.replace(standing, speed=plain(standing.speed)[:7]), session)
+
+
+class _Outline(msgspec.Struct):
+    version: int
+    arrays: list[msgspec.Raw] = []
+
+
+def _values_in(content: bytes) -> int:
+    return content.count(b",") + content.count(b"[") + content.count(b"{")
+
+
+@contextmanager
+def _damage_to(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (msgspec.MsgspecError, RecursionError, UnicodeError) as error:
+        raise InputError(f"{name} is damaged: {plain(error)[:200]}") from None
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[BinaryIO]:
+    """A link could lead to any file of the reader's, and a pipe could keep them waiting for ever."""
+    careful = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
+    not_plain = f"{plain(path)} is a link, a folder or a device, and not a plain file"
+    try:
+        require(stat.S_ISREG(expanded(path).lstat().st_mode), not_plain)
+        with open(expanded(path), "rb", opener=lambda name, flags: os.open(name, flags | careful)) as file:
+            require(stat.S_ISREG(os.fstat(file.fileno()).st_mode), not_plain)  # it may just have been swapped
+            yield file
+    except OSError as error:
+        raise InputError(f"cannot read {plain(path)}: {error.strerror}") from None

@@ -1,0 +1,28 @@
+from gatelab_tui.app import SCREEN_ORDER
+from gatelab_tui.guide import every_command, keys_in_force
+
+
+async def test_the_help_lists_every_key_under_a_heading(opened):
+    async with opened((120, 90)) as user:
+        for number in range(1, len(SCREEN_ORDER) + 1):
+            await user.press(str(number), "?")
+            screen = user.app.main_screen
+            tooltips = {active.binding.tooltip for active in screen.active_bindings.values()} - {""}
+            assert {entry.does for entry in keys_in_force(user.app, screen)} == tooltips
+            assert "Everywhere" in user.text
+            await user.press("escape")
+
+
+async def test_the_palette_leads_to_every_screens_commands(opened):
+    async with opened(maxit=10) as user:
+        offered = {entry.does for entry in every_command(user.app, user.app.main_screen, SCREEN_ORDER)}
+        assert {key.tooltip for screen in SCREEN_ORDER for key in screen.OWN_KEYS} - {""} <= offered
+        await user.press("ctrl+p", *"train for one", "enter")
+        assert user.now.epoch == 1
+        await user.press("ctrl+p", *"zzz", "enter")
+        assert "No command has those words" in user.text
+        await user.press("escape", "ctrl+p", *"run the sweep", "enter")
+        await user.until("600 of 600 runs")
+        await user.press("ctrl+p", *"share")
+        await user.click("Share this screen")
+        assert "Share through:" in user.text

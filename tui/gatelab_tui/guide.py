@@ -1,0 +1,65 @@
+"""The keys that ? lists and the commands that ctrl+p searches. Both come from the real bindings."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from textual.app import App
+from textual.binding import Binding
+
+from gatelab_tui.base_screen import BaseScreen, Key
+from gatelab_tui.keys import checking, digits, editing, files, problem, proving, running, setup, undoing
+
+HEADINGS: dict[str, tuple[Sequence[Key], ...]] = {
+    "Run": (running.KEYS,),
+    "Edit": (editing.KEYS, undoing.KEYS),
+    "Set up": (problem.KEYS, setup.LAYERED_KEYS, setup.RECURRENT_KEYS),
+    "Look closer": (checking.KEYS, proving.KEYS, digits.KEYS),
+    "Files": (files.OPEN_KEYS, files.SAVE_KEYS),
+}
+
+
+class Entry(NamedTuple):
+    heading: str
+    keys: str  # as they are shown
+    does: str
+    key: str  # Textual's name for the first of them
+    tab: str | None  # the screen that has it, or None for a key of the whole app
+
+
+def keys_of(app: App[None], screen: type[BaseScreen]) -> list[Entry]:
+    """A screen's own keys, and then its groups under their headings."""
+    entries = [_entry(app, screen.TAB, binding, screen.TAB) for binding in screen.OWN_KEYS]
+    for heading in (*HEADINGS, "More"):
+        for group in screen.KEY_GROUPS:
+            if next((name for name in HEADINGS if group in HEADINGS[name]), "More") == heading:
+                bindings = (Binding(key.keys, "", tooltip=key.tooltip) for key in group)
+                entries += [_entry(app, heading, binding, screen.TAB) for binding in bindings]
+    return [entry for entry in entries if entry.does]
+
+
+def keys_in_force(app: App[None], screen: BaseScreen) -> list[Entry]:
+    """The screen's keys, then those of the panel in focus and of the app."""
+    entries = keys_of(app, type(screen))
+    others: dict[str, Entry] = {}
+    for node, binding, *_ in sorted(screen.active_bindings.values(), key=lambda active: active.node is app):
+        if binding.tooltip and binding.tooltip not in (entry.does for entry in entries):
+            entry = _entry(app, "Everywhere" if node is app else "Move", binding, None)
+            first = others.setdefault(entry.does, entry)
+            if first is not entry:
+                others[entry.does] = first._replace(keys=f"{first.keys} {entry.keys}")
+    return entries + list(others.values())
+
+
+def every_command(app: App[None], here: BaseScreen, screens: Iterable[type[BaseScreen]]) -> list[Entry]:
+    """What can be done here, and then what only another screen can do."""
+    commands = {entry.does: entry for entry in keys_in_force(app, here) if entry.heading != "Move"}
+    for screen in screens:
+        for entry in keys_of(app, screen):
+            commands.setdefault(entry.does, entry._replace(keys=f"{screen.TAB}: {entry.keys}"))
+    return list(commands.values())
+
+
+def _entry(app: App[None], heading: str, binding: Binding, tab: str | None) -> Entry:
+    names = binding.key.split(",")
+    shown = " ".join(app.get_key_display(binding.with_key(name)) for name in names)
+    return Entry(heading, shown, binding.tooltip, names[0], tab)

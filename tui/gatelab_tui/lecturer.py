@@ -1,0 +1,128 @@
+"""Keeping the shared file up to date with the lecturer's screen."""
+
+import asyncio
+import threading
+from collections.abc import Callable, Iterable
+from copy import deepcopy
+from pathlib import Path
+from time import monotonic, process_time
+
+from gatelab import InputError, Race
+from gatelab.files.session_writer import Piece
+from gatelab.files.sharing import HEARTBEAT, check_shareable, closed_folder, publish, shared_pieces, touch
+from gatelab.lab.session import Session, without_history
+from gatelab.text.wording import plain
+from gatelab_tui.autosave import in_slices
+from gatelab_tui.state.player import Player
+from gatelab_tui.terminal.pacer import at_most
+
+_HEAD_START = 0.03  # seconds in which the lecturer's own frame goes out first
+_RUNNING_GAP = 0.2  # seconds between versions of the file while training
+
+
+def on_screen(session: Session) -> Session:
+    """What the present screen shows and no more: no other experiment, no undo history and no lesson."""
+    lab = session.in_focus
+    sweep = session.sweep if session.screen == "Sweep" else None
+    if sweep and sweep.cells[0].setup.settings.recurrent:
+        lab = session.recurrent
+    shown = Session.of(without_history(lab))
+    shown.sweep = sweep
+    shown.breakpoints = list(session.breakpoints)
+    shown.watches = list(session.watches)
+    shown.expression = session.expression if session.screen == "Graph" else ""
+    shown.screen = session.screen
+    shown.viewpoints = {session.screen: session.viewpoints.get(session.screen, {})}
+    return shown
+
+
+class Lecturer:
+    def __init__(self, session: Session, player: Player) -> None:
+        self._session = session
+        self._player = player
+        self.path: Path | None = None  # None unless the screen is being shared
+        self.problem = ""
+        self._drawn = asyncio.Event()
+        self._published: object = None
+        self._lock = threading.Lock()
+
+    def start(self, path: Path) -> str:
+        """Begin to share, and say how others can follow."""
+        check_shareable(path)
+        publish(path, self._pieces(live=True))
+        self.path = path
+        self._published = None
+        if closed := closed_folder(path):
+            return f"Sharing, but other users cannot enter {plain(closed)}. H stops; try a file in /tmp."
+        return (
+            f"Sharing this screen, until H. Others type: gatelab follow {plain(path.expanduser().absolute())}"
+        )
+
+    def stop(self) -> None:
+        """The file stays, with the last state and word that the lecturer has gone."""
+        path = self.path
+        self.path = None
+        if path:
+            self._write(path, self._pieces(live=False), live=False)
+        self.problem = ""
+
+    def screen_drawn(self) -> None:
+        if self.path:
+            self._drawn.set()
+
+    async def serve(self, problem_changed: Callable[[], None]) -> None:
+        touched = monotonic()
+        while True:
+            await at_most(HEARTBEAT, self._drawn)
+            await asyncio.sleep(_HEAD_START)
+            self._drawn.clear()
+            if not (path := self.path):
+                continue
+            if monotonic() - touched > HEARTBEAT / 2:
+                touched = monotonic()
+                if not await asyncio.to_thread(touch, path) or self.problem:
+                    self._published = None
+            if (state := self._state()) != self._published:
+                known = self.problem
+                start = process_time()
+                self._published = state
+                content = await in_slices(self._pieces(live=True))
+                await asyncio.to_thread(self._write, path, content, True)
+                if self.problem != known:
+                    problem_changed()
+                rest = min(2 * (process_time() - start), HEARTBEAT)
+                await asyncio.sleep(max(rest, _RUNNING_GAP if self._player.running else 0))
+
+    def _state(self) -> object:
+        """It changes whenever what is shared does."""
+        session = self._session
+        lab = session.in_focus
+        return (
+            lab.moment,
+            lab.active if isinstance(lab, Race) else 0,
+            session.sweep,
+            session.sweep and session.sweep.finished,
+            session.screen,
+            deepcopy((session.viewpoints.get(session.screen), session.breakpoints, session.watches)),
+            session.expression,
+            self._player.running,
+            self._player.label,
+        )
+
+    def _pieces(self, live: bool) -> Iterable[Piece]:
+        return shared_pieces(
+            on_screen(self._session), live, live and self._player.running, self._player.label
+        )
+
+    def _write(self, path: Path, content: Iterable[Piece], live: bool) -> None:
+        """A version that was begun before sharing stopped must not come after the last one."""
+        locked = self._lock.acquire(timeout=0.7)  # a signal handler may have interrupted its holder
+        try:
+            if not live or path == self.path:
+                publish(path, content)
+                self.problem = ""
+        except InputError as error:
+            self.problem = f"Followers see an earlier state: {error.reason}."
+        finally:
+            if locked:
+                self._lock.release()

@@ -1,0 +1,85 @@
+"""A Textual app that draws no faster than its link carries, and takes its keys strictly in order."""
+
+import asyncio
+from time import monotonic
+
+from textual import events
+from textual.app import App
+
+from gatelab_tui.terminal.internals import write_to_terminal
+from gatelab_tui.terminal.keyboard import without_keypad
+from gatelab_tui.terminal.link import Link
+from gatelab_tui.terminal.pacer import Pacer
+from gatelab_tui.terminal.screen_copy import ScreenCopy
+from gatelab_tui.terminal.typeahead import Typeahead
+
+
+class PacedApp(App[None]):
+    def __init__(self, link: Link | None = None) -> None:
+        super().__init__(ansi_color=True)
+        self.animation_level = "none"
+        self.link = link or Link()
+        self.screen_copy = ScreenCopy((0, 0))
+        self.pacer = Pacer(self.link, self._frame, self._ask_again)
+        self.typeahead = Typeahead(self, self.deliver)
+
+    def draw(self) -> None:
+        """Bring the widgets up to date. `pacer.request` asks for this."""
+        raise NotImplementedError
+
+    async def deliver(self, event: events.Event) -> None:
+        """Act on a key, once those before it have had their effect."""
+        await super().on_event(event)
+
+    def on_load(self) -> None:
+        # From Python 3.12 Textual starts tasks eagerly. A mode's text box then mounts before its screen is on
+        # the stack, and crashes.
+        asyncio.get_running_loop().set_task_factory(None)
+
+    def on_mount(self) -> None:
+        self.run_worker(self.pacer.serve())
+        self.run_worker(self.typeahead.serve())
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
+            self.typeahead.queue.put_nowait(without_keypad(event) if isinstance(event, events.Key) else event)
+        elif isinstance(event, events.CursorPosition):
+            self.link.answered(event.x)
+        else:
+            if isinstance(event, events.Resize) and event.size != self.screen_copy.size and self.screen_stack:
+                self.action_repaint(event.size)
+            await super().on_event(event)
+
+    def _frame(self) -> None:
+        self.send_changes()  # any that were held back
+        self.draw()
+
+    def send_changes(self) -> None:
+        if self.link.swamped:
+            self.pacer.request()
+        elif changes := self.screen_copy.changes():
+            write_to_terminal(self, changes + self.link.sent(len(changes.encode(errors="replace"))))
+
+    def _ask_again(self) -> None:
+        write_to_terminal(self, self.link.sent(0))
+
+    def action_repaint(self, size: tuple[int, int] | None = None) -> None:
+        """Forget what the terminal shows: it has been resized, or written on by something else."""
+        self.screen_copy = ScreenCopy(size or self.size)
+        self.screen.refresh()
+
+    def delay_update(self, delay: float = 0.05) -> None:
+        """Textual hides a change of screen behind a pause, but these are ready at once."""
+        super().delay_update(0.005)
+
+    def leave(self) -> None:
+        """Replies that are still on their way would land in the shell, so they get a moment to arrive."""
+
+        async def wait_and_exit() -> None:
+            deadline = monotonic() + 1.5
+            while self.link.expecting and monotonic() < deadline:
+                await asyncio.sleep(0.01)
+            self.exit()
+
+        self.link.asking = False
+        self.run_worker(wait_and_exit())
