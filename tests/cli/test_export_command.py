@@ -66,7 +66,7 @@ def test_the_command_reproduces_the_run(settings, edited):
     export("command", lab.snapshot, "setup.sh")
     script = Path("setup.sh").read_text().replace(" train ", " train --json ", 1)
     path = f"{Path(GATELAB).parent}{os.pathsep}{os.environ['PATH']}"
-    result = json.loads(subprocess.check_output(["sh", "-c", script], env={"PATH": path}))
+    result = json.loads(subprocess.check_output(["sh", "-c", script], env=os.environ | {"PATH": path}))
     lab.run()
     assert result["loss"] == lab.snapshot.loss
 

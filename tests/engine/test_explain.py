@@ -10,6 +10,7 @@ from pytest import approx
 
 import reference
 from gatelab import Experiment, InputError, WorkedEpoch, gradient_check
+from gatelab.analysis.gradient_check import checked
 from gatelab.analysis.unit_gates import role
 from gatelab.analysis.worked.document import document
 from gatelab.course.checking import check
@@ -58,37 +59,31 @@ def random_lab(seed):
 
 def calculated(text):
     """What a calculator makes of printed arithmetic."""
-    for old, new in {
-        "−": "-",
-        "×": "*",
-        "²": "**2",
-        "^": "**",
-        "√": "sqrt",
-        "[": "(",
-        "]": ")",
-        "ln(1 + exp": "log1p(exp",
-    }.items():
+    for old, new in {"−": "-", "×": "*", "²": "**2", "^": "**", "√": "sqrt", "[": "(", "]": ")"}.items():
         text = text.replace(old, new)
+    text = re.sub(
+        r"ln\(exp(\(\(1 - .*?\)) \+ exp(\(\(-\d\) \* (?:\([^()]*\)|[^()]*)\))\)", r"lae(\1, \2)", text
+    )
 
     def sigmoid(z):
         return reference.F["sigmoid"](z) if z > -709 else 0
 
-    return eval(text, {"σ": sigmoid, "ln": math.log, "sign": np.sign, **vars(math)})
+    return eval(text, {"σ": sigmoid, "ln": math.log, "lae": np.logaddexp, "sign": np.sign, **vars(math)})
 
 
 @pytest.mark.parametrize("seed", range(40))
 def test_the_printed_arithmetic_gives_the_printed_result(seed):
-    digits, checked = 2 + seed % 8, 0
+    digits, count = 2 + seed % 8, 0
     text = "\n".join(document(WorkedEpoch(random_lab(seed).step(seed % 3)), "", digits))
     for arithmetic, sign, result in re.findall(r"^ += (.*) ([=≈]) (\S+)$", text, re.M):
         with suppress(OverflowError):  # exp(800) is beyond a calculator
             value = calculated(arithmetic)
             if sign == "=":
                 assert float(f"{value:.{digits}g}") == calculated(result), arithmetic
-                checked += 1
+                count += 1
             else:
                 assert value == approx(calculated(result), rel=10.0 ** (2 - digits), abs=1e-9)
-    assert checked >= 10
+    assert count >= 10
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -207,8 +202,7 @@ def test_the_gradient_check_knows_a_corner_from_a_fault():
     assert {r.name for r in gradient_check(now) if r.outcome == "not differentiable here"} == {
         f"h{k}.bias" for k in (1, 2, 3, 4)
     }
-    now.gradient[-1] *= 1.001
-    assert gradient_check(now)[-1].outcome == "differs"
+    assert checked(now.model, now.params, now.setup.batch, now.gradient * 1.001, 16).outcome == "differs"
 
 
 def test_hidden_units_are_named_by_their_gates():

@@ -156,7 +156,7 @@ def _dead(now: Snapshot) -> Iterator[str]:
 def _saturated(now: Snapshot) -> Iterator[str]:
     for block, layer in zip(now.layout.blocks, now.trace.layers):
         output = layer is now.trace.output
-        if layer.f.span and not (
+        if layer.f.saturates and not (
             output and now.model.loss.name != "squared"
         ):  # the log-loss cancels the slope
             slopes = layer.slope[:, evidence.unlearned(now) if output else slice(None)].max(axis=1)

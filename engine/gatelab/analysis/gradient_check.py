@@ -2,16 +2,18 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from math import isclose
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from gatelab.graph.arrays import Array, Mask, quietly
+from gatelab.graph.arrays import Array, quietly
 from gatelab.lab.snapshot import Snapshot
 from gatelab.nn.batch import Batch
-from gatelab.nn.layout import Model
 from gatelab.nn.losses import ROSENBLATT
+from gatelab.nn.network import Network
+from gatelab.nn.passes import ForwardPass
 from gatelab.text.wording import counted, listed
 
 Outcome = Literal["agrees", "not differentiable here", "too steep to check", "differs"]
@@ -30,8 +32,9 @@ def gradient_check(now: Snapshot, indices: Sequence[int] | None = None) -> list[
     return [checked(now.model, now.params, now.setup.batch, now.gradient, index) for index in indices]
 
 
-def checked(model: Model, params: Array, batch: Batch, gradient: Array, index: int) -> Checked:
-    backprop, estimates = gradient.item(index), []
+def checked(model: Network, params: Array, batch: Batch, gradient: Array, index: int) -> Checked:
+    backprop = gradient.item(index)
+    estimates = []
     outcome: Outcome = "differs"
     for relative_step in (1e-5, 1e-7):  # the finer step is for where the loss curves sharply
         estimate, noise, cornered = _central(model, params, batch, index, relative_step)
@@ -48,19 +51,23 @@ def checked(model: Model, params: Array, batch: Batch, gradient: Array, index: i
 
 
 def _central(
-    model: Model, params: Array, batch: Batch, index: int, relative: float
+    model: Network, params: Array, batch: Batch, index: int, relative: float
 ) -> tuple[float, float, bool]:
     """(C(w + h) − C(w − h)) / 2h, its rounding noise, and whether a corner lies between the two."""
     h = relative * max(1.0, abs(params.item(index)))
     pair = np.array([params, params]).T
     with quietly():
         pair[index] += (h, -h)
-        trace = model.trace(pair, batch.shared(pair))
-        trace.forward()
-        above, below = trace.loss().tolist()
-        sides: list[Mask] = [layer.Y > 0 for layer in trace.layers if layer.f.cornered]
+    forward = _pair_of_passes(model, batch)
+    above, below = forward.loss(pair).tolist()
+    sides = [Y > 0 for Y, f in zip(forward.outputs, model.activations) if f.cornered]
     cornered = model.loss is ROSENBLATT or any((side[..., 0] != side[..., 1]).any() for side in sides)
     return (above - below) / (2 * h), 1e-15 * max(abs(above), 1) / h, cornered
+
+
+@lru_cache(maxsize=1)
+def _pair_of_passes(model: Network, batch: Batch) -> ForwardPass:
+    return ForwardPass(model, batch, runs=2)
 
 
 def summary(results: Sequence[Checked]) -> str:

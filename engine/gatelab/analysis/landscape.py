@@ -7,6 +7,7 @@ import numpy as np
 
 from gatelab.graph.arrays import Array, quietly
 from gatelab.lab.snapshot import Snapshot
+from gatelab.nn.passes import ForwardPass
 from gatelab.nn.random_numbers import shuffled
 from gatelab.text.errors import InputError
 
@@ -44,9 +45,8 @@ def landscape(
         for first in range(0, points.shape[1], size):
             params = np.tile(now.params, (len(points[0, first : first + size]), 1)).T
             params[indices] = points[:, first : first + size]
-            trace = now.model.trace(params, batch.shared(params))
-            trace.forward()
-            losses.append(trace.loss() * (1 if batch.mean else len(now.table) / batch.size))
+            loss = ForwardPass(now.model, batch, runs=params.shape[1]).loss(params)
+            losses.append(loss * (1 if batch.mean else len(now.table) / batch.size))
     return Landscape(xs, ys, np.concatenate(losses).reshape(height, width), path)
 
 

@@ -2,26 +2,24 @@
 
 import numpy as np
 
-from gatelab.graph.arrays import Array, frozen, quietly
+from gatelab.graph.arrays import Array, quietly
 from gatelab.lab.snapshot import Snapshot
 from gatelab.text.numerals import short
 from gatelab.text.wording import aligned
-from gatelab.train.trainer import Trainer
 
 
 def cycle(now: Snapshot) -> list[Array]:
     """The weights after each update until they are the present ones again, if they soon are."""
     if not now.setup.rosenblatt or now.solved or now.settings.shuffle or now.setup.optimizer.memory:
         return []
-    trainer, seen = Trainer(now.setup, now.rates, now.params), [now.params]
-    with quietly():
-        tolerance = 1e-9 * min(now.settings.lr, 1)
-        for epoch in range(now.epoch, now.epoch + now.setup.brief):
-            trainer.evaluate()
-            for trace in trainer.passes(epoch):
-                trainer.update(trace.backward())
-                seen.append(frozen(trainer.params))
-            if np.abs(trainer.params - now.params).max() < tolerance:
+    trainer = now.setup.trainer(now.rates)
+    trainer.take_up(now.epoch, [now.params], now.state.updates)
+    seen = [now.params]
+    tolerance = 1e-9 * min(now.settings.lr, 1)
+    for _ in range(now.setup.stride):
+        seen += [params for (params,) in trainer.updates()]
+        with quietly():
+            if np.abs(seen[-1] - now.params).max() < tolerance:
                 return seen
     return []
 

@@ -9,7 +9,7 @@ from gatelab.data.table import Table
 from gatelab.graph.arrays import Array, Indices, quietly
 from gatelab.lab.snapshot import Snapshot
 from gatelab.nn.batch import Batch
-from gatelab.nn.layout import Trace
+from gatelab.nn.trace import Trace
 from gatelab.text.errors import InputError
 from gatelab.text.wording import counted
 
@@ -20,10 +20,7 @@ def predict(now: Snapshot, points: ArrayLike) -> Trace:
     if points.ndim != 2 or points.shape[1] != inputs or not len(points):
         raise InputError(f"points must be a list of rows, each of {counted(inputs, 'number')}")
     targets = np.zeros((len(points), len(now.table.target_names)))
-    trace = now.model.trace(now.params, Batch.of(now.setup.features(points), targets))
-    with quietly():
-        trace.forward()
-    return trace
+    return Trace(now.model, now.params, Batch.of(now.setup.features(points), targets), has_targets=False)
 
 
 @dataclass(frozen=True)

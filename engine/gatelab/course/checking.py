@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from gatelab.analysis.worked.document import check_size, row_of
 from gatelab.analysis.worked.epoch import WorkedEpoch
-from gatelab.analysis.worked.working import Kind, Term, Working
-from gatelab.graph.arithmetic import Number, evaluate, significant
+from gatelab.analysis.worked.working import Term, TermKind, Working
+from gatelab.graph.arithmetic import Operand, evaluate, significant
 from gatelab.text.errors import InputError, quoted
 from gatelab.text.numerals import short
 from gatelab.text.wording import counted
@@ -74,7 +74,7 @@ class _Marker:
         self._ways = [self._way(rounding, product) for rounding in roundings for product in {float, rounding}]
 
     def _way(self, rounding: Rounding, product: Rounding) -> Callable[[Term], float]:
-        def operand(number: Number) -> float:
+        def operand(number: Operand) -> float:
             if not isinstance(number.term, Term):
                 return number.value
             return (
@@ -116,7 +116,7 @@ def _to_places(places: int, tie: float, value: float) -> float:
 
 def _paired(given: Any, true: Any, path: Path) -> Iterator[tuple[Path, Decimal, float]]:
     """The student's numbers beside the true ones. null, and the end of a list, may be left out."""
-    if given is None:
+    if given is None or isinstance(true, str):
         return
     if isinstance(true, dict) and isinstance(given, dict):
         for key, value in given.items():
@@ -147,7 +147,7 @@ def _term(path: Path, worked: WorkedEpoch) -> Term | None:
     if path[0] == "updates":
         first = last = int(path[1])
         path = path[2:]
-    by_row: dict[object, Kind] = {"Z": "Z", "Y": "Y", "delta": "delta"}
+    by_row: dict[object, TermKind] = {"Z": "Z", "Y": "Y", "delta": "delta"}
     match path:
         case ("loss",) if first == last:
             return Term(first, "loss")

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
+from gatelab.lab.about import Family
 from gatelab.lab.session import Slot
 from gatelab.text.errors import InputError
 
@@ -39,7 +40,7 @@ class SavedArray(msgspec.Struct, omit_defaults=True):
 
 
 class SavedSetup(msgspec.Struct):
-    recurrent: bool
+    family: Family
     settings: dict[str, Packed]  # all that are not records
     records: dict[str, Position]  # the others, such as a table
 

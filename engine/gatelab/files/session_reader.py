@@ -18,18 +18,18 @@ from gatelab.files.session_arrays import read_arrays
 from gatelab.files.session_format import require
 from gatelab.files.session_values import field_types, unpacked
 from gatelab.graph.arrays import Array
-from gatelab.lab.experiment import Experiment, Moment
+from gatelab.lab.builder import build
+from gatelab.lab.experiment import Experiment
 from gatelab.lab.loss_curve import Curve, History
 from gatelab.lab.race import Race
 from gatelab.lab.session import SLOTS, Session, Slot, slot_of
-from gatelab.lab.settings import DEFAULTS, RECURRENT, Settings
+from gatelab.lab.settings import FAMILY_DEFAULTS, Settings
 from gatelab.lab.setup import Setup
-from gatelab.lab.sweep import MOST_CELLS, RUNS, Cell, Sweep
-from gatelab.lab.timeline import Segment, Timeline
+from gatelab.lab.sweep import MOST_CELLS, RUNS, Cell, Result, Sweep
+from gatelab.lab.timeline import Moment, Segment, Timeline
 from gatelab.text.errors import InputError, quoted
 from gatelab.text.wording import plain
-from gatelab.train.many_runs import Result
-from gatelab.train.trainer import Divergence, State
+from gatelab.train.stretch import Divergence, State
 
 _HEAD_BYTES = 10_000
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
@@ -121,11 +121,11 @@ class _Reader:
 
     def _setup(self, setup: saved.SavedSetup) -> Setup:
         """A setting that the file lacks has its default. A table can only be a record, and never a path."""
-        defaults = RECURRENT if setup.recurrent else DEFAULTS
+        defaults = FAMILY_DEFAULTS[setup.family]
         kinds = field_types(Settings)
         values = {}
         for name in (*setup.settings, *setup.records):
-            require(name in kinds and name != "recurrent", f"there is no setting {quoted(name)}")
+            require(name in kinds and name != "family", f"there is no setting {quoted(name)}")
         for name, data in setup.settings.items():
             value = values[name] = self._unpacked(data, kinds[name])
             if value is not None and value != getattr(defaults, name):
@@ -136,7 +136,7 @@ class _Reader:
             if (name, position) not in self._records:
                 self._records[name, position] = self._unpacked(self._file.records[position], kinds[name])
             values[name] = self._records[name, position]
-        result = Setup.of(replace(defaults, **values))
+        result = build(replace(defaults, **values))
         self._table_sizes[id(result.table)] = result.table.inputs.size
         require(sum(self._table_sizes.values()) <= self._limits.numbers, "its tables are too large")
         return result
@@ -152,7 +152,7 @@ class _Reader:
             before = self._segments[segment.after]
             require(before.start.epoch < first, "its edits are out of order")
             require(len(before.rates) == setup.model.layout.size, "its edits change the shape")
-            require(before.setup.settings.recurrent == setup.settings.recurrent, "its edits change the model")
+            require(before.setup.settings.family == setup.settings.family, "its edits change the model")
 
         losses: Curve = self._unpacked(segment.losses, Curve)
         epochs = [*losses.epochs.tolist(), segment.losses_end]
@@ -224,7 +224,7 @@ class _Reader:
             require(set(sweep.varied) <= set(setup.settings.names), "its sweep varies no setting")
             require(len(results) <= runs, "its sweep has too many results")
             cells.append(Cell(setup, self._rates(cell.rates, setup), results))
-        return _ReopenedSweep(cells, sweep.varied, runs)
+        return Sweep.of_cells(cells, sweep.varied, runs)
 
     def _results(self, columns: dict[str, saved.Packed]) -> list[Result]:
         if not columns:
@@ -233,19 +233,6 @@ class _Reader:
         require(all(stop.isprintable() for stop in map(str, set(columns["stop"]))), "a result is not text")
         rows = zip(*(columns[name] for name in Result._fields if name in columns), strict=True)
         return msgspec.convert(list(rows), list[Result])
-
-
-class _ReopenedSweep(Sweep):
-    def __init__(self, cells: list[Cell], varied: tuple[str, ...], runs: int) -> None:
-        self.cells = cells
-        self.varied = varied
-        self.runs = runs
-        self._work = self._steps()
-
-    def _jobs(self, cores: int = 1) -> list[tuple[int, range]]:
-        done = [cell.setup.seed + len(cell.results) for cell in self.cells]
-        jobs = [(n, range(max(seeds.start, done[n]), seeds.stop)) for n, seeds in super()._jobs(cores)]
-        return [(n, seeds) for n, seeds in jobs if seeds]
 
 
 def _check_size(array: Array, size: int) -> None:

@@ -62,14 +62,15 @@ class _Upgrade:
         return table | arrays | {"type": "Table"}
 
     def _setup(self, setup: Json) -> Json:
+        family = "recurrent" if setup["recurrent"] else "layered"
         records = {}
         if setup["table"] is not None:
             records["data"] = setup["table"]
         if weights := setup["weights"]:
             arrays = {name: self._array(weights[name]) for name in ("params", "rates")}
             records["weights"] = len(self._records)
-            self._records.append(weights | arrays | {"type": "Weights", "recurrent": setup["recurrent"]})
-        return {"recurrent": setup["recurrent"], "settings": _settings(setup), "records": records}
+            self._records.append(weights | arrays | {"type": "Weights", "family": family})
+        return {"family": family, "settings": _settings(setup), "records": records}
 
     def _state(self, state: Json) -> Json:
         return {

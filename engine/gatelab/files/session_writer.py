@@ -13,12 +13,12 @@ from gatelab.files import session_format as saved
 from gatelab.files.disk import writing
 from gatelab.files.session_arrays import ArrayWriter
 from gatelab.files.session_values import is_record, packed
-from gatelab.lab.experiment import Experiment, Moment
+from gatelab.lab.experiment import Experiment
 from gatelab.lab.race import Race
 from gatelab.lab.session import SLOTS, Session
 from gatelab.lab.setup import Setup
 from gatelab.lab.sweep import Cell
-from gatelab.lab.timeline import Segment, Timeline
+from gatelab.lab.timeline import Moment, Segment, Timeline
 
 # Every edit and undo step is saved. Checkpoints only shorten a replay, so they share this many numbers.
 CHECKPOINT_NUMBERS = 40_000
@@ -131,7 +131,7 @@ class _Writer:
         return saved.SavedCell(setup, self.packed(cell.rates, "rates"), columns)
 
     def setup(self, setup: Setup) -> saved.SavedSetup:
-        result = saved.SavedSetup(setup.settings.recurrent, {}, {})
+        result = saved.SavedSetup(setup.settings.family, {}, {})
         for name in setup.settings.names:
             value = getattr(setup.settings, name)
             if is_record(type(value)):

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gatelab.graph.arrays import Array, Indices
+from gatelab.graph.arrays import Array, Indices, read_only
 
 _DETAIL = 9  # 2^9 buckets for each doubling of the run's length
 
@@ -15,6 +15,9 @@ class Curve(NamedTuple):
     epochs: Indices
     low: Array
     high: Array
+
+    def read_only(self) -> "Curve":
+        return Curve(read_only(self.epochs), read_only(self.low), read_only(self.high))
 
     def thinned(self, points: int) -> "Curve":
         """At most `points` stretches, of equal length."""

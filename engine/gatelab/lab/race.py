@@ -1,33 +1,40 @@
 """Two experiments on the same rows, kept at the same epoch."""
 
-from collections.abc import Callable, Iterable
 from math import inf
 from time import perf_counter
 from typing import Any
 
-from gatelab.lab.experiment import Experiment, Moment, Which
-from gatelab.lab.settings import ROWS, Settings
-from gatelab.lab.setup import new_seed
+import numpy as np
+
+from gatelab.lab.changes import Change, Changeable
+from gatelab.lab.experiment import Experiment
+from gatelab.lab.settings import Settings
 from gatelab.lab.snapshot import Snapshot, Stop
+from gatelab.lab.timeline import Moment
 from gatelab.lab.undo import Undoable
 from gatelab.text.errors import InputError
 
 
-class Race(Undoable[tuple[Moment, Moment]]):
+class Race(Undoable[tuple[Moment, Moment]], Changeable):
     """It has an experiment's verbs. Time and the rows are shared; other changes go to the active side."""
 
     def __init__(self, left: Experiment, right: Experiment) -> None:
         super().__init__()
-        self.sides, self.active = (left, right), 0
+        self.sides = (left, right)
+        self.active = 0
 
     @classmethod
     def against(cls, lab: Experiment, **changes: Any) -> "Race":
         """A copy of `lab` from its start, against one with some changes: by default, no hidden layer."""
-        left, right = lab.fork(), lab.fork()
+        right = lab.fork()
         right.reset()
-        left.moment = right.moment
+        left = right.fork()
         left.configure(**changes or {"nnum": 0 if lab.settings.nnum else 4})
-        if left.snapshot.table is not right.snapshot.table:
+        ours = left.snapshot.table
+        theirs = right.snapshot.table
+        if not (
+            np.array_equal(ours.inputs, theirs.inputs) and np.array_equal(ours.targets, theirs.targets, True)
+        ):
             raise InputError("both sides of a race learn the same rows")
         return cls(left, right)
 
@@ -37,7 +44,8 @@ class Race(Undoable[tuple[Moment, Moment]]):
 
     @moment.setter
     def moment(self, moment: tuple[Moment, Moment]) -> None:
-        self.sides[0].moment, self.sides[1].moment = moment
+        for side, its in zip(self.sides, moment):
+            side.moment = its
 
     @property
     def epoch(self) -> int:
@@ -52,66 +60,48 @@ class Race(Undoable[tuple[Moment, Moment]]):
     def settings(self) -> Settings:
         return self.sides[self.active].settings
 
+    def apply(self, change: Change) -> Snapshot:
+        changes = [change if side is self.sides[self.active] else change.for_rival() for side in self.sides]
+        results = [its.made_to(side.snapshot) if its else None for its, side in zip(changes, self.sides)]
+        made = [result for result in results if result]
+        if not made:
+            return self.snapshot
+        moments = [result.moment if result else side.moment for result, side in zip(results, self.sides)]
+        if any(moment.state.epoch < side.epoch for moment, side in zip(moments, self.sides)):
+            moments = [Moment(timeline, timeline.start) for timeline, _ in moments]  # one has restarted
+        self.change(made[0].what, (moments[0], moments[1]))
+        return self.seek(self.epoch)
+
     def step(self, epochs: int = 1) -> Snapshot:
         return self.seek(max(self.epoch + epochs, 0))
 
     def seek(self, epoch: int, seconds: float = inf) -> Snapshot:
-        leader, follower = self._by_cost()
+        leader, follower = self._costliest_first()
         leader.seek(epoch, seconds / 2)
-        follower.seek(epoch, seconds / 2) if leader.snapshot.divergence else follower.seek(leader.epoch)
+        if leader.snapshot.divergence:
+            follower.seek(epoch, seconds / 2)
+        else:
+            follower.seek(leader.epoch)
         return self.snapshot
 
     def run(self, epochs: float = inf, seconds: float = inf) -> Stop | None:
         """Train until both sides have converged or diverged, or one reaches its maxit."""
-        goal, deadline = self.epoch + epochs, perf_counter() + seconds
-        while True:
+        goal = self.epoch + epochs
+        deadline = perf_counter() + seconds
+        while all(side.get_ready(deadline) for side in self.sides if not side.snapshot.divergence):
             # A side that has converged keeps step, and leaves the stopping to the other.
             leader, follower = sorted(
-                self._by_cost(),
+                self._costliest_first(),
                 key=lambda side: (side.snapshot.stop == "diverged", side.snapshot.stop == "converged"),
             )
-            stop = leader.run(min(goal - self.epoch, min(side.snapshot.setup.brief for side in self.sides)))
+            stride = min(side.moment.segment.setup.stride for side in self.sides)
+            stop = leader.run(min(goal - self.epoch, stride))
             follower.seek(max(leader.epoch, follower.epoch))
             if stop == "max-epochs" or (stop and follower.snapshot.stop):
                 return stop
             if self.epoch >= goal or perf_counter() >= deadline:
-                return None
+                break
+        return None
 
-    def _by_cost(self) -> list[Experiment]:
-        return sorted(self.sides, key=lambda side: side.moment.segment.setup.brief)
-
-    def edit(self, which: Which, value: float | str) -> Snapshot:
-        return self._apply([self.sides[self.active]], lambda side: side.edit(which, value))
-
-    def set_rate(self, which: Which, rate: float | str) -> Snapshot:
-        return self._apply([self.sides[self.active]], lambda side: side.set_rate(which, rate))
-
-    def flip(self, row: int, output: int = 0) -> Snapshot:
-        return self._apply(self.sides, lambda side: side.flip(row, output))
-
-    def reset(self, new: bool = False) -> Snapshot:
-        seed = new_seed()  # one for both, so that sides of the same shape start level
-        return self._apply(self.sides, lambda side: side.reset(new, seed))
-
-    def configure(self, **changes: Any) -> Snapshot:
-        shared = {name: value for name, value in changes.items() if name in (*ROWS, "maxit")}
-        return self._apply(
-            self.sides, lambda side: side.configure(**changes if side is self.sides[self.active] else shared)
-        )
-
-    def _apply(self, sides: Iterable[Experiment], act: Callable[[Experiment], object]) -> Snapshot:
-        before = self.moment
-        for side in self.sides:
-            side.done.clear()
-        try:
-            for side in sides:
-                act(side)
-            if any(side.epoch < moment.state.epoch for side, moment in zip(self.sides, before)):
-                self.seek(0)
-            after = self.moment
-        finally:
-            self.moment = before
-        if changes := [what for side in self.sides for what, _ in side.done]:
-            self.change(changes[0], after)
-            self.seek(self.epoch)
-        return self.snapshot
+    def _costliest_first(self) -> list[Experiment]:
+        return sorted(self.sides, key=lambda side: -side.moment.segment.setup.epoch_microseconds)

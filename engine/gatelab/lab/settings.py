@@ -1,9 +1,8 @@
 """Every setting, declared once. Flags, forms and files are all made from these declarations."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, fields, replace
-from enum import IntEnum
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from gatelab.data.clouds import CLOUDS
@@ -12,52 +11,26 @@ from gatelab.data.gates import GATES, gate_table
 from gatelab.data.readers import as_table
 from gatelab.data.sequences import TASKS
 from gatelab.data.table import Table
-from gatelab.lab.weights import Weights, as_weights
+from gatelab.lab.about import BOTH, RNN, About, Effect, Family, setting
+from gatelab.lab.sequence_settings import RECURRENT_ABOUT, RECURRENT_DEFAULTS, SequenceSettings
+from gatelab.lab.weights import Weights
+from gatelab.lab.weights_reader import as_weights
 from gatelab.nn.activations import ACTIVATIONS
 from gatelab.nn.losses import LOSSES
 from gatelab.nn.optimizers import OPTIMIZERS
-from gatelab.nn.starts import RECURRENT_STARTS, STARTS
+from gatelab.nn.starts import STARTS
 from gatelab.text.errors import InputError, quoted
 from gatelab.text.numerals import exact
-from gatelab.text.values import Choice, Number, Numbers, Sizes, Switch, Whole, limits
+from gatelab.text.values import Choice, Choices, Number, Sizes, Switch, Whole, limits
 
-HIDDEN, UNITS, LENGTH = (
-    Sizes(layers=32, units=1024),
-    Sizes(layers=1, units=128, optional=False),
-    Whole(1, 20_000),
-)
-DENSE, RNN, BOTH = "dense", "rnn", "dense rnn"
-
-
-class Effect(IntEnum):
-    """What changing a setting does to a run."""
-
-    LIVE = 0  # it goes on
-    RESTART = 1  # back to epoch 0, with the same starting weights if they still fit
-    REDRAW = 2  # back to epoch 0, with new weights
+HIDDEN = Sizes(layers=32, units=1024)
 
 
 @dataclass(frozen=True)
-class About:
-    label: str
-    help: str
-    read: Callable[..., Any]
-    effect: Effect
-    metavar: str = "N"
-    short: str | None = None
-    models: str = DENSE  # which models it is for
-    replaces: tuple[str, ...] = ()  # settings that go back to their defaults when this one is set
-
-
-def _setting(default: Any, *about: Any, **more: Any) -> Any:
-    return field(default=default, metadata={"about": About(*about, **more)})
-
-
-@dataclass(frozen=True)
-class Settings:
+class Settings(SequenceSettings):
     """A whole set-up. Build one with `Settings().but(lr=0.5, nnum="4,3")`, which checks each value."""
 
-    gate: str = _setting(
+    gate: str = setting(
         "XOR",
         "Gate",
         f"{', '.join(GATES)}, an output column such as 01101001, or an expression such as 'a xor b'.",
@@ -67,7 +40,7 @@ class Settings:
         short="-g",
         replaces=("data", "outputs", "dataset"),
     )
-    data: Table | None = _setting(
+    data: Table | None = setting(
         None,
         "Data file",
         "Your own rows, in place of a gate.",
@@ -76,14 +49,14 @@ class Settings:
         "FILE",
         replaces=("outputs", "dataset"),
     )
-    outputs: int | None = _setting(
+    outputs: int | None = setting(
         None,
         "Outputs",
         "How many of the data's last columns are targets: 1, unless the file marks them.",
         Whole(1, HIDDEN.units),
         Effect.RESTART,
     )
-    dataset: str | None = _setting(
+    dataset: str | None = setting(
         None,
         "Dataset",
         "A cloud of points, in place of a gate; plane and bumps are surfaces to fit.",
@@ -91,11 +64,11 @@ class Settings:
         Effect.RESTART,
         replaces=("data", "outputs"),
     )
-    size: int = _setting(500, "Points", "How many points the dataset has.", Whole(4, 250_000), Effect.RESTART)
-    noise: float = _setting(
+    size: int = setting(500, "Points", "How many points the dataset has.", Whole(4, 250_000), Effect.RESTART)
+    noise: float = setting(
         0.0, "Noise", "How far its points are scattered; try 0.5.", Number(0, 100), Effect.RESTART, "X"
     )
-    split: float = _setting(
+    split: float = setting(
         0.5,
         "Training share",
         "The share of them to train on; the rest test.",
@@ -103,7 +76,7 @@ class Settings:
         Effect.RESTART,
         "X",
     )
-    features: tuple[str, ...] = _setting(
+    features: tuple[str, ...] = setting(
         (),
         "Features",
         "Extra inputs, with commas between: products, squares, sines, or one such as x1*x2.",
@@ -111,7 +84,7 @@ class Settings:
         Effect.REDRAW,
         "LIST",
     )
-    nnum: tuple[int, ...] = _setting(
+    nnum: tuple[int, ...] = setting(
         (4,),
         "Hidden units",
         "Hidden units: 0 for no hidden layer, 4,3 for two layers.",
@@ -121,10 +94,11 @@ class Settings:
         replaces=("weights",),
         models=BOTH,
     )
-    lr: float = _setting(
-        1.0, "Learning rate", "The learning rate η.", Number(), Effect.LIVE, "X", models=BOTH
+    skip: bool = setting(
+        False, "Skip", "Wire the inputs straight to the output layer too.", Switch(), Effect.REDRAW
     )
-    maxit: int = _setting(
+    lr: float = setting(1.0, "Learning rate", "The learning rate η.", Number(), Effect.LIVE, "X", models=BOTH)
+    maxit: int = setting(
         6000,
         "Max epochs",
         "Stop after this many epochs; 0 only evaluates.",
@@ -132,24 +106,25 @@ class Settings:
         Effect.LIVE,
         models=BOTH,
     )
-    conv: float = _setting(
-        1e-8,
+    conv: float | None = setting(
+        None,
         "Convergence",
-        "Stop when an epoch changes the loss by less than this.",
+        "Stop when an epoch changes the loss by less than this. Without it, a flat start does not count.",
         Number(),
         Effect.LIVE,
         "X",
         models=BOTH,
     )
-    init: str = _setting(
+    init: str = setting(
         "glorot",
         "Start",
-        "A named way to draw the starting weights.",
+        "How the weights are drawn. glorot, U(±√(6/(fan-in + fan-out))), is what PyTorch calls Xavier; "
+        "xavier is the article's U(±1/√fan-in).",
         Choice(STARTS),
         Effect.REDRAW,
         replaces=("lim", "weights"),
     )
-    lim: tuple[float, float] | None = _setting(
+    lim: tuple[float, float] | None = setting(
         None,
         "Limits",
         "Draw weights and biases from U(LO, HI). 0 0 means glorot, and 1 1 suggested.",
@@ -158,7 +133,7 @@ class Settings:
         "LO HI",
         replaces=("init", "weights"),
     )
-    seed: int | None = _setting(
+    seed: int | None = setting(
         None,
         "Seed",
         "The same seed gives the same run. With none, one is drawn.",
@@ -166,7 +141,7 @@ class Settings:
         Effect.REDRAW,
         models=BOTH,
     )
-    weights: Weights | None = _setting(
+    weights: Weights | None = setting(
         None,
         "Weights file",
         "Start from the weights in a JSON file, which sets the shape.",
@@ -175,32 +150,32 @@ class Settings:
         "FILE",
         models=BOTH,
     )
-    activation: str = _setting(
+    activation: str = setting(
         "sigmoid",
         "Hidden activation",
-        "The hidden units' activation.",
-        Choice(ACTIVATIONS),
+        "The hidden units' activation, or one for each layer with commas between.",
+        Choices(ACTIVATIONS),
         Effect.RESTART,
         models=BOTH,
     )
-    output_activation: str | None = _setting(
+    output_activation: str | None = setting(
         None,
         "Output activation",
         "The outputs' activation: sigmoid, unless the targets lie outside 0 to 1.",
         Choice(ACTIVATIONS),
         Effect.RESTART,
     )
-    loss: str | None = _setting(
+    loss: str | None = setting(
         None,
         "Loss",
-        "log for a sigmoid output and squared for others, unless you choose.",
-        Choice(LOSSES),
+        "log for a sigmoid or softmax output, and otherwise squared, ½(Y − y)². mse is PyTorch's MSELoss.",
+        Choice(dict.fromkeys(loss.name for loss in LOSSES)),
         Effect.RESTART,
     )
-    reduction: str = _setting(
+    reduction: str = setting(
         "mean", "Reduction", "Average the loss over rows, or sum it.", Choice(("mean", "sum")), Effect.LIVE
     )
-    batch: int | None = _setting(
+    batch: int | None = setting(
         None,
         "Batch size",
         "Update after every N rows, not all; 1 is online learning.",
@@ -208,10 +183,10 @@ class Settings:
         Effect.LIVE,
         models=BOTH,
     )
-    shuffle: bool = _setting(
+    shuffle: bool = setting(
         False, "Shuffle", "Take the rows in a new order each epoch.", Switch(), Effect.LIVE, models=BOTH
     )
-    optimizer: str = _setting(
+    optimizer: str = setting(
         "sgd",
         "Optimizer",
         "How a gradient becomes a step. rmsprop and adam want an η near 0.03.",
@@ -219,13 +194,22 @@ class Settings:
         Effect.LIVE,
         models=BOTH,
     )
-    l1: float = _setting(
+    momentum: float = setting(
+        0.9,
+        "Momentum",
+        "The share of its last step that the momentum optimizer keeps.",
+        Number(0, 1),
+        Effect.LIVE,
+        "X",
+        models=BOTH,
+    )
+    l1: float = setting(
         0.0, "L1 penalty", "Add λ·sign(W) to each weight's gradient.", Number(), Effect.LIVE, "X", models=BOTH
     )
-    l2: float = _setting(
+    l2: float = setting(
         0.0, "L2 penalty", "Add λ·W to each weight's gradient.", Number(), Effect.LIVE, "X", models=BOTH
     )
-    task: str = _setting(
+    task: str = setting(
         "recall",
         "Task",
         "Recall the first symbol of a ±1 sequence, or give the parity of them all.",
@@ -234,59 +218,28 @@ class Settings:
         models=RNN,
         replaces=("sequence",),
     )
-    length: int = _setting(10, "Length", "Time steps in a sequence.", LENGTH, Effect.LIVE, models=RNN)
-    sequences: int = _setting(
-        64, "Sequences", "How many sequences to train on.", Whole(1, 100_000), Effect.RESTART, models=RNN
-    )
-    sequence: tuple[float, ...] | None = _setting(
+    data_seed: int | None = setting(
         None,
-        "Sequence",
-        "One sequence, such as 1,0,0, in place of a task. A longer length adds zeros.",
-        Numbers(LENGTH.most),
-        Effect.LIVE,
-        "LIST",
-        models=RNN,
+        "Data seed",
+        "Draws other rows. Without one, a dataset uses 0, and sequences follow the run's seed.",
+        Whole(),
+        Effect.RESTART,
+        models=BOTH,
     )
-    target: float = _setting(
-        1.0, "Target", "That sequence's target.", Number(0, 1), Effect.LIVE, "X", models=RNN
-    )
-    whh: str = _setting(
-        "uniform",
-        "Whh start",
-        "How Whh starts; uniform is U(±1/√n).",
-        Choice(RECURRENT_STARTS),
-        Effect.REDRAW,
-        models=RNN,
-        replaces=("weights",),
-    )
-    radius: float | None = _setting(
-        None,
-        "Spectral radius",
-        "Scale the starting Whh to this spectral radius.",
-        Number(0, 1e100),
-        Effect.REDRAW,
-        "X",
-        models=RNN,
-        replaces=("weights",),
-    )
-    clip: float = _setting(
-        0.0,
-        "Clip",
-        "Shorten a longer gradient to this norm; 0 never does.",
-        Number(),
-        Effect.LIVE,
-        "X",
-        models=RNN,
-    )
-    data_seed: int = _setting(
-        0, "Data seed", "Another seed draws other rows.", Whole(), Effect.RESTART, models=BOTH
-    )
-    recurrent: bool = False
+    family: Family = "layered"
+
+    @property
+    def recurrent(self) -> bool:
+        return self.family == "recurrent"
+
+    @property
+    def defaults(self) -> "Settings":
+        return FAMILY_DEFAULTS[self.family]
 
     @property
     def names(self) -> list[str]:
         """The settings that this model has."""
-        return [name for name, about in ABOUT.items() if (RNN if self.recurrent else DENSE) in about.models]
+        return [name for name, about in ABOUT.items() if self.family in about.models]
 
     @property
     def in_force(self) -> list[str]:
@@ -295,7 +248,7 @@ class Settings:
         return [name for name in self.names if not overruled.get(name)]
 
     def about(self, name: str) -> About:
-        return (_RECURRENT_ABOUT if self.recurrent else ABOUT)[name]
+        return _FAMILY_ABOUT[self.family][name]
 
     def but(self, **changes: Any) -> "Settings":
         """These settings with some changed. Values may be text, as typed."""
@@ -304,7 +257,7 @@ class Settings:
         read: dict[str, Any] = {}
         for name in sorted(changes, key="data".__eq__):  # last, since reading it takes `outputs`
             with blaming(name):
-                unset = changes[name] is None and getattr(DEFAULTS, name) is None
+                unset = changes[name] is None and getattr(self.defaults, name) is None
                 more = [read.get("outputs")] if name == "data" else []
                 read[name] = None if unset else self.about(name).read(changes[name], *more)
         if len(sources := [name for name in ("gate", "data", "dataset") if read.get(name)]) > 1:
@@ -314,11 +267,25 @@ class Settings:
             read["lim"] = None
         if read.get("lim") and read.get("init"):
             raise InputError("choose limits or a named start, not both", "lim")
-        if sequence := read.get("sequence", None if "task" in read else self.sequence):
-            length = read.get("length", len(sequence))
-            read |= {"length": length, "sequence": (sequence + (0.0,) * length)[:length]}
+        read |= self._implied_by(read) | self.following_from(read)
         replaced = [other for name in read if read[name] is not None for other in ABOUT[name].replaces]
-        return replace(self, **{name: getattr(DEFAULTS, name) for name in replaced} | read)
+        return replace(self, **{name: getattr(self.defaults, name) for name in replaced} | read)
+
+    def _implied_by(self, read: dict[str, Any]) -> dict[str, Any]:
+        """Settings that were not given, and that follow from those that were."""
+        implied: dict[str, Any] = {}
+        if "momentum" in read and self.optimizer == DEFAULTS.optimizer:
+            implied["optimizer"] = "momentum"
+        activations = self.activation.split(",")
+        weights = read.get("weights")
+        hidden = weights.hidden if weights else read.get("nnum")
+        if hidden is not None and len(activations) > 1:  # another depth keeps what it can
+            implied["activation"] = (activations + activations[-1:] * len(hidden))[: len(hidden) or 1]
+        if weights and weights.family == self.family:
+            implied |= weights.settings(activations[0])
+            implied |= {"skip": weights.skip} if "skip" in self.names else {}
+        with blaming("weights"):
+            return {name: self.about(name).read(value) for name, value in implied.items() if name not in read}
 
     def text(self, name: str) -> str:
         """A setting as one would type it."""
@@ -343,24 +310,25 @@ ABOUT: dict[str, About] = {
     declared.name: declared.metadata["about"] for declared in fields(Settings) if declared.metadata
 }
 DEFAULTS = Settings()
-RECURRENT = Settings(recurrent=True, nnum=(8,), activation="tanh", lr=0.1, maxit=500, data_seed=1)
-_RECURRENT_ABOUT = ABOUT | {
-    "nnum": replace(ABOUT["nnum"], help="Recurrent units.", read=UNITS),
-    "activation": replace(ABOUT["activation"], read=Choice(("tanh", "linear"))),
+RECURRENT = Settings(family="recurrent", **RECURRENT_DEFAULTS)
+FAMILY_DEFAULTS = {defaults.family: defaults for defaults in (DEFAULTS, RECURRENT)}
+_FAMILY_ABOUT = {
+    "layered": ABOUT,
+    "recurrent": ABOUT | {name: replace(ABOUT[name], **other) for name, other in RECURRENT_ABOUT.items()},
 }
 CLOUD = ("dataset", "size", "noise", "split", "data_seed")
 ROWS = ("gate", "data", "outputs", *CLOUD)  # the settings that say what is to be learned
 _ARTICLE_LIMITS = {(0.0, 0.0): "glorot", (1.0, 1.0): "suggested"}
 
 
-def flag(setting: str) -> str:
-    return "--" + setting.replace("_", "-")
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
 
 
 @contextmanager
-def blaming(setting: str) -> Iterator[None]:
+def blaming(name: str) -> Iterator[None]:
     """Attribute any refusal inside the block to a setting."""
     try:
         yield
     except InputError as error:
-        raise InputError(error.reason, error.setting or setting) from None
+        raise InputError(error.reason, error.setting or name) from None

@@ -1,30 +1,32 @@
-"""From settings to the things that they describe: the rows, the model and the starting weights."""
+"""The things that settings describe: the rows, the network, how it starts and how it is judged."""
 
 import os
-from dataclasses import dataclass, replace
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from gatelab.data.features import Features
-from gatelab.data.sequences import PASS_MARK
 from gatelab.data.table import Table
-from gatelab.graph.arrays import Array, across, quietly
-from gatelab.lab.rows import rows_of
-from gatelab.lab.settings import Settings, blaming
-from gatelab.nn import starts
-from gatelab.nn.activations import ACTIVATIONS
+from gatelab.graph.arrays import Array, Indices, Mask, frozen
+from gatelab.lab.settings import Settings
 from gatelab.nn.batch import Batch
-from gatelab.nn.layered import Dense
-from gatelab.nn.layout import Model, Trace
-from gatelab.nn.losses import LOSSES, ROSENBLATT
-from gatelab.nn.optimizers import OPTIMIZERS, Optimizer, penalised
-from gatelab.nn.recurrent import Recurrent
+from gatelab.nn.losses import ROSENBLATT
+from gatelab.nn.network import Network
+from gatelab.nn.optimizers import OPTIMIZERS, Optimizer
+from gatelab.nn.passes import ForwardPass
+from gatelab.nn.trace import evaluated
+from gatelab.nn.update import UpdateRule, update_graph
 from gatelab.text.errors import InputError
+from gatelab.train.rows import Rows
+from gatelab.train.stopping import StoppingRule
+from gatelab.train.stretch import Stretch
+from gatelab.train.trainer import Trainer, Training
 
 MOST_PARAMETERS = 2_000_000
-MOST_ACTIVITY = 20_000_000  # rows × units
+MOST_ACTIVITY = 25_000_000  # rows × units
 
 
 class Tested(NamedTuple):
@@ -33,39 +35,61 @@ class Tested(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Setup:
+class Setup(ABC):
+    """Make one with `builder.build`."""
+
     settings: Settings
     table: Table
     test: Table | None
     features: Features
-    model: Model
+    model: Network
 
-    @classmethod
-    def of(cls, settings: Settings) -> "Setup":
-        """Check that the settings fit together, and settle the seed and the shape."""
-        if settings.seed is None:
-            settings = replace(settings, seed=new_seed())
-        table, test = rows_of(settings)
-        with blaming("features"):
-            features = Features.chosen(table.input_names, settings.features)
-        if weights := settings.weights:
-            with blaming("weights"):
-                sizes = weights.hidden_sizes(table, len(features.names), settings.recurrent)
-                settings = replace(settings, nnum=settings.about("nnum").read(sizes))
-        model: Model = (
-            Recurrent(settings.nnum[0], ACTIVATIONS[settings.activation])
-            if settings.recurrent
-            else _dense(settings, table, features)
-        )
-        setup = cls(settings, table, test, features, model)
-        with blaming("weights" if weights else "length" if settings.recurrent else "nnum"):
-            _check_size("parameters", model.layout.size, MOST_PARAMETERS)
-            _check_size("rows × units" + " × steps" * settings.recurrent, setup.activity, MOST_ACTIVITY)
-        return setup
+    # What each family of networks does in its own way
+
+    @abstractmethod
+    def draw(self, seed: int) -> Array:
+        """Starting parameters, where no file gives them."""
+
+    @abstractmethod
+    def weights_file(self, params: Array, rates: Array) -> dict[str, object]: ...
+
+    @property
+    def activity(self) -> int:
+        """About how many numbers each array of a trace holds."""
+        return len(self.table) * len(self.model.layout.units)
+
+    def at(self, epoch: int, seed: int | None = None) -> "Setup":
+        """With the rows of another epoch or seed, where those have their own."""
+        return self
+
+    def is_solved(self, right: Mask | None, tested: "Tested | None") -> bool | None:
+        """`right` marks the training rows."""
+        return None if right is None else bool(right.all())
+
+    @property
+    def is_judged_unseen(self) -> bool:
+        """Does being solved depend on the test?"""
+        return False
+
+    def centres(self, params: Array) -> list[bool | None]:
+        """For each run, is the middle of the inputs in the high class?"""
+        return [None] * params.shape[1]
+
+    # Starting
 
     @property
     def seed(self) -> int:
         return self.settings.seed or 0
+
+    def start(self, seed: int) -> Array:
+        return self.settings.weights.params if self.settings.weights else self.draw(seed)
+
+    def rates(self) -> Array:
+        return (
+            self.settings.weights.rates if self.settings.weights else frozen(np.ones(self.model.layout.size))
+        )
+
+    # Training
 
     @cached_property
     def batch(self) -> Batch:
@@ -79,29 +103,93 @@ class Setup:
         return min(self.settings.batch or len(self.table), len(self.table))
 
     @property
+    def rows(self) -> Rows:
+        return Rows(self.batch, self.batch_size, self.settings.shuffle)
+
+    @property
     def updates(self) -> int:
         """How many an epoch makes."""
-        return -(-len(self.table) // self.batch_size)
+        return self.training.rows.updates
+
+    @property
+    def optimizer(self) -> Optimizer:
+        return OPTIMIZERS[self.settings.optimizer]
+
+    @property
+    def rosenblatt(self) -> bool:
+        return self.model.loss is ROSENBLATT
 
     @cached_property
-    def brief(self) -> int:
-        """About how many epochs take two milliseconds: the unit of work, and the spacing of checkpoints."""
-        layout, updates = self.model.layout, self.updates
-        calls = (7 * len(layout.blocks) + 4 * (self.steps - 1)) * updates
-        microseconds = (
-            calls + self.steps * layout.size * (len(self.table) + 10 * updates) / 4000 + self.activity / 100
-        )
-        return max(1, int(2000 / microseconds))
+    def training(self) -> Training:
+        given = self.settings
+        rule = UpdateRule(self.optimizer, given.lr, given.momentum, given.l1, given.l2, given.clip)
+        return Training(self.model, self.rows, rule)
+
+    def trainer(self, rates: Array) -> Trainer:
+        return Trainer(self.training, rates, np.array(self.seed), self.stride)
+
+    def penalised(self, gradient: Array, params: Array) -> Array:
+        """The gradient as the optimizer gets it: clipped, and with any penalty."""
+        graph = update_graph(self.training.rule, len(params))
+        columns = {graph.gradient: gradient, graph.w: params, graph.is_weight: self.model.layout.is_weight}
+        return evaluated(graph.g, {node: column[:, None] for node, column in columns.items()})[:, 0]
+
+    @cached_property
+    def epoch_microseconds(self) -> float:
+        """A rough guess, from the sizes alone, so that it is the same on every machine."""
+        layout = self.model.layout
+        steps = self.model.steps
+        calls = (7 * len(layout.blocks) + 4 * (len(layout.blocks) - 1) * (steps - 1)) * self.updates
+        products = steps * layout.size * (len(self.table) + 10 * self.updates)
+        return calls + products / 4000 + self.activity / 100
 
     @property
-    def activity(self) -> int:
-        """About how many numbers each array of a trace holds."""
-        units = len(self.model.layout.units)
-        return max(len(self.table), units * self.settings.recurrent) * units * self.steps
+    def stride(self) -> int:
+        """The epochs in about two milliseconds: the unit of work, and the spacing of checkpoints."""
+        return max(1, int(2000 / self.epoch_microseconds))
 
-    @property
-    def steps(self) -> int:
-        return self.settings.length if self.settings.recurrent else 1
+    # Judging
+
+    @cached_property
+    def stopping(self) -> StoppingRule:
+        """A tolerance that is given is the article's rule, to the letter."""
+        if self.settings.conv is not None:
+            return StoppingRule(self.settings.conv, flat_is_enough=True, jumps=self.rosenblatt)
+        return StoppingRule(flat_is_enough=self.model.is_convex or self.rosenblatt, jumps=self.rosenblatt)
+
+    def learned(self, stretch: Stretch, seeds: Indices) -> Mask:
+        """Is every training row right? For each epoch of a stretch, and each run."""
+        if not self.table.classes:
+            return np.zeros(stretch.losses.shape, bool)
+        Y = np.moveaxis(stretch.outputs, 0, 2).reshape(*self.batch.y.shape, -1)
+        return np.asarray(self.table.right(Y).all(axis=0)).reshape(stretch.losses.shape)
+
+    def solved(self, stretch: Stretch, seeds: Indices, learned: Mask, where: Mask) -> Mask:
+        """For each epoch that was trained, and each run. It need be right only `where` it is asked."""
+        return learned[1:]
+
+    def test_outputs(self, params: Array) -> tuple[float, Array]:
+        """The mean loss on the held-back rows, and the outputs as (units, rows), for one network."""
+        assert self.test
+        loss = 0.0
+        outputs = []
+        passes: dict[int, ForwardPass] = {}
+        for part in self._test_parts:
+            if part.size in passes and part.matters is None:
+                passes[part.size].load(part)
+            else:
+                passes[part.size] = ForwardPass(self.model, part)
+            loss += float(passes[part.size].loss(params)) * part.size / len(self.test)
+            outputs.append(passes[part.size].outputs[-1].copy())
+        return loss, frozen(np.hstack(outputs))
+
+    def tested(self, params: Array) -> Tested | None:
+        """The loss on the held-back rows, and the share of them that is right, for one network."""
+        if self.test is None:
+            return None
+        loss, Y = self.test_outputs(params)
+        scale = len(self.table) if self.settings.reduction == "sum" else 1
+        return Tested(loss * scale, float(self.test.right(Y).mean()) if self.table.classes else None)
 
     @cached_property
     def _test_parts(self) -> list[Batch]:
@@ -111,79 +199,15 @@ class Setup:
         size = max(min(len(self.table), 64), 100_000 * len(self.table) // self.activity)
         return [whole.take(slice(first, first + size)) for first in range(0, whole.size, size)]
 
-    def tested(self, params: Array) -> Tested | None:
-        """The loss on the held-back rows, and the share of them that is right, for one network."""
-        if self.test is None:
-            return None
-        loss, outputs, traces = 0.0, [], dict[int, Trace]()
-        for part in self._test_parts:
-            trace = traces[part.size] = traces.get(part.size) or self.model.trace(params, part)
-            trace.load(part)
-            with quietly():
-                trace.forward()
-                loss += float(trace.loss()) * part.size / len(self.test)
-            outputs.append(trace.output.Y.copy())
-        right = self.test.right(np.hstack(outputs))
-        scale = len(self.table) if self.settings.reduction == "sum" else 1
-        return Tested(loss * scale, float(right.mean()) if self.table.classes else None)
-
-    def passes(self, tested: Tested | None) -> bool | None:
-        """A recurrent model can learn its few sequences by heart, so it is judged on unseen ones."""
-        return (tested.accuracy or 0) >= PASS_MARK if tested and self.settings.recurrent else None
-
-    @property
-    def optimizer(self) -> Optimizer:
-        return OPTIMIZERS[self.settings.optimizer]
-
-    def penalised(self, gradient: Array, params: Array) -> Array:
-        if not (self.settings.l1 or self.settings.l2):
-            return gradient
-        is_weight = across(np.where(self.model.layout.is_bias, 0.0, 1.0), params.shape[1:])
-        return penalised(gradient, params, is_weight, self.settings.l1, self.settings.l2)
-
-    @property
-    def rosenblatt(self) -> bool:
-        return self.model.loss is ROSENBLATT
-
-    def start(self, seed: int) -> Array:
-        if self.settings.weights:
-            return self.settings.weights.params
-        if self.settings.recurrent:
-            return starts.draw_recurrent(self.model.layout, self.settings.whh, self.settings.radius, seed)
-        return starts.draw(self.model.layout, self.settings.lim or self.settings.init, seed)
-
-    def rates(self) -> Array:
-        return self.settings.weights.rates if self.settings.weights else np.ones(self.model.layout.size)
+    def check_size(self, activity: str) -> None:
+        for what, size, limit in (
+            ("parameters", self.model.layout.size, MOST_PARAMETERS),
+            (activity, self.activity, MOST_ACTIVITY),
+        ):
+            if size > limit:
+                raise InputError(f"{size:,} {what} are more than the limit of {limit:,}")
 
 
 def new_seed() -> int:
     """Short enough to read out to a class."""
     return int.from_bytes(os.urandom(4), "big") % 100_000
-
-
-def _dense(settings: Settings, table: Table, features: Features) -> Dense:
-    low, high = table.span
-    probabilities = low >= 0 and high <= 1
-    if settings.output_activation:
-        output = settings.output_activation
-    elif settings.activation == "step" and not settings.nnum:
-        output = "step"  # a McCulloch–Pitts neuron, which has no hidden units for the setting to mean
-    elif probabilities or settings.loss == "log":
-        output = "sigmoid"
-    else:
-        output = "tanh" if low >= -1 and high <= 1 else "linear"
-    loss = settings.loss or ("log" if output == "sigmoid" else "squared")
-    if loss == "log" and output != "sigmoid":
-        raise InputError(f"log needs a sigmoid output, not {output}; choose squared", "loss")
-    if loss == "log" and not probabilities:
-        raise InputError(f"log needs targets from 0 to 1, and these run from {low:g} to {high:g}", "loss")
-    if output == "step" and table.classes != (0, 1):
-        raise InputError("step units give only 0 and 1, and so must the targets", "output_activation")
-    rule = ROSENBLATT if output == "step" and not settings.nnum else LOSSES[loss]
-    activations = ACTIVATIONS[settings.activation], ACTIVATIONS[output]
-    return Dense(features.names, settings.nnum, len(table.target_names), *activations, rule)
-
-
-def _check_size(what: str, size: int, limit: int) -> None:
-    if size > limit:
-        raise InputError(f"{size:,} {what} are more than the limit of {limit:,}")

@@ -2,17 +2,16 @@
 
 from functools import cached_property
 from math import isfinite, nan
-from typing import Literal
+from typing import Literal, cast
 
 import numpy as np
 
-from gatelab.graph.arrays import Array, Mask, quietly
+from gatelab.graph.arrays import Array, Mask, quietly, read_only
 from gatelab.lab.loss_curve import Curve, joined
 from gatelab.lab.setup import Tested
 from gatelab.lab.timeline import Timeline
-from gatelab.lab.weights import layers_of, recurrent_weights
-from gatelab.nn.layout import Trace, traced
-from gatelab.train.trainer import Divergence, State
+from gatelab.nn.trace import Trace
+from gatelab.train.stretch import Divergence, State
 
 Stop = Literal["converged", "max-epochs", "diverged"]
 
@@ -21,12 +20,18 @@ class Snapshot:
     """Later steps and edits never change a snapshot, and reading one never changes the run."""
 
     def __init__(self, timeline: Timeline, state: State) -> None:
-        self.timeline, self.state = timeline, state
-        segment = timeline.at(state.epoch)
-        self.setup, self.rates, self._divergence = segment.setup, segment.rates, segment.divergence
-        self.settings, self.table, self.model = self.setup.settings, self.setup.table, self.setup.model
+        self.timeline = timeline
+        self.state = state
+        self.epoch = state.epoch
+        self.params = state.params
+        self.change = state.change
+        self._segment = timeline.at(state.epoch)
+        self.rates = self._segment.rates
+        self.setup = self._segment.setup.at(state.epoch)
+        self.settings = self.setup.settings
+        self.table = self.setup.table
+        self.model = self.setup.model
         self.layout = self.model.layout
-        self.epoch, self.params, self.change = state.epoch, state.params, state.change
 
     def __repr__(self) -> str:
         return f"<Snapshot {self.table.name} {self.model}, epoch {self.epoch}, loss {self.loss:.6g}>"
@@ -38,12 +43,11 @@ class Snapshot:
     @cached_property
     def trace(self) -> Trace:
         """Every intermediate of a forward and a backward pass over the whole table."""
-        return traced(self.model, self.params, self.setup.batch)
+        return Trace(self.model, self.params, self.setup.batch)
 
     @cached_property
     def loss(self) -> float:
-        with quietly():
-            return float(self.trace.loss())
+        return float(self.trace.loss())
 
     @property
     def outputs(self) -> Array:
@@ -71,33 +75,26 @@ class Snapshot:
     @property
     def layers(self) -> list[dict[str, object]]:
         """The weights, biases and rates, as a weights file holds them."""
-        return layers_of(self.layout, self.params, self.rates)
+        return cast(list[dict[str, object]], self.weights.get("layers", []))
 
     @property
     def weights(self) -> dict[str, object]:
-        """The content of a weights file, for either model."""
-        return (
-            recurrent_weights(self.layout, self.params, self.rates)
-            if self.settings.recurrent
-            else {"layers": self.layers}
-        )
+        """The content of a weights file."""
+        return self.setup.weights_file(self.params, self.rates)
 
     @cached_property
     def right(self) -> Mask | None:
         """Which rows are classed rightly, or None where the targets are not two-valued."""
-        return self.table.right(self.trace.output.Y) if self.table.classes else None
+        return read_only(self.table.right(self.trace.output.Y)) if self.table.classes else None
 
     @cached_property
     def errors(self) -> Array:
         """Each row's largest distance from a target."""
-        with quietly():
-            return np.asarray(np.nan_to_num(np.abs(self.outputs - self.table.targets)).max(axis=1))
+        return read_only(self.table.errors(self.trace.output.Y))
 
     @property
     def solved(self) -> bool | None:
-        if self.settings.recurrent and self.tested:
-            return self.setup.passes(self.tested)
-        return None if self.right is None else bool(self.right.all())
+        return self.setup.is_solved(self.right, self.tested if self.setup.is_judged_unseen else None)
 
     @property
     def accuracy(self) -> float | None:
@@ -106,21 +103,23 @@ class Snapshot:
     @cached_property
     def tested(self) -> Tested | None:
         """The loss and the accuracy on the rows held back from training, if there are any."""
-        return self.timeline.at(self.epoch).tested(self.state)
+        return self._segment.tested(self.state)
 
     @property
     def divergence(self) -> Divergence | None:
         # The trainer keeps only finite states, so only a start or an edit can have overflowed already.
-        if self.state.epoch == self.timeline.at(self.epoch).start.epoch and not isfinite(self.loss):
+        if self.state.epoch == self._segment.start.epoch and not isfinite(self.loss):
             return Divergence(self.epoch, None)
-        return self._divergence if self._divergence and self._divergence.epoch == self.epoch + 1 else None
+        ahead = self._segment.divergence
+        return ahead if ahead and ahead.epoch == self.epoch + 1 else None
 
     @property
     def stop(self) -> Stop | None:
         """Why training stops here, if it does. A continued run stops at each multiple of maxit."""
         if self.divergence:
             return "diverged"
-        if abs(self.state.loss_change) < self.settings.conv:
+        is_flat = abs(self.state.loss_change) < self.setup.stopping.tolerance
+        if is_flat and self._segment.has_converged(self.state, self.trace.output.Y):
             return "converged"
         maxit = self.settings.maxit
         return "max-epochs" if maxit == 0 or (self.epoch > 0 and self.epoch % maxit == 0) else None
@@ -130,12 +129,12 @@ class Snapshot:
         """The loss from epoch 0 to now."""
         now = np.array([self.loss])
         past = [segment.history.before(end) for segment, end in self.timeline.spans(self.epoch)]
-        return joined([*past, Curve(np.array([self.epoch]), now, now)])
+        return joined([*past, Curve(np.array([self.epoch]), now, now)]).read_only()
 
     @cached_property
     def test_curve(self) -> Curve:
         """The test loss at some of the checkpoints, worked out only when someone looks."""
-        path = self.timeline.path(self.epoch, 24 if self.setup.brief > 1 else 6)
+        path = self.timeline.path(self.epoch, 24 if self.setup.stride > 1 else 6)
         tests = [*(segment.tested(state) for segment, state in path), self.tested]
         losses = np.array([tested.loss if tested else nan for tested in tests])
-        return Curve(np.array([*(state.epoch for _, state in path), self.epoch]), losses, losses)
+        return Curve(np.array([*(state.epoch for _, state in path), self.epoch]), losses, losses).read_only()

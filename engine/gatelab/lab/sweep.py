@@ -3,25 +3,42 @@
 import os
 import signal
 import sys
-from collections.abc import Generator, Iterable, Iterator, Mapping
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import product
 from math import inf, prod, sqrt
 from time import perf_counter
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gatelab.graph.arrays import Array, quietly
-from gatelab.lab.experiment import Experiment, carried
+from gatelab.lab.builder import build
+from gatelab.lab.changes import carried_rates
+from gatelab.lab.experiment import Experiment
 from gatelab.lab.settings import blaming
 from gatelab.lab.setup import Setup
+from gatelab.nn.passes import ForwardPass
 from gatelab.text.errors import InputError
 from gatelab.text.values import Whole
-from gatelab.train.many_runs import Result, crowd_size, train_crowd
+from gatelab.train.many_runs import Ending, train_starts
 
 RUNS = Whole(1, 100_000)
-MOST_CELLS, MOST_RUNS = 400, 1_000_000
+MOST_CELLS = 400
+MOST_RUNS = 1_000_000
+_MOST_AT_ONCE = 1000  # runs
+_CACHE = 120_000  # about how many activities stay in the processor's cache
+
+
+class Result(NamedTuple):
+    seed: int
+    epochs: int
+    stop: str
+    solved: bool | None
+    loss: float
+    solved_at: int | None  # the epoch from which it stayed solved
+    centre: bool | None  # is the middle of the inputs in the high class?
+    test_accuracy: float | None
 
 
 @dataclass(eq=False)
@@ -31,6 +48,30 @@ class Cell:
     setup: Setup
     rates: Array
     results: list[Result] = field(default_factory=list)
+    ends: dict[int, Array] | None = None  # give a dict to be left each seed's final parameters
+
+    def train(self, seeds: Sequence[int]) -> Iterator[None]:
+        """Add some seeds' results. Yields often, so that the caller can do other things."""
+        endings: list[Ending] = []
+        yield from train_starts(self.setup, self.rates, seeds, self.setup.settings.maxit, endings)
+        endings.sort(key=lambda ending: ending.seed)
+        centres = self.setup.centres(np.array([ending.params for ending in endings]).T)
+        self.results += [self._result(ending, centre) for ending, centre in zip(endings, centres)]
+        if self.ends is not None:
+            self.ends |= {ending.seed: ending.params for ending in endings}
+
+    def _result(self, ending: Ending, centre: bool | None) -> Result:
+        setup = self.setup.at(ending.epochs, ending.seed)
+        tested = setup.tested(ending.params)
+        learned = ending.learned_at <= ending.epochs
+        solved = learned if setup.table.classes else None
+        if setup.is_judged_unseen:
+            forward = ForwardPass(setup.model, setup.batch)
+            forward.loss(ending.params)
+            solved = setup.is_solved(setup.table.right(forward.outputs[-1]), tested)
+        since = ending.learned_at if solved and learned else None
+        accuracy = tested.accuracy if tested else None
+        return Result(ending.seed, ending.epochs, ending.stop, solved, ending.loss, since, centre, accuracy)
 
     @property
     def solved(self) -> int:
@@ -61,7 +102,7 @@ class Cell:
 
     def open(self, seed: int) -> Experiment:
         """One of the runs, at its start."""
-        return Experiment.starting(Setup.of(self.setup.settings.but(seed=seed)), self.rates)
+        return Experiment.starting(build(self.setup.settings.but(seed=seed)), self.rates)
 
 
 class Sweep:
@@ -84,9 +125,19 @@ class Sweep:
         self.varied, now = (*options, *(name for name in also or () if name not in options)), lab.snapshot
         self.cells = []
         for more, *values in product([{}, also] if also else [{}], *options.values()):
-            setup = Setup.of(now.settings.but(**{**dict(zip(options, values)), **more}))
-            self.cells.append(Cell(setup, carried(now, setup)))
+            setup = build(now.settings.but(**{**dict(zip(options, values)), **more}))
+            self.cells.append(Cell(setup, carried_rates(now, setup)))
         self._work = self._steps()
+
+    @classmethod
+    def of_cells(cls, cells: list[Cell], varied: tuple[str, ...], runs: int) -> "Sweep":
+        """Over any set-ups. It goes on from whatever results they have."""
+        sweep = cls.__new__(cls)
+        sweep.cells = cells
+        sweep.varied = varied
+        sweep.runs = runs
+        sweep._work = sweep._steps()
+        return sweep
 
     @property
     def total(self) -> int:
@@ -120,24 +171,29 @@ class Sweep:
                 while not job.ready():
                     job.wait(0.2)
                     yield
-                self.cells[number].results += job.get()
+                cell = self.cells[number]
+                results, ends = job.get()
+                cell.results += results
+                if cell.ends is not None:
+                    cell.ends |= ends
 
-    def _jobs(self, cores: int = 1) -> list[tuple[int, range]]:
-        """Crowds of seeds. The cells take turns, so that all of them fill in together."""
+    def _jobs(self, cores: int = 1) -> list[tuple[int, list[int]]]:
+        """Groups of the seeds that are still to do. The cells take turns, so that all fill in together."""
         jobs = []
+        groups = -(-cores // len(self.cells))
         for number, cell in enumerate(self.cells):
-            seeds, shares = range(cell.setup.seed, cell.setup.seed + self.runs), -(-cores // len(self.cells))
-            size = min(crowd_size(cell.setup), max(-(-self.runs // shares), 4))
-            jobs += [
-                (first / self.runs, number, seeds[first : first + size])
-                for first in range(0, self.runs, size)
-            ]
-        return [(number, seeds) for _, number, seeds in sorted(jobs, key=lambda job: job[:2])]
+            setup = cell.setup
+            done = {result.seed for result in cell.results}
+            seeds = [seed for seed in range(setup.seed, setup.seed + self.runs) if seed not in done]
+            fitting = max(1, _CACHE // (setup.activity + setup.model.layout.size))
+            size = min(_MOST_AT_ONCE, fitting, max(-(-self.runs // groups), 4))
+            jobs += [(first, number, seeds[first : first + size]) for first in range(0, len(seeds), size)]
+        return [(number, seeds) for _, number, seeds in sorted(jobs)]
 
     def _steps(self) -> Iterator[None]:
         for number, seeds in self._jobs():
-            cell = self.cells[number]
-            yield from train_crowd(cell.setup, cell.rates, seeds, cell.results)
+            yield from self.cells[number].train(seeds)
+            yield
 
 
 _adopted: list[Sweep] = []  # in a worker process, its parent's sweep
@@ -148,10 +204,12 @@ def _adopt(sweep: Sweep) -> None:
     _adopted.append(sweep)
 
 
-def _work(number: int, seeds: range) -> list[Result]:
-    cell, results, parent = _adopted[0].cells[number], list[Result](), os.getppid()
+def _work(number: int, seeds: list[int]) -> tuple[list[Result], dict[int, Array]]:
+    given = _adopted[0].cells[number]
+    cell = Cell(given.setup, given.rates, ends=None if given.ends is None else {})
+    parent = os.getppid()
     with quietly():
-        for epoch, _ in enumerate(train_crowd(cell.setup, cell.rates, seeds, results)):
-            if epoch % 16 == 0 and os.getppid() != parent:  # it was killed
+        for _ in cell.train(seeds):
+            if os.getppid() != parent:  # it was killed
                 os._exit(1)
-    return results
+    return cell.results, cell.ends or {}

@@ -3,13 +3,17 @@
 from bisect import bisect_right, insort
 from collections import deque
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from gatelab.graph.arrays import Array, frozen
+import numpy as np
+
+from gatelab.graph.arrays import Array, Mask, frozen
 from gatelab.lab.loss_curve import History
 from gatelab.lab.setup import Setup, Tested
-from gatelab.train.trainer import Divergence, State, Stretch
+from gatelab.train.stretch import Divergence, State
 
-_MOST_CHECKPOINTS, _CHECKPOINT_BYTES = 8192, 24_000_000
+_MOST_CHECKPOINTS = 8192
+_CHECKPOINT_BYTES = 24_000_000
 
 
 class Segment:
@@ -20,18 +24,20 @@ class Segment:
     """
 
     def __init__(self, setup: Setup, rates: Array, start: State) -> None:
-        self.setup, self.rates, self.start = setup, frozen(rates), start
+        self.setup = setup
+        self.rates = frozen(rates)
+        self.start = start
         self.checkpoints = [start]
         self.history = History(start.epoch)
         self.divergence: Divergence | None = None
-        self.spacing = setup.brief
+        self.spacing = setup.stride
         # A big network's checkpoints lie far apart, so the latest states are kept too, for stepping back.
         self._recent: deque[State] = deque(maxlen=min(32, _CHECKPOINT_BYTES // (16 * start.params.nbytes)))
         self._tested: dict[int, Tested | None] = {}
 
     def stride(self, epoch: int) -> int:
         """How far to train in one go."""
-        return min(self.setup.brief, self._early_gap(epoch))
+        return min(self.setup.stride, self._early_gap(epoch))
 
     def _early_gap(self, epoch: int) -> int:
         """Early epochs change the most, so they get more checkpoints."""
@@ -52,11 +58,27 @@ class Segment:
         recent = (state for state in self._recent if state.epoch <= epoch)
         return max([self.checkpoint_before(epoch), *recent], key=lambda state: state.epoch)
 
-    def record(self, stretch: Stretch) -> None:
-        state = stretch.state
-        self.history.record(state.epoch + 1 - len(stretch.losses), stretch.losses)
+    def has_converged(self, state: State, Y: Array) -> bool:
+        """Did the epoch that led to a state, whose outputs are Y, meet the stopping rule?"""
+
+        def solved(_: Mask) -> Mask:
+            setup = self.setup.at(state.epoch)
+            right = setup.table.right(Y) if setup.table.classes else None
+            return np.array(
+                bool(setup.is_solved(right, self.tested(state) if setup.is_judged_unseen else None))
+            )
+
+        return bool(
+            self.setup.stopping.met(
+                np.array(state.loss_change), lambda: np.array(not state.change.any()), solved
+            )
+        )
+
+    def record(self, state: State, losses: list[float], divergence: Divergence | None) -> None:
+        """Note a state that was reached, and the losses that led up to it, ending with its own."""
+        self.history.record(state.epoch + 1 - len(losses), losses)
         self._recent.append(state)
-        self.divergence = stretch.divergence or self.divergence
+        self.divergence = divergence or self.divergence
         last = self.checkpoint_before(state.epoch).epoch
         if state.epoch - last >= min(self.spacing, self._early_gap(last)):
             insort(self.checkpoints, state, key=lambda state: state.epoch)
@@ -74,6 +96,11 @@ class Timeline:
     """Segments in order. Each holds from its first epoch until the next one starts."""
 
     segments: tuple[Segment, ...]
+
+    @property
+    def start(self) -> State:
+        """Epoch 0."""
+        return self.segments[0].start
 
     def _count_by(self, epoch: int) -> int:
         return bisect_right(self.segments, epoch, key=lambda segment: segment.start.epoch)
@@ -100,3 +127,17 @@ class Timeline:
         """Each segment that starts before `end`, and the epoch that it gives way at."""
         segments = self.segments[: self._count_by(end - 1)]
         return list(zip(segments, [segment.start.epoch for segment in segments[1:]] + [end]))
+
+
+class Moment(NamedTuple):
+    timeline: Timeline
+    state: State
+
+    @property
+    def segment(self) -> Segment:
+        return self.timeline.at(self.state.epoch)
+
+
+def beginning(setup: Setup, params: Array, rates: Array) -> Moment:
+    state = State(0, frozen(params), frozen(np.zeros_like(params)))
+    return Moment(Timeline((Segment(setup, rates, state),)), state)

@@ -1,113 +1,70 @@
-"""Weights files: {"layers": [{"W": [[…]], "b": […], "W_rate": …, "b_rate": …}, …]}.
-
-For the recurrent model: {"Whh": [[…]], "Wxh": [[…]], "bh": […], "Why": [[…]], "by": […]}, each with its rate.
-"""
+"""Weights files: {"layers": [{"W": [[…]], "b": […], "activation": …, "W_rate": …, "b_rate": …}, …]}."""
 
 from dataclasses import dataclass
-from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import msgspec
 import numpy as np
 
-from gatelab.data.table import Table
 from gatelab.graph.arrays import Array, frozen
-from gatelab.nn.layout import Layout
+from gatelab.lab.about import Family
+from gatelab.nn.layered import Layered
 from gatelab.text.errors import InputError
-from gatelab.text.reading import read_text
-from gatelab.text.wording import counted, plain
+from gatelab.text.wording import counted
 
 
-class _Layer(msgspec.Struct, forbid_unknown_fields=True):
+class _LayerFile(msgspec.Struct, forbid_unknown_fields=True):
     W: list[list[float]]
     b: list[float]
+    activation: str | None = None
+    W_skip: list[list[float]] | None = None
     W_rate: float | list[list[float]] = 1.0
     b_rate: float | list[float] = 1.0
+    W_skip_rate: float | list[list[float]] = 1.0
 
 
-class _File(msgspec.Struct):
-    layers: list[_Layer]
-
-
-class _RecurrentFile(msgspec.Struct):
-    Whh: list[list[float]]
-    Wxh: list[list[float]]
-    bh: list[float]
-    Why: list[list[float]]
-    by: list[float]
-    Whh_rate: float | list[list[float]] = 1.0
-    Wxh_rate: float | list[list[float]] = 1.0
-    bh_rate: float | list[float] = 1.0
-    Why_rate: float | list[list[float]] = 1.0
-    by_rate: float | list[float] = 1.0
+class _LayeredFile(msgspec.Struct):
+    layers: list[_LayerFile]
 
 
 @dataclass(frozen=True, eq=False)
 class Weights:
-    """Parameters and rates as flat arrays, with each layer's (units, sources)."""
+    """Parameters and rates as flat arrays, with each block's (units, sources)."""
 
     name: str
     shapes: tuple[tuple[int, int], ...]
     params: Array
     rates: Array
-    recurrent: bool = False
+    family: Family = "layered"
+    activations: tuple[str | None, ...] = ()  # those that the file names, ending with the output's
+    cell: str | None = None
 
-    def hidden_sizes(self, table: Table, inputs: int, recurrent: bool) -> tuple[int, ...]:
-        if recurrent != self.recurrent:
-            raise InputError(
-                f"{self.name} must hold {'Whh, Wxh, bh, Why and by' if recurrent else 'layers, not Whh'}"
-            )
-        sizes = {
-            "input": (self.shapes[0][1], inputs),
-            "output": (self.shapes[-1][0], len(table.target_names)),
-        }
-        for what, (mine, needed) in sizes.items():
-            if mine != needed and not recurrent:
-                raise InputError(f"{self.name} has {counted(mine, what)}, but {table.name} has {needed}")
+    @property
+    def hidden(self) -> tuple[int, ...]:
         return tuple(units for units, _ in self.shapes[:-1])
 
+    @property
+    def skip(self) -> bool:
+        return bool(self.hidden) and self.shapes[-1][1] > self.hidden[-1]
 
-def as_weights(source: Any) -> Weights:
-    """Weights from a file's path, from its content as a dict, or from its list of layers."""
-    if isinstance(source, Weights):
-        return source
-    name = plain(source) if isinstance(source, str | PathLike) else "given weights"
-    text = read_text(Path(source)) if isinstance(source, str | PathLike) else None
-    try:
-        if text is None:
-            content = msgspec.to_builtins(source, enc_hook=lambda array: np.asarray(array, float).tolist())
-        else:
-            content = msgspec.json.decode(text)
-        if isinstance(content, dict) and "Whh" in content:
-            return _recurrent(name, msgspec.convert(content, _RecurrentFile))
-        return _flattened(
-            name, msgspec.convert({"layers": content} if isinstance(content, list) else content, _File).layers
-        )
-    except (ValueError, TypeError, RecursionError, msgspec.MsgspecError) as error:
-        raise InputError(f"{name}: {plain(error)}") from None
+    def settings(self, usual_activation: str) -> dict[str, object]:
+        """The settings that the file speaks for."""
+        *hidden, output = self.activations or (None,)
+        activation = ",".join(name or usual_activation for name in hidden) if any(hidden) else None
+        named = {"activation": activation, "output_activation": output, "cell": self.cell}
+        return {name: value for name, value in named.items() if value}
 
 
-def _recurrent(name: str, file: _RecurrentFile) -> Weights:
-    n = len(file.Whh)
-    shapes = {"Whh": (n, n), "Wxh": (n, 1), "bh": (n,), "Why": (1, n), "by": (1,)}
-
-    def flat(suffix: str) -> Array:
-        parts = [_shaped(file, "", key + suffix, shape) for key, shape in shapes.items()]
-        return frozen(
-            np.concatenate([np.column_stack(parts[:3]).ravel(), np.column_stack(parts[3:]).ravel()])
-        )
-
-    return Weights(name, ((n, n + 1), (1, n)), flat(""), flat("_rate"), recurrent=True)
-
-
-def _flattened(name: str, layers: list[_Layer]) -> Weights:
+def read_layers(name: str, content: Any) -> Weights:
+    layers = msgspec.convert(content, _LayeredFile).layers
     if not layers:
         raise InputError("it has no layers")
     shapes: list[tuple[int, int]] = []
-    params, rates = [], []
+    params: list[Array] = []
+    rates: list[Array] = []
     for number, layer in enumerate(layers, 1):
-        units, sources = len(layer.W), len(layer.W[0]) if layer.W else 0
+        units = len(layer.W)
+        sources = len(layer.W[0]) if layer.W else 0
         if not sources:
             raise InputError(f"layer {number}'s W is empty")
         if shapes and sources != shapes[-1][0]:
@@ -115,16 +72,33 @@ def _flattened(name: str, layers: list[_Layer]) -> Weights:
                 f"the layers do not chain: layer {number} takes {counted(sources, 'input')}, "
                 f"but layer {number - 1} has {counted(shapes[-1][0], 'unit')}"
             )
+        parts: dict[str, tuple[int, ...]] = {"W": (units, sources)}
+        if layer.W_skip is not None:
+            if number < len(layers) or not shapes:
+                raise InputError(f"layer {number} has a W_skip, which only an output after hidden layers can")
+            parts["W_skip"] = (units, shapes[0][1])
+            sources += shapes[0][1]
+        parts["b"] = (units,)
         shapes.append((units, sources))
-        W, W_rate = (_shaped(layer, f"layer {number}'s ", key, (units, sources)) for key in ("W", "W_rate"))
-        b, b_rate = (_shaped(layer, f"layer {number}'s ", key, (units,)) for key in ("b", "b_rate"))
-        params.append(np.column_stack([W, b]).ravel())
-        rates.append(np.column_stack([W_rate, b_rate]).ravel())
-    return Weights(name, tuple(shapes), frozen(np.concatenate(params)), frozen(np.concatenate(rates)))
+        for suffix, flat in (("", params), ("_rate", rates)):
+            columns = [
+                shaped(layer, f"layer {number}'s ", key + suffix, shape) for key, shape in parts.items()
+            ]
+            flat.append(np.column_stack(columns).ravel())
+    activations = tuple(layer.activation for layer in layers)
+    return Weights(
+        name,
+        tuple(shapes),
+        frozen(np.concatenate(params)),
+        frozen(np.concatenate(rates)),
+        "layered",
+        activations,
+    )
 
 
-def _shaped(part: msgspec.Struct, owner: str, key: str, shape: tuple[int, ...]) -> Array:
-    value, where = getattr(part, key), owner + key
+def shaped(part: msgspec.Struct, owner: str, key: str, shape: tuple[int, ...]) -> Array:
+    value = getattr(part, key)
+    where = owner + key
     try:
         array = np.full(shape, value) if isinstance(value, float) else np.array(value)
     except ValueError:
@@ -139,17 +113,23 @@ def _shaped(part: msgspec.Struct, owner: str, key: str, shape: tuple[int, ...]) 
     return array
 
 
-def layers_of(layout: Layout, params: Array, rates: Array) -> list[dict[str, object]]:
+def columns_by_key(network: Layered, layer: int) -> dict[str, slice | int]:
+    """Where W, b and any W_skip lie in a layer's block."""
+    if network.skip and layer == len(network.hidden):
+        return {"W": slice(network.hidden[-1]), "b": -1, "W_skip": slice(network.hidden[-1], -1)}
+    return {"W": slice(-1), "b": -1}
+
+
+def layers_of(network: Layered, params: Array, rates: Array) -> list[dict[str, object]]:
     """The `layers` of a weights file."""
-    return [_parts(block.of(params), block.of(rates), W=slice(-1), b=-1) for block in layout.blocks]
+    return [
+        file_parts(block.of(params), block.of(rates), **columns_by_key(network, layer))
+        | {"activation": f.name}
+        for layer, (block, f) in enumerate(zip(network.layout.blocks, network.activations))
+    ]
 
 
-def recurrent_weights(layout: Layout, params: Array, rates: Array) -> dict[str, object]:
-    cell, head = ((block.of(params), block.of(rates)) for block in layout.blocks)
-    return _parts(*cell, Whh=slice(-2), Wxh=slice(-2, -1), bh=-1) | _parts(*head, Why=slice(-1), by=-1)
-
-
-def _parts(values: Array, rates: Array, **columns: slice | int) -> dict[str, object]:
+def file_parts(values: Array, rates: Array, **columns: slice | int) -> dict[str, object]:
     """Rates are left out where they are all 1."""
     parts = {key: values[:, at].tolist() for key, at in columns.items()}
     return parts | {

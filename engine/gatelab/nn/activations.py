@@ -1,78 +1,102 @@
-"""Each activation Y = f(Z), beside its slope f′(Z), which is written in terms of Y.
-
-Both write into `out`: on arrays this small, allocating would cost more than the arithmetic.
-"""
+"""Each activation Y = f(Z), beside its slope f′(Z). To add one, add a record to the table at the end."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import dataclass
+from math import inf
 
-import numpy as np
-from numpy import add, divide, exp, multiply, negative, square, subtract
-
-from gatelab.graph.arrays import ONE, ZERO, Array
-
-
-def sigmoid(Z: Array, out: Array) -> None:
-    """1 / (1 + e^−Z)"""
-    exp(negative(Z, out), out)
-    divide(ONE, add(ONE, out, out), out)
+from gatelab.graph import operations as op
+from gatelab.graph.functions import copy, exp, largest, maximum, sum_over_units
+from gatelab.graph.nodes import ONE, Name, Node, constant
 
 
-def sigmoid_slope(Y: Array, out: Array) -> None:
-    """Y·(1 − Y)"""
-    multiply(Y, subtract(ONE, Y, out), out)
-
-
-def tanh(Z: Array, out: Array) -> None:
-    np.tanh(Z, out)
-
-
-def tanh_slope(Y: Array, out: Array) -> None:
-    """1 − Y²"""
-    subtract(ONE, square(Y, out), out)
-
-
-def relu(Z: Array, out: Array) -> None:
-    np.maximum(Z, ZERO, out=out)
-
-
-def relu_slope(Y: Array, out: Array) -> None:
-    """1 where the unit is on, and otherwise 0, at the corner too."""
-    np.sign(Y, out)
-
-
-def linear(Z: Array, out: Array) -> None:
-    out[...] = Z
-
-
-def linear_slope(Y: Array, out: Array) -> None:
-    out.fill(1)
-
-
-def step(Z: Array, out: Array) -> None:
-    """Heaviside's Θ: the unit fires once its sum reaches the threshold."""
-    np.heaviside(Z, ONE, out)
-
-
-def step_slope(Y: Array, out: Array) -> None:
-    out.fill(0)
-
-
-class Activation(NamedTuple):
+@dataclass(frozen=True)
+class Activation:
     name: str
-    apply: Callable[[Array, Array], None]
-    slope: Callable[[Array, Array], None]
-    span: tuple[float, float] | None = None  # the outputs that it saturates towards
+    f: Callable[[Node], Node]  # of Z
+    slope: Callable[[Node, Node], Node]  # of Z and Y
+    torch: str  # the same f, in PyTorch, of z
+    symbol: Name | None = None  # to write in place of the formula
+    span: tuple[float, float] = (-inf, inf)  # the outputs that it can reach
+    steepest: float = 1  # its largest slope
     cornered: bool = False  # at Z = 0
+    is_linear: bool = False
+    competes: bool = False  # do a layer's outputs add up to 1?
+
+    def __call__(self, Z: Node) -> Node:
+        Y = self.f(Z)
+        Y.rule = lambda dY: [(Z, self.delta(dY, Z, Y))]
+        Y.symbol = (self.symbol, Z) if self.symbol else None
+        return Y
+
+    def delta(self, dY: Node, Z: Node, Y: Node) -> Node:
+        """δ = ∂C/∂Z = ∂C/∂Y · f′(Z). Where outputs compete, raising one Z also lowers all the others."""
+        if self.competes:
+            return Y * (dY - sum_over_units(dY * Y))
+        return dY * self.slope(Z, Y)
+
+    @property
+    def saturates(self) -> bool:
+        return self.span[1] < inf
 
 
-ACTIVATIONS = {
-    f.name: f
-    for f in (
-        Activation("sigmoid", sigmoid, sigmoid_slope, span=(0, 1)),
-        Activation("tanh", tanh, tanh_slope, span=(-1, 1)),
-        Activation("relu", relu, relu_slope, cornered=True),
-        Activation("linear", linear, linear_slope),
-        Activation("step", step, step_slope, span=(0, 1), cornered=True),
-    )
-}
+def _softmax(Z: Node) -> Node:
+    E = exp(Z - largest(Z).named("max Z", r"\max Z"))  # the same ratios as exp(Z), with no overflow
+    return (E / sum_over_units(E)).written_as(exp(Z) / sum_over_units(exp(Z)))
+
+
+sigmoid = Activation(
+    "sigmoid",
+    f=lambda Z: 1 / (1 + exp(-Z)),
+    slope=lambda Z, Y: Y * (1 - Y),
+    torch="torch.sigmoid(z)",
+    symbol=Name("σ", r"\sigma"),
+    span=(0, 1),
+    steepest=0.25,
+)
+tanh = Activation(
+    "tanh", f=lambda Z: Z.apply(op.TANH), slope=lambda Z, Y: 1 - Y**2, torch="torch.tanh(z)", span=(-1, 1)
+)
+relu = Activation(
+    "relu",
+    f=lambda Z: maximum(0, Z),
+    slope=lambda Z, Y: Z > 0,
+    torch="torch.relu(z)",
+    span=(0, inf),
+    cornered=True,
+)
+leaky_relu = Activation(
+    "leaky-relu",
+    f=lambda Z: maximum(0.01 * Z, Z),
+    slope=lambda Z, Y: maximum(0.01, Z > 0),
+    torch="functional.leaky_relu(z)",
+    cornered=True,
+)
+silu = Activation(
+    "silu",
+    f=lambda Z: Z * sigmoid(Z),
+    slope=lambda Z, Y: Y + sigmoid(Z) * (1 - Y),
+    torch="functional.silu(z)",
+    span=(-0.2785, inf),
+    steepest=1.1,
+)
+linear = Activation("linear", f=copy, slope=lambda Z, Y: ONE, torch="z", is_linear=True)
+step = Activation(
+    "step",
+    f=lambda Z: Z >= 0,
+    slope=lambda Z, Y: constant(0).named("Θ′", r"\Theta'"),
+    torch="(z >= 0) + 0 * z",
+    span=(0, 1),
+    steepest=0,
+    cornered=True,
+)
+softmax = Activation(
+    "softmax",
+    f=_softmax,
+    slope=sigmoid.slope,  # of each output with its own Z
+    torch="torch.softmax(z, 1)",
+    span=(0, 1),
+    steepest=0.25,
+    competes=True,
+)
+
+ACTIVATIONS = {f.name: f for f in (sigmoid, tanh, relu, leaky_relu, silu, linear, step, softmax)}

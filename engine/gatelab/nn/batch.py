@@ -1,57 +1,41 @@
 """Rows as the maths takes them."""
 
-from functools import cached_property
+from dataclasses import dataclass
 
 import numpy as np
 
-from gatelab.graph.arrays import Array, Indices, Mask, across, blank
+from gatelab.graph.arrays import Array, Indices, frozen
 
 
+@dataclass(frozen=True, eq=False)
 class Batch:
-    """Inputs X and targets y as (units, rows). `matters` is None unless some target does not."""
+    """Inputs X and targets y, as (units, rows). With an axis of runs, each run has rows of its own."""
 
-    def __init__(self, X: Array, y: Array, matters: Mask | None, mean: bool) -> None:
-        self.X, self.y, self.matters, self.mean = X, y, matters, mean
-        self.size: int = X.shape[1]
-        self.share = np.array(1 / self.size if mean else 1.0)  # of one row in the loss
+    X: Array
+    y: Array
+    matters: Array | None = None  # 0 for each target that is a don't-care, if there are any
+    mean: bool = True  # is the loss averaged over the rows, or summed?
 
     @classmethod
     def of(cls, inputs: Array, targets: Array, mean: bool = True) -> "Batch":
-        """From [row][column] arrays."""
+        """From [row][column] arrays, in which a target of NaN is a don't-care."""
         matters = ~np.isnan(targets.T)
-        y = np.ascontiguousarray(np.where(matters, targets.T, 0))
-        return cls(np.ascontiguousarray(inputs.T), y, None if matters.all() else matters, mean)
+        X = np.ascontiguousarray(inputs.T)
+        y = np.where(matters, targets.T, 0)
+        return cls(frozen(X), frozen(y), None if matters.all() else frozen(matters * 1.0), mean)
+
+    @property
+    def size(self) -> int:
+        return int(self.X.shape[1])
+
+    @property
+    def arrays(self) -> list[Array]:
+        return [self.X, self.y] if self.matters is None else [self.X, self.y, self.matters]
+
+    def made_of(self, arrays: list[Array]) -> "Batch":
+        """A batch like this, with other `arrays`."""
+        X, y, *matters = arrays
+        return Batch(X, y, matters[0] if matters else None, self.mean)
 
     def take(self, rows: slice | Indices) -> "Batch":
-        """Some of the rows. Indices with a run axis give each run its own."""
-        matters = None if self.matters is None else self.matters[:, rows]
-        return Batch(self.X[:, rows], self.y[:, rows], matters, self.mean)
-
-    def shared(self, params: Array) -> "Batch":
-        """For all the runs of `params`. Each gets its own copy of y, since broadcasting is slower."""
-        runs, y = params.shape[1:], blank(self.y.shape, params)
-        y[...] = across(self.y, runs)
-        return Batch(
-            across(self.X, runs), y, None if self.matters is None else across(self.matters, runs), self.mean
-        )
-
-    def room_for_inputs(self, params: Array) -> Array:
-        """Room for X above a row of ones. One copy serves all runs that share X."""
-        shape = (len(self.X) + 1, self.size)
-        room = np.empty((*shape, 1)) if self.X.shape[2:] == (1,) else blank(shape, params)
-        room[-1] = 1
-        return room
-
-    @cached_property
-    def not_y(self) -> Array:
-        return 1 - self.y
-
-    @cached_property
-    def minus_y(self) -> Array:
-        return -self.y
-
-    @cached_property
-    def shares(self) -> Array:
-        """Each target's share in the loss, flattened."""
-        count = len(self.y) * self.size
-        return np.full(count, self.share) if self.matters is None else self.share * self.matters.ravel()
+        return self.made_of([array[:, rows] for array in self.arrays])

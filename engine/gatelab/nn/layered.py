@@ -1,78 +1,72 @@
 """The article's network, with any number of layers."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 
-import numpy as np
-from numpy import multiply
-
-from gatelab.graph.arrays import Array
-from gatelab.nn.activations import Activation
-from gatelab.nn.batch import Batch
-from gatelab.nn.layer import Layer
-from gatelab.nn.layout import Layout, hidden_names, output_names
+from gatelab.graph.nodes import Node, leaf
+from gatelab.nn.activations import Activation, sigmoid
+from gatelab.nn.layer import Layer, layer
+from gatelab.nn.layout import Layout, Matrix, hidden_names, output_names
 from gatelab.nn.losses import Loss
 
 
 @dataclass(frozen=True)
-class Dense:
+class Layered:
     inputs: tuple[str, ...]
-    hidden: tuple[int, ...]
+    hidden: tuple[int, ...]  # the units in each hidden layer
     outputs: int
-    activation: Activation
-    output_activation: Activation
+    activations: tuple[Activation, ...]  # one for each hidden layer, and then the output's
     loss: Loss
+    skip: bool = False  # do the inputs feed the output layer too?
 
-    def __str__(self) -> str:
-        sizes = "-".join(map(str, (len(self.inputs), *self.hidden, self.outputs)))
-        names = [self.activation.name] * bool(self.hidden)
-        names += [self.output_activation.name] * (not names or self.output_activation.name != "sigmoid")
-        return f"{sizes} {'/'.join(names)}"
+    steps = 1  # in time
 
-    @property
-    def activations(self) -> list[Activation]:
-        return [self.activation] * len(self.hidden) + [self.output_activation]
+    def forward(self, X: Node, W: Sequence[Node]) -> list[Layer]:
+        layers = []
+        Y = X
+        for f, W_hidden in zip(self.activations[:-1], W):
+            layers.append(layer(f, W_hidden, Y))
+            Y = layers[-1].Y
+        sources = [Y, X] if self.skip else [Y]
+        return [*layers, layer(self.activations[-1], W[-1], *sources)]
+
+    def input(self, rows: int) -> Node:
+        return leaf((len(self.inputs), rows))
 
     @cached_property
     def layout(self) -> Layout:
-        hidden = [hidden_names(size, 1 + sum(self.hidden[:n])) for n, size in enumerate(self.hidden)]
-        names = [self.inputs, *hidden, output_names(self.outputs)]
-        return Layout(*((units, sources) for sources, units in pairwise(names)))
+        blocks = []
+        sources = self.inputs
+        for n, size in enumerate(self.hidden):
+            units = hidden_names(size, first=1 + sum(self.hidden[:n]))
+            blocks.append((units, sources))
+            sources = units
+        return Layout(*blocks, (output_names(self.outputs), sources + self.inputs * self.skip))
 
-    def trace(self, params: Array, batch: Batch) -> "DenseTrace":
-        return DenseTrace(self, params, batch)
+    @property
+    def matrices(self) -> list[Matrix]:
+        return [Matrix(block) for block in self.layout.blocks]
 
+    @property
+    def is_convex(self) -> bool:
+        """Has its loss no plateau and no minimum but the lowest?"""
+        return not self.hidden and (self.loss.cancels_slope or self.activations[-1].is_linear)
 
-class DenseTrace:
-    def __init__(self, model: Dense, params: Array, batch: Batch) -> None:
-        self.gradient = np.zeros_like(params)
-        self.layers: list[Layer] = []
-        Y_prev = batch.room_for_inputs(params)
-        self._X = Y_prev[:-1]
-        for block, f in zip(model.layout.blocks, model.activations):
-            self.layers.append(Layer(f, block.of(params), block.of(self.gradient), Y_prev, params))
-            Y_prev = self.layers[-1].Y_and_ones
-        self.output, self._loss = self.layers[-1], model.loss
-        self._backwards = list(pairwise(reversed(self.layers)))
-        self.load(batch)
+    @property
+    def torch(self) -> list[str]:
+        lines = ["y = x"]
+        for n, f in enumerate(self.activations):
+            skips = self.skip and n == len(self.hidden)
+            lines.append(f"z = layer(weights[{n}], {'torch.cat([y, x], 1)' if skips else 'y'})")
+            lines.append(f"y = {f.torch}")
+        return lines
 
-    def load(self, batch: Batch) -> None:
-        self.batch, self._X[...] = batch, batch.X
-
-    def forward(self) -> None:
-        for layer in self.layers:
-            layer.forward()
-
-    def loss(self) -> Array:
-        return self._loss.total(self.output, self.batch)
-
-    def backward(self) -> Array:
-        """The output δ, then each hidden δ, then the gradient (1/N) Σ_rows δ·Y_prev."""
-        self._loss.delta(self.output, self.batch)
-        for following, layer in self._backwards:
-            layer.backward(following)
-        for layer in self.layers:
-            layer.sum_gradient()
-        multiply(self.gradient, self.batch.share, self.gradient)
-        return self.gradient
+    def __str__(self) -> str:
+        """Such as `2-4-1 sigmoid`, or `2-4-3-1 tanh,relu/linear`."""
+        *hidden, output = self.activations
+        sizes = "-".join(map(str, (len(self.inputs), *self.hidden, self.outputs)))
+        names = [",".join(f.name for f in (hidden if len(set(hidden)) > 1 else hidden[:1]))] if hidden else []
+        if output is not sigmoid or not hidden:
+            names.append(output.name)
+        return f"{sizes} {'/'.join(names)}{' + skip' * self.skip}"

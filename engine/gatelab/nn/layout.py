@@ -1,16 +1,13 @@
-"""What a model is: named blocks in one flat parameter array, and a trace that runs the maths on them."""
+"""All of a network's parameters lie in one flat array, as named blocks."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
-from gatelab.graph.arrays import Array, Mask, quietly
-from gatelab.nn.batch import Batch
-from gatelab.nn.layer import Layer
-from gatelab.nn.losses import Loss
+from gatelab.graph.arrays import Array, Mask, read_only
 from gatelab.text.errors import InputError, quoted
 
 BIAS = "bias"
@@ -44,6 +41,20 @@ class Block:
         return flat[self.start : self.stop].reshape(*self.shape, *flat.shape[1:])
 
 
+class Matrix(NamedTuple):
+    """Some columns of a block, which a network multiplies by as one."""
+
+    block: Block
+    columns: slice = slice(None)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.block.units), len(self.block.columns[self.columns])
+
+    def of(self, flat: Array) -> Array:
+        return self.block.of(flat)[:, self.columns]
+
+
 class Place(NamedTuple):
     block: int
     unit: int
@@ -74,7 +85,12 @@ class Layout:
         marks = np.zeros(self.size)
         for block in self.blocks:
             block.of(marks)[:, -1] = 1
-        return marks > 0
+        return read_only(marks > 0)
+
+    @property
+    def is_weight(self) -> Array:
+        """1 for a weight, and 0 for a bias."""
+        return np.where(self.is_bias, 0.0, 1.0)
 
     def place(self, index: int) -> Place:
         number, block = next((n, block) for n, block in enumerate(self.blocks) if index < block.stop)
@@ -114,46 +130,9 @@ class Layout:
         return found
 
 
-class Trace(Protocol):
-    """A model's maths, bound to one parameter array, with room for every intermediate of one batch."""
-
-    gradient: Array
-    output: Layer
-
-    @property
-    def layers(self) -> Sequence[Layer]: ...
-
-    def load(self, batch: Batch) -> None: ...
-
-    def forward(self) -> None: ...
-
-    def loss(self) -> Array: ...
-
-    def backward(self) -> Array: ...
-
-
-class Model(Protocol):
-    @property
-    def layout(self) -> Layout: ...
-
-    @property
-    def loss(self) -> Loss: ...
-
-    def trace(self, params: Array, batch: Batch) -> Trace: ...
-
-
 def output_names(count: int) -> tuple[str, ...]:
     return ("Y",) if count == 1 else tuple(f"Y{k + 1}" for k in range(count))
 
 
-def hidden_names(count: int, first: int = 1) -> tuple[str, ...]:
-    return tuple(f"h{k}" for k in range(first, first + count))
-
-
-def traced(model: Model, params: Array, batch: Batch) -> Trace:
-    """A forward and a backward pass."""
-    trace = model.trace(params, batch)
-    with quietly():
-        trace.forward()
-        trace.backward()
-    return trace
+def hidden_names(count: int, first: int = 1, letter: str = "h") -> tuple[str, ...]:
+    return tuple(f"{letter}{k}" for k in range(first, first + count))

@@ -1,59 +1,72 @@
-"""Each loss C of one output on one row, beside the output δ = ∂C/∂Z that it gives."""
+"""Each loss C, for one output on one row, beside its derivative."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import dataclass
 
-from numpy import logaddexp, multiply, square, subtract
-
-from gatelab.graph.arrays import Array
-from gatelab.nn.batch import Batch
+from gatelab.graph.functions import exp, largest, ln, log_add_exp, sum_over_units
+from gatelab.graph.nodes import Node
+from gatelab.nn.activations import Activation, sigmoid, softmax
 from gatelab.nn.layer import Layer
 
 
-def log_loss(output: Layer, batch: Batch) -> Array:
-    """−y·ln Y − (1 − y)·ln(1 − Y), as ln(e^((1 − y)·Z) + e^(−y·Z)), which stays exact when Y saturates."""
-    first, second = output.spare
-    logaddexp(multiply(batch.not_y, output.Z, first), multiply(batch.minus_y, output.Z, second), first)
-    return first
-
-
-def log_delta(output: Layer, batch: Batch) -> None:
-    """δ = Y − y: the sigmoid's slope cancels."""
-    subtract(output.Y, batch.y, output.delta)
-
-
-def squared_loss(output: Layer, batch: Batch) -> Array:
-    """½(Y − y)²"""
-    return square(output.Y - batch.y) / 2
-
-
-def squared_delta(output: Layer, batch: Batch) -> None:
-    """δ = (Y − y)·f′(Z)"""
-    output.f.slope(output.Y, output.slope)
-    multiply(output.Y - batch.y, output.slope, output.delta)
-
-
-class Loss(NamedTuple):
+@dataclass(frozen=True)
+class Loss:
     name: str
-    each: Callable[[Layer, Batch], Array]
-    derivative: Callable[[Layer, Batch], None]
+    of: Callable[[Layer, Node], Node]  # the output layer and the targets y
+    torch: str  # the same in PyTorch, of z, output and y
+    only_after: Activation | None = None  # the output that it is made for, whose slope it cancels
+    over_outputs: bool = False  # is its mean also taken over the outputs?
 
-    def delta(self, output: Layer, batch: Batch) -> None:
-        """A target that does not matter sends no error back."""
-        self.derivative(output, batch)
-        if batch.matters is not None:
-            output.delta *= batch.matters
-
-    def total(self, output: Layer, batch: Batch) -> Array:
-        """Summed over outputs and averaged over rows: one number for each run."""
-        total: Array = batch.shares.dot(self.each(output, batch).reshape(output.flat))
-        return total
+    @property
+    def cancels_slope(self) -> bool:
+        return self.only_after is not None
 
 
-LOSSES = {
-    loss.name: loss
-    for loss in (Loss("log", log_loss, log_delta), Loss("squared", squared_loss, squared_delta))
-}
+def _log(output: Layer, y: Node) -> Node:
+    Z = output.Z
+    Y = output.Y
+    C = log_add_exp((1 - y) * Z, -y * Z)  # from Z, so that it stays exact when Y saturates
+    C.rule = lambda d: [(Z, d * (Y - y))]  # the sigmoid's slope cancels
+    return C.written_as(-(y * ln(Y)) - (1 - y) * ln(1 - Y))
 
-# Rosenblatt's rule, W ← W − η·(Y − y)·x, is this δ for a step unit. It is not the gradient of anything.
-ROSENBLATT = Loss("rosenblatt", squared_loss, log_delta)
+
+def _cross_entropy(output: Layer, y: Node) -> Node:
+    Z = output.Z
+    Y = output.Y
+    lowered = Z - largest(Z).named("max Z", r"\max Z")
+    C = y * (ln(sum_over_units(exp(lowered))) - lowered)
+    # A row's targets usually add up to 1, and then δ is Y − y here too.
+    C.rule = lambda d: [(Z, (Y * sum_over_units(d * y) - d * y).written_as(Y - y))]
+    return C.written_as(-(y * ln(Y)))
+
+
+def _half_squared(output: Layer, y: Node) -> Node:
+    Y = output.Y
+    C = (Y - y) ** 2 / 2
+    C.rule = lambda d: [(Y, d * (Y - y))]
+    return C
+
+
+def _squared(output: Layer, y: Node) -> Node:
+    return (output.Y - y) ** 2
+
+
+def _rosenblatt(output: Layer, y: Node) -> Node:
+    """Rosenblatt's rule, W ← W − η·(Y − y)·x, takes a step's slope to be 1. It is not a true gradient."""
+    C = _half_squared(output, y)
+    C.rule = lambda d: [(output.Z, d * (output.Y - y))]
+    return C
+
+
+log = Loss("log", _log, 'functional.binary_cross_entropy_with_logits(z, y, reduction="none")', sigmoid)
+cross_entropy = Loss("log", _cross_entropy, "-y * torch.log_softmax(z, 1)", softmax)
+squared = Loss("squared", _half_squared, "(output - y) ** 2 / 2")
+mse = Loss("mse", _squared, 'functional.mse_loss(output, y, reduction="none")', over_outputs=True)
+ROSENBLATT = Loss("rosenblatt", _rosenblatt, "(output + (z - z.detach()) - y) ** 2 / 2")
+
+LOSSES = (log, cross_entropy, squared, mse)
+
+
+def losses_after(output: Activation) -> dict[str, Loss]:
+    """Those that suit an output, by name, with the usual one first."""
+    return {loss.name: loss for loss in LOSSES if loss.only_after in (output, None)}

@@ -1,67 +1,66 @@
-"""From a gradient to the direction of a step, by PyTorch's formulas. The update is W ← W − η·rate·direction.
+"""From a gradient g to the direction of a step, by PyTorch's formulas.
 
-Each keeps its `memory`, arrays shaped like the parameters, up to date in place. t counts updates from 1.
+Each optimizer takes g, its memory from the update before, and its `Tuning`. It gives the direction, and then
+its new memory.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
+from gatelab.graph.functions import sqrt
+from gatelab.graph.nodes import Node, constant
 
-from gatelab.graph.arrays import Array
-
-MOMENTUM, RMSPROP_DECAY, ADAM_DECAYS, EPSILON = 0.9, 0.99, (0.9, 0.999), 1e-8
-
-
-def sgd(g: Array, memory: Sequence[Array], t: int) -> Array:
-    return g
+α = constant(0.99).named("α", r"\alpha")
+β1 = constant(0.9).named("β1", r"\beta_1")
+β2 = constant(0.999).named("β2", r"\beta_2")
+ε = constant(1e-8).named("ε", r"\varepsilon")
 
 
-def momentum(g: Array, memory: Sequence[Array], t: int) -> Array:
-    """v ← μ·v + g"""
-    (v,) = memory
-    v *= MOMENTUM
-    v += g
-    return v
+class Tuning(NamedTuple):
+    μ: Node  # momentum's coefficient
+    t: Node  # counts the updates, from 1
 
 
-def rmsprop(g: Array, memory: Sequence[Array], t: int) -> Array:
-    """g / (√s + ε), where s is a running mean of g²"""
-    s = _running_mean(memory[0], g * g, RMSPROP_DECAY)
-    return g / (np.sqrt(s) + EPSILON)
+def _sgd(g: Node, tuning: Tuning) -> tuple[Node]:
+    return (g,)
 
 
-def adam(g: Array, memory: Sequence[Array], t: int) -> Array:
-    """m / (√s + ε), from running means of g and of g², each corrected for having started at 0"""
-    first, second = ADAM_DECAYS
-    m, s = _running_mean(memory[0], g, first), _running_mean(memory[1], g * g, second)
-    direction: Array = m / (1 - first**t) / (np.sqrt(s / (1 - second**t)) + EPSILON)
-    return direction
+def _momentum(g: Node, v: Node, tuning: Tuning) -> tuple[Node, Node]:
+    v = tuning.μ * v + g
+    return v, v
 
 
-def _running_mean(mean: Array, new: Array, decay: float) -> Array:
-    mean *= decay
-    mean += (1 - decay) * new
-    return mean
+def _rmsprop(g: Node, s: Node, tuning: Tuning) -> tuple[Node, Node]:
+    s = α * s + (1 - α) * g**2
+    return g / (sqrt(s) + ε), s
 
 
-def penalised(g: Array, W: Array, is_weight: Array, l1: float, l2: float) -> Array:
-    """g + λ₁·sign(W) + λ₂·W, but never for a bias"""
-    return g + is_weight * (l1 * np.sign(W) + l2 * W)
+def _adam(g: Node, m: Node, s: Node, tuning: Tuning) -> tuple[Node, Node, Node]:
+    """Running means of g and of g², each corrected for having started at 0."""
+    m = β1 * m + (1 - β1) * g
+    s = β2 * s + (1 - β2) * g**2
+    m_corrected = m / (1 - β1**tuning.t)
+    s_corrected = s / (1 - β2**tuning.t)
+    return m_corrected / (sqrt(s_corrected) + ε), m, s
 
 
-class Optimizer(NamedTuple):
+@dataclass(frozen=True)
+class Optimizer:
     name: str
     memory: tuple[str, ...]  # the symbols of what it remembers
-    direction: Callable[[Array, Sequence[Array], int], Array]
+    direction: Callable[..., tuple[Node, ...]]
+    torch: str  # the same in PyTorch, of weights and stage
+    usual_lr: float
+    adaptive: bool = False  # is the size of its step independent of the gradient's?
 
 
 OPTIMIZERS = {
     optimizer.name: optimizer
     for optimizer in (
-        Optimizer("sgd", (), sgd),
-        Optimizer("momentum", ("v",), momentum),
-        Optimizer("rmsprop", ("s",), rmsprop),
-        Optimizer("adam", ("m", "s"), adam),
+        Optimizer("sgd", (), _sgd, "torch.optim.SGD(weights)", 1),
+        Optimizer("momentum", ("v",), _momentum, 'torch.optim.SGD(weights, momentum=stage["momentum"])', 0.3),
+        Optimizer("rmsprop", ("s",), _rmsprop, "torch.optim.RMSprop(weights)", 0.03, True),
+        Optimizer("adam", ("m", "s"), _adam, "torch.optim.Adam(weights)", 0.03, True),
     )
 }

@@ -14,6 +14,7 @@ from gatelab.graph.arrays import Array, Indices
 
 # Streams keep a seed's uses apart. Shuffling takes the epoch as its stream, and a task its length.
 WEIGHTS, ROTATION, POINTS, NOISE = range(2**62, 2**62 + 4)
+FRESH = 2**63  # and on from there, for each epoch's own sequences
 
 
 def shuffled(count: int, seeds: Indices, epoch: int) -> Indices:

@@ -1,89 +1,90 @@
-"""H_t = f(Whh·H_(t−1) + Wxh·x_t + bh) and Y = σ(Why·H_T + by), with backpropagation through time."""
+"""A cell that reads a sequence, and an output layer on its last state: Y = σ(Why·H_T + by)."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
-from numpy import multiply
-
-from gatelab.graph.arrays import Array, blank, matrix_product, transposed
-from gatelab.nn.activations import ACTIVATIONS, Activation
-from gatelab.nn.batch import Batch
-from gatelab.nn.layer import Layer
-from gatelab.nn.layout import Layout, hidden_names, output_names
-from gatelab.nn.losses import LOSSES
+from gatelab.graph.nodes import Node, constant, leaf
+from gatelab.graph.scan import Scan
+from gatelab.nn.activations import Activation, sigmoid, tanh
+from gatelab.nn.cells import Cell, Named
+from gatelab.nn.layer import Layer, layer
+from gatelab.nn.layout import Layout, Matrix, hidden_names, output_names
+from gatelab.nn.losses import Loss, log
 from gatelab.text.wording import counted
 
 
 @dataclass(frozen=True)
 class Recurrent:
-    """A row of the table is a sequence, with one input for each time step."""
+    """A row of the table is a sequence: the inputs of its first time step, then of its second, and so on."""
 
+    cell: Cell
     units: int
-    activation: Activation
-    loss = LOSSES["log"]
+    steps: int
+    activation: Activation = tanh
+    inputs: tuple[str, ...] = ("x",)  # at each time step
+    output_activation: Activation = sigmoid
+    loss: Loss = log
 
-    def __str__(self) -> str:
-        return counted(self.units, f"{self.activation.name} unit")
+    outputs = 1
+    is_convex = False
+
+    def forward(self, X: Node, W: Sequence[Node]) -> list[Layer]:
+        def step(*before: Node) -> list[Node]:
+            named = self.step(W, X, before)
+            return [named[state] for state in self.cell.states]
+
+        zeros = [constant(0, (self.units, X.shape[1])) for _ in self.cell.states]
+        H_T = Scan(step, zeros, self.steps).last(0)
+        return [layer(self.output_activation, W[-1], H_T)]
+
+    def step(self, W: Sequence[Node], x: Node, before: Sequence[Node]) -> Named:
+        """One time step of the cell."""
+        return self.cell.step(self.activation, dict(zip(self.cell_matrices, W)), x, *before)
+
+    def input(self, rows: int) -> Node:
+        return leaf((len(self.inputs), rows), self.steps)
 
     @cached_property
     def layout(self) -> Layout:
-        """[Whh | Wxh | bh] is one matrix, and [Why | by] another."""
+        """Each of the cell's blocks is [Whh | Wxh | bh], and the last block is [Why | by]."""
         hidden = hidden_names(self.units)
-        return Layout((hidden, (*hidden, "x")), (output_names(1), hidden))
+        gates = [hidden_names(self.units, letter=letter) for letter in self.cell.blocks]
+        return Layout(*((units, hidden + self.inputs) for units in gates), (output_names(1), hidden))
 
-    def trace(self, params: Array, batch: Batch) -> "RecurrentTrace":
-        return RecurrentTrace(self, params, batch)
+    @cached_property
+    def cell_matrices(self) -> dict[str, Matrix]:
+        matrices = {}
+        for letter, block in zip(self.cell.blocks, self.layout.blocks):
+            if letter == self.cell.split:
+                matrices[letter + "h"] = Matrix(block, slice(self.units))
+                matrices[letter + "x"] = Matrix(block, slice(self.units, None))
+            else:
+                matrices[letter] = Matrix(block)
+        return matrices
 
+    @property
+    def matrices(self) -> list[Matrix]:
+        return [*self.cell_matrices.values(), Matrix(self.layout.blocks[-1])]
 
-class RecurrentTrace:
-    """Arrays lead with time. S[t] = (H_t, x_(t+1), 1) is all that step t + 1 takes in."""
+    @property
+    def activations(self) -> tuple[Activation, ...]:
+        return self.activation, self.output_activation
 
-    def __init__(self, model: Recurrent, params: Array, batch: Batch) -> None:
-        n, T, (cell, head) = model.units, len(batch.X), model.layout.blocks
-        self.gradient = np.zeros_like(params)
-        self._f, self._loss, self._product = model.activation, model.loss, matrix_product(params)
-        self._W, self._dW = cell.of(params), cell.of(self.gradient)
-        S = blank((T + 1, n + 2, batch.size), params)
-        S[0, :n], S[:, n:] = 0, 1
-        self._x, self.H = S[:-1, n], S[1:, :n]
-        self._slope, self.delta = (blank((T, n, batch.size), params) for _ in range(2))
-        self._shares = blank((T, *cell.shape), params)  # each time step's part of the gradient
-        self._Z, self._returned = (blank((size, batch.size), params) for size in (n, n + 2))
-        # No input follows the last step, so the ones in its place serve the output's bias.
-        self.output = Layer(
-            ACTIVATIONS["sigmoid"], head.of(params), head.of(self.gradient), S[T, : n + 1], params
-        )
-        self.layers = [self.output]
-        self._forwards = list(zip(S, self.H))
-        self._backwards = list(zip(self._slope, self.delta, S.swapaxes(1, 2), self._shares))[::-1]
-        self.load(batch)
+    @property
+    def torch(self) -> list[str]:
+        inputs = len(self.inputs)
+        return [
+            f"f = lambda z: {self.activation.torch}",
+            f"Whh, Wxh, bh = torch.cat(weights[:-1]).split([{self.units}, {inputs}, 1], 1)",
+            "bh = bh[:, 0]",
+            f"state = [torch.zeros(len(x), {self.units})] * {len(self.cell.states)}",
+            f"for x_t in x.split({inputs}, 1):",
+            f"    state = {self.cell.torch}",
+            "z = layer(weights[-1], state[0])",
+            f"y = {self.output_activation.torch}",
+        ]
 
-    def load(self, batch: Batch) -> None:
-        self.batch, self._x[...] = batch, batch.X
-
-    def forward(self) -> None:
-        product, f, W, Z = self._product, self._f.apply, self._W, self._Z
-        for S, H in self._forwards:
-            product(W, S, Z)
-            f(Z, H)
-        self.output.forward()
-
-    def loss(self) -> Array:
-        return self._loss.total(self.output, self.batch)
-
-    def backward(self) -> Array:
-        """δ_t = f′(Z_t)·∂L/∂H_t, ∂L/∂H_(t−1) = Whhᵀ·δ_t, and the gradient sums δ_t·S_(t−1) over time."""
-        product, W_T, returned = self._product, transposed(self._W), self._returned
-        dH = returned[:-2]
-        self._loss.delta(self.output, self.batch)
-        self.output.sum_gradient()
-        product(transposed(self.output.W), self.output.delta, returned[:-1])
-        self._f.slope(self.H, self._slope)
-        for slope, delta, S_T, share in self._backwards:
-            multiply(slope, dH, delta)
-            product(delta, S_T, share)
-            product(W_T, delta, returned)
-        self._shares.sum(axis=0, out=self._dW)
-        multiply(self.gradient, self.batch.share, self.gradient)
-        return self.gradient
+    def __str__(self) -> str:
+        kind = self.cell.name.upper() if self.cell.gated else self.activation.name
+        return counted(self.units, f"{kind} unit")

@@ -6,7 +6,7 @@ import numpy as np
 
 from gatelab.graph.arrays import Array
 from gatelab.nn.layout import Layout
-from gatelab.nn.random_numbers import ROTATION, WEIGHTS, normal, uniform
+from gatelab.nn.random_numbers import WEIGHTS, uniform
 
 # Each random start's limit L in W ~ U(−L, L), from a layer's fan-in and fan-out.
 LIMITS = {
@@ -16,13 +16,12 @@ LIMITS = {
 }
 
 STARTS = {
-    "glorot": "W ~ U(±√(6/(fan-in + fan-out))), b = 0",
-    "xavier": "W ~ U(±1/√fan-in), b = 0",
+    "glorot": "W ~ U(±√(6/(fan-in + fan-out))), b = 0: PyTorch's Xavier",
+    "xavier": "W ~ U(±1/√fan-in), b = 0: the article's Xavier; PyTorch's is glorot",
     "he": "W ~ U(±√(6/fan-in)), b = 0",
     "zeros": "W = 0, b = 0",
     "suggested": "W = k/n into and out of hidden unit k of n, b = 0",
 }
-RECURRENT_STARTS = ("uniform", "orthogonal", "identity")
 
 
 def draw(layout: Layout, start: str | tuple[float, float], seed: int) -> Array:
@@ -54,23 +53,3 @@ def _suggested(layout: Layout) -> Array:
         out_of = ramp(block.sources, block is not layout.blocks[0])
         block.of(params)[:, :-1] = np.outer(into, out_of)
     return params
-
-
-def draw_recurrent(layout: Layout, start: str, radius: float | None, seed: int) -> Array:
-    """Biases of 0 and weights from U(±1/√fan-in), which for Wxh is U(±1). Whh is then made as asked."""
-    n = len(layout.blocks[0].units)
-    params = np.where(layout.is_bias, 0, (2 * uniform((layout.size,), seed, WEIGHTS) - 1) / sqrt(n))
-    layout.blocks[0].of(params)[:, n] *= sqrt(n)
-    Whh = layout.blocks[0].of(params)[:, :n]
-    if start == "identity":
-        Whh[...] = np.eye(n)
-    elif start == "orthogonal":
-        Q, R = np.linalg.qr(normal((n, n), seed, ROTATION))
-        Whh[...] = Q * np.sign(R.diagonal())  # which makes every orthogonal matrix equally likely
-    if radius is not None:
-        Whh *= radius / spectral_radius(Whh)
-    return params
-
-
-def spectral_radius(matrix: Array) -> float:
-    return float(np.abs(np.linalg.eigvals(matrix)).max())

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -53,14 +53,26 @@ class Whole:
 
 
 class Choice:
-    def __init__(self, options: Iterable[str]) -> None:
-        self.options = tuple(options)
+    def __init__(self, options: Collection[str]) -> None:
+        self._options = options
+
+    @property
+    def options(self) -> tuple[str, ...]:
+        return tuple(self._options)
 
     def __call__(self, value: Any) -> str:
         choice = str(value).strip().lower()
         if choice not in self.options:
             raise InputError(f"{quoted(value)} is not one of {', '.join(self.options)}")
         return choice
+
+
+class Choices(Choice):
+    """One choice, or several with commas between. If they are all the same, they are one."""
+
+    def __call__(self, value: Any) -> str:
+        choices = [Choice.__call__(self, part) for part in _parts(value, r"[\s,]+")]
+        return ",".join(choices if len(set(choices)) > 1 else choices[:1]) or super().__call__(value)
 
 
 class Switch(Choice):

@@ -1,127 +1,148 @@
-"""Training many starts of one set-up at once, each to the end that it would reach alone."""
+"""Training many starts at once, each to the end that it would reach alone."""
 
-from collections.abc import Generator, Iterator
-from typing import NamedTuple
+from collections.abc import Generator, Iterator, Sequence
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from gatelab.graph.arrays import Array, Indices, Mask
-from gatelab.lab.setup import Setup
-from gatelab.nn.batch import Batch
-from gatelab.train.trainer import Trainer
+from gatelab.graph.arrays import Array, Indices, Mask, quietly
+from gatelab.train.stopping import StoppingRule
+from gatelab.train.stretch import Stretch
+from gatelab.train.trainer import Trainer, Training
 
-_CROWD, _CACHE = 1000, 120_000  # the most runs at once, and about how many activities stay in cache
+_LOGGED = 200_000  # about how many numbers a stretch records, over all its runs and epochs
 
 
-class Result(NamedTuple):
+class Ending(NamedTuple):
     seed: int
     epochs: int
     stop: str
-    solved: bool | None
     loss: float
-    solved_at: int | None  # the epoch from which it stayed solved
-    centre: bool | None  # is the middle of the inputs in the high class?
-    test_accuracy: float | None
+    params: Array
+    learned_at: int  # the epoch from which every training row stayed right; beyond the end if it never did
 
 
-def crowd_size(setup: Setup) -> int:
-    return max(1, min(_CROWD, _CACHE // (setup.activity + setup.model.layout.size)))
+class Task(Protocol):
+    """What the starts have in common."""
+
+    @property
+    def training(self) -> Training: ...
+
+    @property
+    def stopping(self) -> StoppingRule: ...
+
+    @property
+    def activity(self) -> int: ...
+
+    @property
+    def stride(self) -> int: ...
+
+    def start(self, seed: int) -> Array: ...
+
+    def learned(self, stretch: Stretch, seeds: Indices) -> Mask:
+        """Is every training row right? For each epoch and run."""
+
+    def solved(self, stretch: Stretch, seeds: Indices, learned: Mask, where: Mask) -> Mask:
+        """For each epoch that was trained, and each run. It need be right only `where` it is asked."""
 
 
-def train_crowd(setup: Setup, rates: Array, seeds: range, results: list[Result]) -> Iterator[None]:
-    """Add each seed's result to `results`. Yields after each epoch, so that the caller can do other things.
+def train_starts(
+    task: Task, rates: Array, seeds: Sequence[int], maxit: int, endings: list[Ending]
+) -> Iterator[None]:
+    """Add each seed's ending to `endings`. Yields often, so that the caller can do other things.
 
     Small networks are fastest with their runs interleaved, but that rounds unlike one network alone. While
     the loss falls, the difference stays in the last digits. Once a run overshoots it can grow until it
     changes the outcome, so such runs start again stacked, which rounds exactly as one network does.
     """
     waiting = np.array(seeds)
-    found: list[Result] = []
-    settings = setup.settings
-    smooth = not (
-        setup.rosenblatt or setup.optimizer.memory or settings.l1 or settings.l2 or settings.recurrent
-    )
-    if len(waiting) >= 20 and setup.activity <= 200 and setup.updates == 1 and smooth:
-        waiting = yield from _Crowd(setup, rates, waiting, found, interleaved=True).train()
+    if len(waiting) >= 20 and task.activity <= 200 and _falls_smoothly(task):
+        waiting = yield from _Group(task, rates, waiting, endings, interleaved=True).train(maxit)
     if len(waiting):
-        yield from _Crowd(setup, rates, waiting, found, interleaved=False).train()
-    results += sorted(found)
+        yield from _Group(task, rates, waiting, endings, interleaved=False).train(maxit)
 
 
-class _Crowd:
+def _falls_smoothly(task: Task) -> bool:
+    """Does the loss fall at every epoch, unless the run overshoots?"""
+    rule = task.training.rule
+    rows = task.training.rows
+    bumpy = task.stopping.jumps or rule.optimizer.memory or rule.l1 or rule.l2 or rows.draw
+    return rows.updates == 1 and task.training.network.steps == 1 and not bumpy
+
+
+class _Group:
     def __init__(
-        self, setup: Setup, rates: Array, seeds: Indices, found: list[Result], interleaved: bool
+        self, task: Task, rates: Array, seeds: Indices, endings: list[Ending], interleaved: bool
     ) -> None:
-        self._setup, self._found, self._interleaved = setup, found, interleaved
-        starts = np.array([setup.start(seed) for seed in seeds.tolist()]).T
-        self._trainer = Trainer(setup, rates, np.ascontiguousarray(starts) if interleaved else starts, seeds)
-        self._bounds: tuple[Array, Array] | None = None
-        self._solved_at = np.zeros(len(seeds), np.int64)
+        self._task = task
+        self._rates = rates
+        self._endings = endings
+        self._interleaved = interleaved
+        self._given_up: list[int] = []
+        self._begin(seeds, np.zeros(len(seeds), np.int64))
+        starts = np.array([task.start(seed) for seed in seeds.tolist()]).T
+        self._trainer.take_up(0, [starts], 0)
 
-    def train(self) -> Generator[None, None, Indices]:
+    def _begin(self, seeds: Indices, learned_at: Indices) -> None:
+        self._seeds = seeds
+        self._learned_at = learned_at
+        self._going = np.ones(len(seeds), bool)
+        by_size = _LOGGED // (len(seeds) * (len(self._rates) + self._task.training.rows.table.y.size))
+        self._stride = max(1, min(by_size, self._task.stride))
+        self._trainer = Trainer(self._task.training, self._rates, seeds, self._stride, self._interleaved)
+
+    def train(self, maxit: int) -> Generator[None, None, Indices]:
         """Returns the seeds that it gave up on."""
-        settings, given_up = self._setup.settings, list[int]()
-        loss = self._trainer.evaluate()
-        going = np.isfinite(loss)
-        self._note(0)
-        self._finish(~going, self._trainer.params, loss, 0, "diverged")
-        for epoch in range(1, settings.maxit + 1):
-            trainer, last = self._trainer, loss
-            before = trainer.params if self._interleaved else trainer.params.copy("K")
-            loss = trainer.epoch(epoch - 1)
-            change = trainer.progress(last, loss)
-            if self._interleaved and change.max(where=going, initial=-np.inf) <= -settings.conv:
-                self._note(epoch)  # the usual case: every loss fell, and none has converged
-                yield
-                continue
-            if self._interleaved:
-                sound = change <= 1e-12
-                given_up += trainer.seeds[going & ~sound].tolist()
-            else:
-                sound = np.isfinite(loss) & trainer.finite.all(axis=0)
-                self._finish(going & ~sound, before, last, epoch - 1, "diverged")
-            self._note(epoch)
-            converged = going & sound & (np.abs(change) < settings.conv)
-            self._finish(converged, trainer.params, loss, epoch, "converged")
-            going &= sound & ~converged
-            if not (count := np.count_nonzero(going)):
-                break
-            if count < 0.8 * len(going):
-                self._trainer, self._solved_at = trainer.subset(going), self._solved_at[going]
-                loss, going = self._trainer.evaluate(), going[going]
+        epoch = 0
+        while True:
+            stretch = self._trainer.train(min(self._stride, maxit - epoch))
+            epoch += stretch.epochs
+            with quietly():
+                self._review(stretch, is_last=epoch == maxit)
+            if not self._going.any():
+                return np.array(self._given_up, np.int64)
+            if self._going.mean() < 0.8:
+                going = self._going
+                self._begin(self._seeds[going], self._learned_at[going])
+                self._trainer.take_up(epoch, list(stretch.carried[-1][..., going]), stretch.updates)
             yield
-        self._finish(going, self._trainer.params, loss, settings.maxit, "max-epochs")
-        return np.array(given_up, np.int64)
 
-    def _note(self, epoch: int) -> None:
-        table, Y = self._setup.table, self._trainer.trace.output.Y
-        if table.classes:
-            if self._bounds is None or self._bounds[0].shape != Y.shape:
-                self._bounds = table.bounds(Y)
-            np.putmask(self._solved_at, ~np.logical_and.reduce(table.right(Y, self._bounds)), epoch + 1)
+    def _review(self, stretch: Stretch, is_last: bool) -> None:
+        """End the runs that end within a stretch, each at its own epoch."""
+        task = self._task
+        learned = task.learned(stretch, self._seeds)
+        sound = stretch.finite()
+        if self._interleaved:
+            sound[1:] &= task.stopping.loss_changes(stretch) <= 1e-12
 
-    def _finish(self, which: Mask, params: Array, loss: Array, epoch: int, stop: str) -> None:
-        if not which.any():
-            return
-        setup, params = self._setup, params[:, which]
-        columns = self._trainer.seeds[which], loss[which], self._solved_at[which]
-        for its, centre, seed, its_loss, solved_at in zip(
-            params.T, self._centres(params), *(c.tolist() for c in columns)
-        ):
-            tested, learned = setup.tested(np.array(its)), solved_at <= epoch if setup.table.classes else None
-            solved = learned if (passed := setup.passes(tested)) is None else passed
-            since = solved_at if solved and learned else None
-            self._found.append(
-                Result(
-                    seed, epoch, stop, solved, its_loss, since, centre, tested.accuracy if tested else None
-                )
-            )
+        def solved(where: Mask) -> Mask:
+            return task.solved(stretch, self._seeds, learned, where & self._going)
 
-    def _centres(self, params: Array) -> list[bool | None]:
-        setup, table = self._setup, self._setup.table
-        if setup.settings.recurrent or not table.classes:
-            return [None] * params.shape[1]
-        batch = Batch.of(setup.features(table.centre[None]), table.targets[:1])
-        trace = setup.model.trace(params := np.asfortranarray(params), batch.shared(params))
-        trace.forward()
-        return list((trace.output.Y[0, 0] > table.midpoint).tolist())
+        converged = np.zeros_like(sound)
+        converged[1:] = task.stopping.met_in(stretch, solved)
+        events = converged | ~sound
+        for run in np.flatnonzero(self._going & (events.any(axis=0) | is_last)).tolist():
+            self._going[run] = False
+            at = int(events[:, run].argmax())
+            if not events[at, run]:
+                self._end(stretch, learned, run, stretch.epochs, "max-epochs")
+            elif sound[at, run]:
+                self._end(stretch, learned, run, at, "converged")
+            elif self._interleaved:
+                self._given_up.append(int(self._seeds[run]))
+            else:
+                self._end(stretch, learned, run, max(at - 1, 0), "diverged")
+        unlearned = np.flatnonzero(~learned.all(axis=0))
+        self._learned_at[unlearned] = _after_last_miss(stretch.first, learned[:, unlearned])
+
+    def _end(self, stretch: Stretch, learned: Mask, run: int, at: int, stop: str) -> None:
+        so_far = learned[: at + 1, run]
+        learned_at = self._learned_at[run] if so_far.all() else _after_last_miss(stretch.first, so_far)
+        seed = int(self._seeds[run])
+        params = stretch.params[at, :, run].copy()
+        loss = stretch.losses.item(at, run)
+        self._endings.append(Ending(seed, stretch.first + at, stop, loss, params, int(learned_at)))
+
+
+def _after_last_miss(first: int, learned: Mask) -> Indices:
+    return np.asarray(first + len(learned) - learned[::-1].argmin(axis=0))

@@ -1,188 +1,208 @@
-"""Gradient descent, in place, on one network or along a run axis."""
+"""Gradient descent, on one network or along an axis of runs. A whole epoch is one program on the tape."""
 
-from collections.abc import Iterable
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from math import isfinite, nan
-from typing import Literal, NamedTuple, TypeVar
 
 import numpy as np
-from numpy import multiply, subtract
 
-from gatelab.graph.arrays import Array, Indices, Mask, across, frozen, quietly
-from gatelab.lab.setup import Setup
+from gatelab.graph import operations as op
+from gatelab.graph.arrays import Array, Indices, across, frozen, quietly
+from gatelab.graph.nodes import Node, ordered
+from gatelab.graph.player import Player, play
+from gatelab.graph.tape import Call, Loop, Program, Runs, Tape, Turns
 from gatelab.nn.batch import Batch
-from gatelab.nn.layout import Trace
-from gatelab.nn.random_numbers import shuffled
-
-Losses = TypeVar("Losses", float, Array)
+from gatelab.nn.network import Network
+from gatelab.nn.passes import cached_plan, graph_for, loading, recording
+from gatelab.nn.update import UpdateRule, update_graph
+from gatelab.train.rows import Rows
+from gatelab.train.stretch import Ledger, Stretch
 
 
 @dataclass(frozen=True, eq=False)
-class State:
-    """All that the next epoch depends on, and what the last one did."""
+class Training:
+    """What is trained, on what, and how."""
 
-    epoch: int
-    params: Array
-    change: Array
-    loss_change: float = nan  # NaN at the start and after an edit
-    memory: tuple[Array, ...] = ()  # the optimizer's, empty until its first update
-    updates: int = 0  # that the optimizer has made
-
-
-@dataclass(frozen=True)
-class Divergence:
-    """The first epoch whose numbers were not all finite."""
-
-    epoch: int
-    parameter: int | None  # None where only the loss overflowed
-
-
-class Stretch(NamedTuple):
-    """Some epochs of training: where they ended, and the loss before them and after each."""
-
-    state: State
-    losses: list[float]
-    converged: bool = False
-    divergence: Divergence | None = None
+    network: Network
+    rows: Rows
+    rule: UpdateRule
 
 
 class Trainer:
-    def __init__(self, setup: Setup, rates: Array, params: Array, seeds: Indices | None = None) -> None:
-        """`params` is copied. With a run axis, `seeds` gives each run its own order of rows."""
-        self.setup, self.rates, self.params = setup, rates, np.array(params)
-        self.seeds = np.array(setup.seed) if seeds is None else seeds
-        self._step_size, self._step = np.empty_like(self.params), np.empty_like(self.params)
-        with quietly():
-            self._step_size[...] = across(setup.settings.lr * rates, params.shape[1:])
-        self.memory, self.updates = [np.zeros_like(self.params) for _ in setup.optimizer.memory], 0
-        self._direction, self._penalty = setup.optimizer.direction, setup.settings.l1 or setup.settings.l2
-        self._rosenblatt, self._clip = setup.rosenblatt, setup.settings.clip
+    def __init__(
+        self,
+        training: Training,
+        rates: Array,
+        seeds: Indices,
+        most_epochs: int = 1,
+        interleaved: bool = False,
+    ) -> None:
+        """`seeds` is one number, or one for each run. A stretch has at most `most_epochs`."""
+        self._network = training.network
+        self._rows = training.rows
+        self._rule = training.rule
+        self._rates = rates
+        self._seeds = seeds
+        self._most_epochs = most_epochs
+        self._runs = Runs(len(seeds) if seeds.ndim else None, interleaved)
+        self._ledger = Ledger(1 + len(self._rule.optimizer.memory), len(rates), self._rows.table.y.shape)
+        # All that is worth recording about an epoch lies in one array, so that one call logs it.
+        self._entry = self._runs.blank(self._ledger.size)
+        self._now = self._ledger.read(self._entry[None], 0, 0, 0)
+        self._gradient = self._runs.blank(len(rates))
+        self._counter = np.zeros((1, 1))
+        self._epoch = 0
+        self._updates = 0
+        self._evaluated = False  # is the forward pass for the present parameters done?
 
-        size, count = setup.batch_size, len(setup.table)
-        self._parts = [slice(first, first + size) for first in range(0, count, size)] if size < count else []
-        self._in_order = [setup.batch.take(part).shared(self.params) for part in self._parts]
-        self._traces: dict[int, Trace] = {}  # by batch size
-        self._ended: tuple[State, float] | None = None  # where `train` left off, with its forward pass done
+    def take_up(self, epoch: int, carried: Sequence[Array], updates: int) -> None:
+        """Go on from some parameters, followed by the optimizer's memory if it has any yet."""
+        self._epoch = epoch
+        self._updates = updates
+        self._counter.fill(updates)
+        self._now.carried[0, len(carried) :] = 0
+        for mine, given in zip(self._now.carried[0], carried):
+            mine[...] = given
+        self._evaluated = False
+
+    def train(self, epochs: int) -> Stretch:
+        self._begin()
+        with quietly():
+            if self._rows.shuffled or self._rows.fresh:
+                for turn in range(epochs):
+                    self._stage_rows(self._epoch + turn)
+                    self._player.play(turn, 1)
+            else:
+                self._player.play(0, epochs)
+        return self._end(epochs)
+
+    def train_in_pieces(self) -> Generator[None, None, Stretch]:
+        """One long epoch, with many chances to do something else. Resume it only under `quietly`."""
+        self._begin()
+        self._stage_rows(self._epoch)
+        yield from self._player.play_in_pieces(0)
+        return self._end(1)
+
+    def updates(self, whole_gradient: Array | None = None) -> Iterator[list[Array]]:
+        """The parameters and memory after each update of one epoch. A gradient, if given, is the only one."""
+        self._evaluated = False
+        self._stage_rows(self._epoch)
+        if whole_gradient is not None:
+            self._gradient[...] = whole_gradient
+        for loop in self._batch_loops if whole_gradient is None else [Loop(1, self._update)]:
+            player = Player(loop)
+            for turn in range(loop.turns):
+                with quietly():
+                    player.play(turn, 1)
+                yield [frozen(part) for part in self._now.carried[0]]
+
+    def _begin(self) -> None:
+        if not self._evaluated:
+            if self._rows.fresh:
+                self._stage(self._table.arrays, self._rows.at(self._seeds, self._epoch).arrays)
+            with quietly():
+                play([*self._whole[0], *self._whole[1]])
+        self._log[0] = self._entry
+        self._evaluated = False
+
+    def _end(self, epochs: int) -> Stretch:
+        stretch = self._ledger.read(self._log[: epochs + 1], self._epoch, self._updates, self._rows.updates)
+        self._epoch += epochs
+        self._updates += epochs * self._rows.updates
+        self._evaluated = True
+        return stretch
+
+    # The programs
 
     @cached_property
-    def trace(self) -> Trace:
-        """Over the whole table."""
-        return self.setup.model.trace(self.params, self.setup.batch.shared(self.params))
+    def _log(self) -> Array:
+        return self._runs.blank(self._most_epochs + 1, self._ledger.size)
 
-    def subset(self, runs: Mask) -> "Trainer":
-        """A trainer that goes on with only some of the runs."""
-        order: Literal["C", "F"] = "F" if self.params.flags.f_contiguous else "C"
-        rest = Trainer(
-            self.setup, self.rates, np.asarray(self.params[:, runs], order=order), self.seeds[runs]
-        )
-        rest.memory, rest.updates = (
-            [np.asarray(part[:, runs], order=order) for part in self.memory],
-            self.updates,
-        )
-        return rest
+    @cached_property
+    def _player(self) -> Player:
+        """An epoch ends with a forward pass over all rows, for the loss. A full batch then reuses it."""
+        load, forward, backward = self._whole
+        learn: Program = [*self._batch_loops] if self._rows.updates > 1 else [*backward, *self._update]
+        log = Call(op.COPY, (self._entry, Turns(self._log[1:])))
+        return Player(Loop(self._most_epochs, [*learn, *load * self._rows.fresh, *forward, log]))
 
-    @property
-    def finite(self) -> Mask:
-        """Which parameters, with the optimizer's memory of them, have not overflowed."""
-        return np.asarray(np.isfinite([self.params, *self.memory]).all(axis=0))
+    @cached_property
+    def _whole(self) -> tuple[Program, Program, Program]:
+        """Loading all the rows, the forward pass with the loss, and the backward pass."""
+        graph = graph_for(self._network, self._table)
+        results = {graph.output.Y: self._now.outputs[0], graph.C: self._now.losses[None]}
+        gradients = self._gradients(graph.dW) if self._rows.updates == 1 else {}
+        tape = recording(self._network, self._table, self._now.params[0], self._runs, results | gradients)
+        forward = tape.record(*results)
+        backward = tape.record(*gradients)
+        return [*loading(tape, graph, self._table.arrays), *tape.preparation], forward, backward
 
-    def progress(self, before: Losses, after: Losses) -> Losses:
-        """What the stopping rule measures. A step unit's loss moves in jumps, so there it is the loss."""
-        return after if self._rosenblatt else after - before
+    @cached_property
+    def _batch_loops(self) -> list[Loop]:
+        """Over the full batches, and then over a short last one."""
+        size = self._rows.batch_size
+        count, rest = divmod(self._table.size, size)
+        return [
+            self._batch_loop(0, count, size),
+            *([self._batch_loop(count * size, 1, rest)] if rest else []),
+        ]
 
-    def evaluate(self) -> Array:
-        """The forward pass and the loss over the whole table."""
-        self.trace.forward()
-        return self.trace.loss()
+    def _batch_loop(self, first: int, count: int, size: int) -> Loop:
+        batch = self._in_order.take(slice(first, first + size))
+        graph = graph_for(self._network, batch)
+        gradients = self._gradients(graph.dW)
+        tape = recording(self._network, batch, self._now.params[0], self._runs, gradients)
+        passes = tape.record(*gradients)
+        batches = [
+            array.reshape(len(array), count, size, *array.shape[2:]).swapaxes(0, 1)
+            for array in self._in_order.take(slice(first, first + count * size)).arrays
+        ]
+        load = loading(tape, graph, batches, in_turns=True)
+        return Loop(count, [*load, *tape.preparation, *passes, *self._update])
 
-    def take_up(self, state: State) -> None:
-        self.params[...], self.updates = state.params, state.updates
-        for n, part in enumerate(self.memory):
-            part[...] = state.memory[n] if state.memory else 0
+    def _gradients(self, nodes: Sequence[Node]) -> dict[Node, Array]:
+        return {dW: matrix.of(self._gradient) for dW, matrix in zip(nodes, self._network.matrices)}
 
-    def resume(self, state: State) -> float:
-        """Get ready to go on from one network's state, and give its loss."""
-        ended, self._ended = self._ended, None
-        if ended and ended[0] is state:
-            return ended[1]
-        self.take_up(state)
-        return float(self.evaluate())
-
-    def order(self, epoch: int) -> Indices:
-        """The rows as the epoch after `epoch` takes them."""
-        count = len(self.setup.table)
-        return (
-            shuffled(count, self.seeds, epoch)
-            if self.setup.settings.shuffle and self._parts
-            else np.arange(count)
-        )
-
-    def passes(self, epoch: int) -> Iterable[Trace]:
-        """The forward pass of each batch in turn. That of the whole table is left from `evaluate`."""
-        return map(self._forward, self._batches(epoch)) if self._parts else (self.trace,)
-
-    def _batches(self, epoch: int) -> Iterable[Batch]:
-        if not self.setup.settings.shuffle:
-            return self._in_order
-        return map(self.setup.batch.take(self.order(epoch)).take, self._parts)
-
-    def _forward(self, batch: Batch) -> Trace:
-        if batch.size not in self._traces:
-            self._traces[batch.size] = self.setup.model.trace(self.params, batch)
-        trace = self._traces[batch.size]
-        trace.load(batch)
-        trace.forward()
-        return trace
-
-    def update(self, gradient: Array) -> None:
-        """W ← W − η·∂C/∂W, for plain gradient descent."""
-        if self._clip:
-            gradient = gradient * np.minimum(1, self._clip / np.hypot.reduce(gradient, axis=0))
-        if self._penalty:
-            gradient = self.setup.penalised(gradient, self.params)
-        self.updates += 1
-        multiply(self._step_size, self._direction(gradient, self.memory, self.updates), self._step)
-        subtract(self.params, self._step, self.params)
-
-    def epoch(self, epoch: int) -> Array:
-        """One pass over the rows, on from `epoch`, and the new loss."""
-        for trace in self.passes(epoch):
-            self.update(trace.backward())
-        return self.evaluate()
-
-    def train(self, state: State, epochs: int, conv: float) -> Stretch:
-        """Take one network on from `state`.
-
-        It stops early on converging, unless the epoch before had converged too: such a run was continued.
-        """
-        params, before, epoch = self.params, np.empty_like(self.params), state.epoch
-        loss_change, converged = state.loss_change, False
+    @cached_property
+    def _update(self) -> Program:
+        """The new parameters and memory are written over the old."""
+        graph = update_graph(self._rule, len(self._rates))
+        carried = self._now.carried[0][:, :, None]
+        runs = self._seeds.shape
+        given = {graph.gradient: self._gradient[:, None], graph.updates: self._counter}
+        given |= dict(zip([graph.w, *graph.memory], carried))
+        results = dict(zip([graph.new_w, *graph.new_memory], carried))
+        if graph.t in ordered(graph.new_w):
+            results[graph.t] = given[graph.updates]
+        bound = given | results
+        plan = cached_plan((*results, graph.rate, graph.is_weight), tuple(bound), (graph.updates,))
+        tape = Tape(plan, bound, self._runs)
+        program = tape.record(*results)
+        tape[graph.rate][...] = across(self._rates[:, None], runs)
+        tape[graph.is_weight][...] = across(self._network.layout.is_weight[:, None], runs)
         with quietly():
-            losses = [loss := self.resume(state)]
-            while epoch < state.epoch + epochs and isfinite(loss) and not converged:
-                before[...], last, continued = params, loss, abs(loss_change) < conv
-                losses.append(loss := float(self.epoch(epoch)))
-                epoch, loss_change = epoch + 1, self.progress(last, loss)
-                converged = abs(loss_change) < conv and not continued
-            # A weight that has overflowed never comes back, so one look at the end is enough.
-            if not (isfinite(loss) and self.finite.all()):
-                return self._before_overflow(state, epoch - state.epoch)
-            if epoch > state.epoch:
-                memory = tuple(map(frozen, self.memory))
-                state = State(
-                    epoch, frozen(params), frozen(params - before), loss_change, memory, self.updates
-                )
-        self._ended = state, loss
-        return Stretch(state, losses, converged)
+            play(tape.preparation)
+        return program
 
-    def _before_overflow(self, state: State, epochs: int) -> Stretch:
-        """Go over the same epochs again, and keep those before the first that overflowed."""
-        loss, good = self.resume(state), 0
-        if not isfinite(loss):
-            return Stretch(state, [loss], divergence=Divergence(state.epoch, None))
-        while good < epochs and isfinite(self.epoch(state.epoch + good)) and self.finite.all():
-            good += 1
-        bad = np.flatnonzero(~self.finite)
-        divergence = Divergence(state.epoch + good + 1, int(bad[0]) if bad.size else None)
-        return self.train(state, good, conv=0)._replace(divergence=divergence)
+    # The rows. Those that change are copied, before each epoch, into arrays that the programs read.
+
+    @cached_property
+    def _table(self) -> Batch:
+        table = self._rows.at(self._seeds, self._epoch)
+        return table.made_of([array.copy() for array in table.arrays]) if self._rows.fresh else table
+
+    @cached_property
+    def _in_order(self) -> Batch:
+        arrays = self._rows.in_order(self._seeds, self._epoch)
+        return self._table.made_of([array.copy() for array in arrays])
+
+    def _stage_rows(self, epoch: int) -> None:
+        if self._rows.shuffled or (self._rows.fresh and self._rows.updates > 1):
+            self._stage(self._in_order.arrays, self._rows.in_order(self._seeds, epoch))
+        if self._rows.fresh:
+            self._stage(self._table.arrays, self._rows.at(self._seeds, epoch + 1).arrays)
+
+    @staticmethod
+    def _stage(rooms: Sequence[Array], arrays: Sequence[Array]) -> None:
+        for room, array in zip(rooms, arrays):
+            room[...] = array

@@ -20,12 +20,14 @@ def report(initial: Snapshot, now: Snapshot) -> Iterator[str]:
     yield f"\nStarting weights and biases: {labels.start(settings)}\n"
     yield from _weights(initial)
     yield f"Learning rate:   {exact(settings.lr)}"
-    for name in ("optimizer", "l1", "l2", "reduction", "batch", "shuffle"):
+    for name in ("optimizer", "momentum", "l1", "l2", "reduction", "batch", "shuffle"):
         if settings.text(name) != DEFAULTS.text(name):
             yield f"{settings.about(name).label + ':':17}{settings.text(name)}"
     yield f"Hidden units:    {settings.text('nnum')}"
     yield f"Epochs used:     {now.epoch} of {settings.maxit} ({now.stop or 'interrupted'})"
-    yield f"Convergence:     |C(n+1) - C(n)| < {exact(settings.conv)}"
+    rule = now.setup.stopping
+    condition = "" if rule.flat_is_enough else ", once solved or standing still"
+    yield f"Convergence:     |C(n+1) - C(n)| < {exact(rule.tolerance)}{condition}"
     if now.epoch:
         yield "\nFinal weights and biases\n"
         yield from _weights(now)

@@ -18,7 +18,7 @@ from textual.widgets import Input, Label, OptionList
 from gatelab import InputError
 from gatelab.data.readers import parse_table
 from gatelab.files.session_reader import summary
-from gatelab.lab.weights import as_weights
+from gatelab.lab.weights_reader import as_weights
 from gatelab.text.values import Whole
 from gatelab.text.wording import aligned, counted, listed, plain
 from gatelab_tui import autosave, labels

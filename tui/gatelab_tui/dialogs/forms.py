@@ -10,7 +10,8 @@ from textual.containers import Horizontal
 from textual.widgets import Label
 
 from gatelab import InputError, Settings
-from gatelab.lab.settings import ABOUT, DEFAULTS, Effect
+from gatelab.lab.about import Effect
+from gatelab.lab.settings import ABOUT, DEFAULTS
 from gatelab.nn.starts import STARTS
 from gatelab.text.values import Choice
 from gatelab_tui.dialogs.chooser import Chooser

@@ -9,7 +9,7 @@ from gatelab import save
 from gatelab.files.disk import ExistsError, check_writable, write_bytes
 from gatelab.files.exports import EXPORTS, exporting
 from gatelab.files.session_reader import load_session
-from gatelab.lab.weights import as_weights
+from gatelab.lab.weights_reader import as_weights
 from gatelab.text.wording import counted, plain
 from gatelab_tui.base_screen import HOME_TAB, BaseScreen, Key
 from gatelab_tui.dialogs.file_picker import FilePicker, kind_of
@@ -106,7 +106,7 @@ def _open(screen: BaseScreen, path: Path, outputs: int | None) -> None:
         tab = opened.screen or HOME_TAB[opened.focus]
     elif kind == "table":
         lab.configure(data=path, outputs=outputs)
-    elif (weights := as_weights(path)).recurrent:
+    elif (weights := as_weights(path)).family == "recurrent":
         session.recurrent.configure(weights=weights)
         tab = "RNN"
     else:

@@ -39,6 +39,7 @@ LAYERED_KEYS = _keys(
         "maxit",
         "conv",
         "features",
+        "skip",
         "activation",
         "output_activation",
         "loss",
@@ -46,6 +47,7 @@ LAYERED_KEYS = _keys(
         "batch",
         "shuffle",
         "optimizer",
+        "momentum",
         "l1",
         "l2",
     ),
@@ -65,5 +67,6 @@ RECURRENT_KEYS = _keys(
         "maxit",
         "conv",
         "optimizer",
+        "momentum",
     ),
 )

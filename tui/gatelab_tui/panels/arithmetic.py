@@ -8,7 +8,8 @@ from rich.cells import cell_len
 from gatelab.analysis.gradient_check import Checked, checked
 from gatelab.analysis.worked.epoch import Update
 from gatelab.analysis.worked.working import Working
-from gatelab.graph.arithmetic import Name, Number, Step, evaluate
+from gatelab.graph.arithmetic import Calculation, Operand, evaluate
+from gatelab.graph.nodes import Name
 from gatelab.text.numerals import short
 from gatelab_tui.drawing.canvas import Line, span
 from gatelab_tui.drawing.palette import BOLD, DIM, PLAIN
@@ -23,7 +24,7 @@ _CAPTIONS = {
 }
 
 
-def step_lines(step: Step, digits: int, width: int) -> list[Line]:
+def step_lines(step: Calculation, digits: int, width: int) -> list[Line]:
     """On one line if it fits, and otherwise broken before its operators."""
     name, formula, numbers, result = step.parts(digits)
     head, indent = span(f"{name} ", BOLD), span(" " * min(cell_len(name) + 1, 8))
@@ -67,7 +68,7 @@ class Arithmetic(ScrollingText):
         if view.phase.kind == "gradient":
             title = f"{now.layout.name(view.parameter)} on row {row}, then over the rows"
             share = working.row_gradient(layer, unit, column, view.batch_row)
-            steps.insert(0, Step(Number(evaluate(share), Name("this row", "")), share))
+            steps.insert(0, Calculation(Operand(evaluate(share), Name("this row", "")), share))
             check = _checked(view.update, view.parameter)
             note = f"Central differences give {short(check.differences, view.digits)}: {check.outcome}."
         lines = [line for step in steps for line in step_lines(step, view.digits, width)]

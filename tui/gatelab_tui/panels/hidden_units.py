@@ -46,7 +46,7 @@ class HiddenUnits(CursorPanel):
         for name, (layer, unit) in units[self._shown.start : self._shown.stop]:
             Y, mine = trace.layers[layer].Y[unit].reshape(-1, map_width), now.trace.layers[layer]
             reach = float(np.nan_to_num(np.abs(Y)).max()) or 1.0
-            picture = cells(Y, *(mine.f.span or (-reach, reach)), self.palette)
+            picture = cells(Y, *(mine.f.span if mine.f.saturates else (-reach, reach)), self.palette)
             words = [name, *(role(now, layer, unit) or "").split(" ", 2)]
             if len(" ".join(words)) < self._card:
                 heading = [" ".join(words), ""]

@@ -94,9 +94,8 @@ class ParameterValues(ParameterGrid):
         view = self.view
         assert view.phase and view.update
         after = view.phase.kind == "update"
-        self.heading, self._values = (
-            ("New weights", view.update.after) if after else ("Gradients ∂C/∂W", view.trace.gradient)
-        )
+        self.heading = "New weights" if after else "Gradients ∂C/∂W"
+        self._values: Array = view.update.after if after else view.trace.gradient
         self.sizes, self.whole_digits = ((1.0, 4.0), 2) if after else (Grid.sizes, 1)
         return super().sections()
 

@@ -7,7 +7,8 @@ import numpy as np
 from gatelab import Snapshot
 from gatelab.analysis.worked.epoch import Phase, Update
 from gatelab.graph.arrays import Indices
-from gatelab.nn.layout import Place, Trace
+from gatelab.nn.layout import Place
+from gatelab.nn.trace import Trace
 
 
 @dataclass(frozen=True)

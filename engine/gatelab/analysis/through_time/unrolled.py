@@ -16,7 +16,8 @@ from gatelab.graph.arrays import quietly
 from gatelab.lab.snapshot import Snapshot
 from gatelab.nn.activations import sigmoid
 from gatelab.nn.recurrent import Recurrent
-from gatelab.nn.starts import spectral_radius
+from gatelab.nn.recurrent_starts import spectral_radius
+from gatelab.nn.trace import activated
 from gatelab.text.errors import InputError
 
 
@@ -75,9 +76,8 @@ class Unrolled:
         )
 
     def _finish(self, Z: Wide) -> None:
-        z, Y = np.clip(Z.over(0), -1e300, 1e300), np.empty((1, 1))
-        sigmoid(z, Y)
-        self.output = Y.item()
+        z = np.clip(Z.over(0), -1e300, 1e300)
+        self.output = activated(sigmoid, z).item()
         wrongly = Z.times(wide((z.item() > 0) - self.target))  # all of the loss, once Z is large
         self.loss = wrongly.plus(wide(np.log1p(np.exp(-np.abs(z))))).size
 

@@ -5,13 +5,17 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from gatelab.graph.arrays import Array, Indices, frozen, quietly
+import numpy as np
+
+from gatelab.graph.arrays import Array, Indices, frozen, read_only
 from gatelab.lab.snapshot import Snapshot
-from gatelab.lab.weights import layers_of
+from gatelab.lab.weights import columns_by_key, layers_of
 from gatelab.nn.batch import Batch
-from gatelab.nn.layout import Trace, traced
+from gatelab.nn.layered import Layered
+from gatelab.nn.trace import Trace
 from gatelab.text.errors import InputError
-from gatelab.train.trainer import Trainer
+
+MOST_NUMBERS = 10_000_000  # in the JSON of one epoch
 
 
 class Phase(NamedTuple):
@@ -24,6 +28,7 @@ class Update:
     """One batch, from the weights before it to those after."""
 
     now: Snapshot
+    network: Layered
     number: int
     rows: Indices
     before: Array
@@ -38,35 +43,25 @@ class Update:
     @cached_property
     def trace(self) -> Trace:
         return (
-            self.now.trace if self.now.setup.updates == 1 else traced(self.now.model, self.before, self.batch)
+            self.now.trace if self.now.setup.updates == 1 else Trace(self.now.model, self.before, self.batch)
         )
 
-    @cached_property
+    @property
     def losses(self) -> Array:
-        """Each row's, summed over its outputs."""
-        with quietly():
-            each = self.now.model.loss.each(self.trace.output, self.batch)
-            matters = True if self.batch.matters is None else self.batch.matters
-            losses: Array = each.sum(axis=0, where=matters)
-        return losses
+        """Each row's."""
+        return self.trace.losses
 
-    @cached_property
+    @property
     def loss(self) -> float:
-        with quietly():
-            return float(self.trace.loss())
+        return float(self.trace.loss())
 
     def as_json(self) -> dict[str, object]:
         layers = [
-            {
-                "Z": layer.Z.T.tolist(),
-                "Y": layer.Y.T.tolist(),
-                "delta": layer.delta.T.tolist(),
-                "dW": layer.dW[:, :-1].tolist(),
-                "db": layer.dW[:, -1].tolist(),
-            }
-            for layer in self.trace.layers
+            {"Z": layer.Z.T.tolist(), "Y": layer.Y.T.tolist(), "delta": layer.delta.T.tolist()}
+            | {f"d{key}": layer.dW[:, at].tolist() for key, at in columns_by_key(self.network, n).items()}
+            for n, layer in enumerate(self.trace.layers)
         ]
-        after = layers_of(self.now.layout, self.after, self.now.rates)
+        after = layers_of(self.network, self.after, self.now.rates)
         return {"rows": self.rows.tolist(), "loss": self.loss, "layers": layers, "after": after}
 
 
@@ -74,9 +69,10 @@ class WorkedEpoch:
     """The epoch that follows a snapshot, as the trainer itself makes it."""
 
     def __init__(self, now: Snapshot) -> None:
-        if now.settings.recurrent:
+        if not isinstance(now.model, Layered):
             raise InputError("a recurrent model is explained by Unrolled")
         self.now = now
+        self._network = now.model
         layers = range(len(now.layout.blocks))
         self.phases = [
             *(Phase("forward", layer) for layer in layers),
@@ -96,38 +92,38 @@ class WorkedEpoch:
         if not 0 <= number < len(self):
             raise IndexError(number)
         if self._current and self._current.number > number:
-            self._coming, self._current = self._updates(), None
-        with quietly():
-            while not self._current or self._current.number < number:
-                self._current = next(self._coming)
+            self._coming = self._updates()
+            self._current = None
+        while not self._current or self._current.number < number:
+            self._current = next(self._coming)
         return self._current
 
     def __iter__(self) -> Iterator[Update]:
         return map(self.__getitem__, range(len(self)))
 
     def _updates(self) -> Iterator[Update]:
-        now, size = self.now, self.now.setup.batch_size
-        trainer, before = Trainer(now.setup, now.rates, now.params), now.params
-        order = trainer.order(now.epoch)
-        trainer.take_up(now.state)
-        gradients = (trace.backward() for trace in trainer.passes(now.epoch))
-        for number, gradient in enumerate(gradients if len(self) > 1 else [now.gradient]):
-            remembered = tuple(map(frozen, trainer.memory))
-            trainer.update(gradient)
-            update = Update(
-                now,
-                number,
-                order[number * size : (number + 1) * size],
-                before,
-                frozen(trainer.params),
-                remembered,
-                tuple(map(frozen, trainer.memory)),
-            )
-            yield update
-            before = update.after
+        now = self.now
+        size = now.setup.batch_size
+        order = read_only(now.setup.rows.order(np.array(now.setup.seed), now.epoch))
+        before = now.params
+        remembered = now.state.memory or tuple(frozen(0 * before) for _ in now.setup.optimizer.memory)
+        trainer = now.setup.trainer(now.rates)
+        trainer.take_up(now.epoch, [before, *remembered], now.state.updates)
+        for number, (after, *memory) in enumerate(trainer.updates(now.gradient if len(self) == 1 else None)):
+            rows = order[number * size : (number + 1) * size]
+            yield Update(now, self._network, number, rows, before, after, remembered, tuple(memory))
+            before = after
+            remembered = tuple(memory)
 
     def as_json(self) -> dict[str, object]:
         """With batches, `layers` is the first update's and `after` the last's, and `updates` has them all."""
+        layout = self.now.layout
+        size = 3 * len(self.now.table) * len(layout.units) + (2 * layout.size + 100) * len(self)
+        if size > MOST_NUMBERS:
+            raise InputError(
+                f"this epoch's JSON would hold {size:,} numbers, and the limit is {MOST_NUMBERS:,}; "
+                "try fewer rows or units, or larger batches"
+            )
         updates = [update.as_json() for update in self]
         result: dict[str, object] = {
             "seed": self.now.settings.seed,

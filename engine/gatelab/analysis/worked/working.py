@@ -1,37 +1,23 @@
-"""The arithmetic behind each number of an update. Every result is read from the trace."""
+"""The arithmetic behind each number of an update. Formulas are the graph's, and results the trace's."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 from math import inf
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from gatelab.analysis.worked import updating
 from gatelab.analysis.worked.epoch import Phase, Update
-from gatelab.graph.arithmetic import (
-    ADD,
-    FUNCTIONS,
-    LN,
-    NEGATE,
-    ONE,
-    OVER_ROWS,
-    POSITIVE,
-    SOFTPLUS,
-    SQUARE,
-    Expression,
-    Name,
-    Number,
-    Step,
-    call,
-    evaluate,
-)
-from gatelab.graph.arrays import Array, quietly
+from gatelab.graph.arithmetic import Calculation, Expression, Operand
+from gatelab.graph.arrays import Array
+from gatelab.graph.nodes import Name, Node
+from gatelab.graph.worked import Worked
+from gatelab.nn.update import update_graph
 
-Kind = Literal[
+TermKind = Literal[
     "Z", "Y", "row loss", "loss", "delta", "gradient", "penalised", "memory", "second memory", "after"
 ]
-_MEMORIES: tuple[Kind, ...] = ("memory", "second memory")
+_MEMORIES: tuple[TermKind, ...] = ("memory", "second memory")
 _LATEX = str.maketrans(
     {char: "\\" + char for char in "#%&_{}"}
     | {char: rf"\char{ord(char)}{{}}" for char in "\\^~$<>`|[]*"}  # these mean something to Markdown too
@@ -42,35 +28,74 @@ class Term(NamedTuple):
     """One number of an epoch. `at` is a row of the batch, or a column of the weights."""
 
     update: int
-    kind: Kind
+    kind: TermKind
     layer: int = 0
     unit: int = 0
     at: int = 0
 
 
-def _name(text: str, latex: str, *labels: str) -> Name:
-    """Such as δ(h1). With no symbol, the label alone."""
-    escaped = rf"\text{{{','.join(labels).translate(_LATEX)}}}"
-    return Name(f"{text}({','.join(labels)})", f"{latex}_{{{escaped}}}") if text else Name(labels[0], escaped)
+def _label(text: str) -> Name:
+    return Name(text, rf"\text{{{text.translate(_LATEX)}}}")
+
+
+def _of(symbol: str, latex: str, *labels: str) -> Name:
+    """Such as δ(h1)."""
+    label = _label(",".join(labels))
+    return Name(f"{symbol}({label.text})", f"{latex}_{{{label.latex}}}")
+
+
+def _prefixed(word: str, name: Name) -> Name:
+    return Name(f"{word} {name.text}", rf"\text{{{word} }}{name.latex}")
 
 
 class Working:
+    """Gives the graph's nodes the names that Explain prints."""
+
     def __init__(self, update: Update, most_terms: float = inf) -> None:
-        """A sum of more than `most_terms` has its tail gathered into one."""
-        self.update, self._most = update, most_terms
-        self.now, self.blocks, self.layers = update.now, update.now.layout.blocks, update.trace.layers
+        """A sum of more than `most_terms` has its middle gathered into one."""
+        self.update = update
+        self.now = update.now
+        self.blocks = self.now.layout.blocks
         self.last = len(self.blocks) - 1
+        self.graph = update.trace.graph
+        self._updating = update_graph(self.now.setup.training.rule, self.now.layout.size)
+        self.worked = Worked(self._known, self._values, most_terms)
+        self._operands: dict[tuple[Node, int, int], Operand | None] = {}
+
+        # The node that holds each kind of term, for each layer.
+        self._nodes: dict[tuple[TermKind, int], Node] = {}
+        for n, (layer, dW) in enumerate(zip(self.graph.layers, self.graph.dW)):
+            self._nodes["Z", n] = layer.Z
+            self._nodes["Y", n] = layer.Y
+            self._nodes["delta", n] = self.graph.gradients[layer.Z]
+            self._nodes["gradient", n] = dW
+        self._nodes["loss", 0] = self.graph.C
+        self._nodes["row loss", 0] = self.graph.C_row
+        self._kinds = {node: key for key, node in self._nodes.items()}
+
+        # Those of the update are flat, like the parameters.
+        self._flat: dict[TermKind, Node] = {"penalised": self._updating.g, "after": self._updating.new_w}
+        self._flat.update(zip(_MEMORIES, self._updating.new_memory))
+
+    # Which terms there are
 
     def terms(self, phase: Phase, layer: int, unit: int, row: int, column: int) -> list[Term]:
         """What a phase computes for one unit, or weight, on one row of the batch."""
         n = self.update.number
-        return {
-            "forward": [Term(n, "Z", layer, unit, row), Term(n, "Y", layer, unit, row)],
-            "loss": [Term(n, "row loss", at=row), Term(n, "loss")],
-            "delta": [Term(n, "delta", layer, unit, row)],
-            "gradient": [Term(n, "gradient", layer, unit, column)],
-            "update": [Term(n, kind, layer, unit, column) for kind in self._update_kinds(layer, column)],
-        }[phase.kind]
+        match phase.kind:
+            case "forward":
+                return [Term(n, "Z", layer, unit, row), Term(n, "Y", layer, unit, row)]
+            case "loss":
+                return [Term(n, "row loss", at=row), Term(n, "loss")]
+            case "delta":
+                return [Term(n, "delta", layer, unit, row)]
+            case "gradient":
+                return [Term(n, "gradient", layer, unit, column)]
+        kinds: list[TermKind] = (
+            ["penalised"] if self._is_penalised(self.blocks[layer].index(unit, column)) else []
+        )
+        kinds += [*_MEMORIES[: len(self.update.memory)], "after"]
+        return [Term(n, kind, layer, unit, column) for kind in kinds]
 
     def all_terms(self, phase: Phase) -> Iterator[Term]:
         rows = range(len(self.update.rows))
@@ -86,194 +111,117 @@ class Working:
                 for unit in range(len(self.blocks[phase.layer].units)):
                     yield from self.terms(phase, phase.layer, unit, row, 0)
 
-    def step(self, term: Term) -> Step:
-        _, kind, layer, unit, at = term
-        match kind:
-            case "Z":
-                sources = len(self.blocks[layer].sources)
-                products = self._some(
-                    sources, lambda j: self._weight(layer, unit, j) * self._source(layer, j, at)
-                )
-                expression = call(ADD, *products, self._weight(layer, unit, sources))
-            case "Y":
-                expression = call(FUNCTIONS[self.layers[layer].f.name], self._get("Z", layer, unit, at))
-            case "row loss":
-                outputs = [k for k in range(len(self.blocks[-1].units)) if self._matters(k, at)]
-                expression = call(
-                    ADD, *self._some(len(outputs), lambda n: self._loss(outputs[n], at)) or [Number(0)]
-                )
-            case "loss":
-                expression = self._over_rows(
-                    lambda row: self._get("row loss", at=row), lambda: self.update.losses
-                )
-            case "delta":
-                expression = (
-                    self._output_delta(unit, at)
-                    if layer == self.last
-                    else self._hidden_delta(layer, unit, at)
-                )
-            case "gradient":
-                trace = self.layers[layer]
-                expression = self._over_rows(
-                    lambda row: self.row_gradient(layer, unit, at, row),
-                    lambda: trace.delta[unit] * trace.Y_prev[at],
-                )
-            case _:
-                expression = self._updated(term)
-        return Step(self.number(term), expression)
+    def _is_penalised(self, index: int) -> bool:
+        return self._updating.g is not self._updating.gradient and not self.now.layout.is_bias[index]
 
-    def number(self, term: Term) -> Number:
-        _, kind, layer, unit, at = term
-        block, trace = self.blocks[layer], self.layers[layer]
-        match kind:
-            case "Z":
-                return Number(trace.Z.item(unit, at), _name("Z", "Z", block.units[unit]), term)
-            case "Y":
-                return Number(trace.Y.item(unit, at), _name("", "", block.units[unit]), term)
-            case "row loss":
-                return Number(self.update.losses.item(at), Name("C_row", r"C_{\text{row}}"), term)
-            case "loss":
-                return Number(self.update.loss, Name("C", "C"), term)
-            case "delta":
-                return Number(trace.delta.item(unit, at), _name("δ", r"\delta", block.units[unit]), term)
-        text, latex = self._weight_name(layer, unit, at)
-        if kind == "gradient":
-            return Number(trace.dW.item(unit, at), Name(f"∂C/∂{text}", rf"\partial C/\partial {latex}"), term)
-        index = block.index(unit, at)
-        if kind == "penalised":
-            return Number(self._penalised.item(index), Name("g", "g"), term)
-        if kind in _MEMORIES:
-            slot = _MEMORIES.index(kind)
-            symbol = self.now.setup.optimizer.memory[slot]
-            return Number(self.update.memory[slot].item(index), Name(symbol, symbol), term)
-        return Number(self.update.after.item(index), Name(f"new {text}", rf"\text{{new }}{latex}"), term)
+    # Their arithmetic
 
-    @cached_property
-    def _penalised(self) -> Array:
-        with quietly():
-            return self.now.setup.penalised(self.update.trace.gradient, self.update.before)
-
-    def _update_kinds(self, layer: int, column: int) -> list[Kind]:
-        settings, kinds = self.now.settings, list(_MEMORIES[: len(self.update.memory)])
-        penalty = (settings.l1 or settings.l2) and column < len(self.blocks[layer].sources)
-        return ["penalised", *kinds, "after"] if penalty else [*kinds, "after"]
+    def step(self, term: Term) -> Calculation:
+        return Calculation(self.number(term), self.worked.formula(*self.entry_of(term)))
 
     def row_gradient(self, layer: int, unit: int, column: int, row: int) -> Expression:
-        delta = self._get("delta", layer, unit, row)
-        return (
-            delta if column == len(self.blocks[layer].sources) else delta * self._source(layer, column, row)
-        )
+        """One row's part of a weight's gradient."""
+        return self.worked.term(self.graph.row_sums[layer], unit, column, row)
 
-    def _get(self, kind: Kind, layer: int = 0, unit: int = 0, at: int = 0) -> Number:
-        return self.number(Term(self.update.number, kind, layer, unit, at))
+    def entry_of(self, term: Term) -> tuple[Node, int, int]:
+        _, kind, layer, unit, at = term
+        if kind in self._flat:
+            return self._flat[kind], self.blocks[layer].index(unit, at), 0
+        return self._nodes[kind, layer], unit, at
+
+    def number(self, term: Term) -> Operand:
+        node, i, j = self.entry_of(term)
+        return Operand(self._values(node).item(i, j), self._name(term), term)
+
+    def _name(self, term: Term) -> Name:
+        _, kind, layer, unit, at = term
+        label = self.blocks[layer].units[unit]
+        match kind:
+            case "Z":
+                return _of("Z", "Z", label)
+            case "Y":
+                return _label(label)
+            case "row loss":
+                return Name("C_row", r"C_{\text{row}}")
+            case "loss":
+                return Name("C", "C")
+            case "delta":
+                return _of("δ", r"\delta", label)
+            case "gradient":
+                text, latex = self._weight_name(layer, unit, at)
+                return Name(f"∂C/∂{text}", rf"\partial C/\partial {latex}")
+            case "after":
+                return _prefixed("new", self._weight_name(layer, unit, at))
+        symbol = "g" if kind == "penalised" else self.now.setup.optimizer.memory[_MEMORIES.index(kind)]
+        return Name(symbol, symbol)
 
     def _weight_name(self, layer: int, unit: int, column: int) -> Name:
         block = self.blocks[layer]
         if column == len(block.sources):
-            return _name("b", "b", block.units[unit])
-        return _name("w", "w", block.units[unit], block.sources[column])
+            return _of("b", "b", block.units[unit])
+        return _of("w", "w", block.units[unit], block.sources[column])
 
-    def _weight(self, layer: int, unit: int, column: int) -> Number:
-        earlier = Term(self.update.number - 1, "after", layer, unit, column) if self.update.number else None
-        return Number(
-            self.layers[layer].W.item(unit, column), self._weight_name(layer, unit, column), earlier
-        )
+    # What the graph's reader asks
 
-    def _source(self, layer: int, column: int, row: int) -> Number:
-        if layer:
-            return self._get("Y", layer - 1, column, row)
-        return Number(self.layers[0].Y_prev.item(column, row), _name("", "", self.blocks[0].sources[column]))
+    def _values(self, node: Node) -> Array:
+        return self._columns[node][:, None] if node in self._columns else self.update.trace[node]
 
-    def _target(self, unit: int, row: int) -> Number:
-        return Number(self.update.batch.y.item(unit, row), _name("", "", self.now.table.target_names[unit]))
+    @cached_property
+    def _columns(self) -> dict[Node, Array]:
+        """The numbers of the update's nodes."""
+        update = self.update
+        graph = self._updating
+        return {
+            graph.g: self.now.setup.penalised(update.trace.gradient, update.before),
+            graph.gradient: update.trace.gradient,
+            graph.w: update.before,
+            graph.new_w: update.after,
+            graph.rate: self.now.rates,
+            graph.is_weight: self.now.layout.is_weight,
+            graph.t: np.array([self.now.state.updates + update.number + 1.0]),
+            **dict(zip(graph.memory, update.memory_before)),
+            **dict(zip(graph.new_memory, update.memory)),
+        }
 
-    def _matters(self, unit: int, row: int) -> bool:
-        return self.update.batch.matters is None or bool(self.update.batch.matters[unit, row])
+    def _known(self, node: Node, i: int, j: int) -> Operand | None:
+        if (node, i, j) not in self._operands:
+            find = self._known_in_update if node in self._columns else self._known_in_pass
+            self._operands[node, i, j] = find(node, i, j)
+        return self._operands[node, i, j]
 
-    def _loss(self, unit: int, row: int) -> Expression:
-        Z, Y, y = (
-            self._get("Z", self.last, unit, row),
-            self._get("Y", self.last, unit, row),
-            self._target(unit, row),
-        )
-        if self.now.model.loss.name != "log":
-            return call(SQUARE, Y - y) / Number(2)
-        if abs(Z.value) > 10:  # Y has too few digits left to take its logarithm
-            return y * call(SOFTPLUS, call(NEGATE, Z)) + (ONE - y) * call(SOFTPLUS, Z)
-        return call(NEGATE, y * call(LN, Y)) - (ONE - y) * call(LN, ONE - Y)
+    def _known_in_pass(self, node: Node, i: int, j: int) -> Operand | None:
+        if node in self._kinds:
+            return self.number(Term(self.update.number, *self._kinds[node], i, j))
+        if node.operation:
+            return None
+        if node in self.graph.W:
+            return self._weight(self.graph.W.index(node), i, j)
+        names = self.blocks[0].sources if node is self.graph.X else self.now.table.target_names
+        return Operand(self._values(node).item(i, j), _label(names[i]))
 
-    def _times_slope(self, factor: Expression, layer: int, unit: int, row: int) -> Expression:
-        Y = self._get("Y", layer, unit, row)
-        match self.layers[layer].f.name:
-            case "sigmoid":
-                return factor * Y * (ONE - Y)
-            case "tanh":
-                return factor * (ONE - call(SQUARE, Y))
-            case "relu":
-                return factor * call(POSITIVE, self._get("Z", layer, unit, row))
-            case "step":
-                return factor * Number(0, Name("Θ′", r"\Theta'"))
-        return factor
+    def _known_in_update(self, node: Node, index: int, _: int) -> Operand | None:
+        graph = self._updating
+        number = self.update.number
+        value = self._columns[node].item(index)
+        if node in (graph.rate, graph.is_weight, graph.t):
+            return Operand(value, node.name)
+        place = self.now.layout.place(index)
+        if node is graph.w:
+            return self._weight(*place)
+        if node is graph.gradient or (node is graph.g and not self._is_penalised(index)):
+            return self.number(Term(number, "gradient", *place))
+        if node in graph.memory:
+            term = Term(number, _MEMORIES[graph.memory.index(node)], *place)
+            return Operand(value, _prefixed("old", self._name(term)), _earlier(term))
+        kind = next(kind for kind, its in self._flat.items() if its is node)
+        return self.number(Term(number, kind, *place))
 
-    def _output_delta(self, unit: int, row: int) -> Expression:
-        if not self._matters(unit, row):
-            return Number(0, Name("0, since its target does not matter", "0"))
-        error = self._get("Y", self.last, unit, row) - self._target(unit, row)
-        return (
-            self._times_slope(error, self.last, unit, row) if self.now.model.loss.name == "squared" else error
-        )
+    def _weight(self, layer: int, unit: int, column: int) -> Operand:
+        value = self.update.before.item(self.blocks[layer].index(unit, column))
+        term = Term(self.update.number, "after", layer, unit, column)
+        return Operand(value, self._weight_name(layer, unit, column), _earlier(term))
 
-    def _hidden_delta(self, layer: int, unit: int, row: int) -> Expression:
-        def returned(k: int) -> Expression:
-            return self._weight(layer + 1, k, unit) * self._get("delta", layer + 1, k, row)
 
-        return self._times_slope(
-            call(ADD, *self._some(len(self.blocks[layer + 1].units), returned)), layer, unit, row
-        )
-
-    def _updated(self, term: Term) -> Expression:
-        number, kind, *place = term
-        (layer, unit, column), settings = place, self.now.settings
-        weight, index = self._weight(*place), self.blocks[layer].index(unit, column)
-        if kind == "penalised":
-            return updating.with_penalty(self._get("gradient", *place), weight, settings.l1, settings.l2)
-        kinds = self._update_kinds(layer, column)
-        g = self._get("penalised" if "penalised" in kinds else "gradient", *place)
-        if kind in _MEMORIES:
-            slot = _MEMORIES.index(kind)
-            symbol, earlier = (
-                self.now.setup.optimizer.memory[slot],
-                term._replace(update=number - 1) if number else None,
-            )
-            old = Number(
-                self.update.memory_before[slot].item(index),
-                Name(f"old {symbol}", rf"\text{{old }}{symbol}"),
-                earlier,
-            )
-            return updating.remembered(settings.optimizer, slot, old, g)
-        size: Expression = Number(settings.lr, Name("η", r"\eta"))
-        if (rate := self.now.rates.item(index)) != 1:
-            size *= Number(rate, _name("", "", "rate"))
-        memory = [self._get(kind, *place) for kind in kinds if kind in _MEMORIES]
-        return weight - updating.step(
-            settings.optimizer, size, g, memory, self.now.state.updates + number + 1
-        )
-
-    def _over_rows(self, term: Callable[[int], Expression], values: Callable[[], Array]) -> Expression:
-        count = len(self.update.rows)
-        if count == 1:
-            return term(0)
-        total = call(OVER_ROWS, *self._some(count, term, values))
-        return total / Number(count, Name("N", "N")) if self.update.batch.mean else total
-
-    def _some(
-        self, count: int, term: Callable[[int], Expression], values: Callable[[], Array] | None = None
-    ) -> list[Expression]:
-        """`values` gives all the terms at once, where there may be thousands."""
-        if count <= self._most:
-            return [term(n) for n in range(count)]
-        shown = int(self._most) - 1
-        with quietly():
-            tail = values()[shown:].tolist() if values else (evaluate(term(n)) for n in range(shown, count))
-        rest = sum(tail)
-        return [*map(term, range(shown)), Number(rest, _name("", "", f"({count - shown:,} more)"))]
+def _earlier(term: Term) -> Term | None:
+    """The same term in the update before, if the epoch has one."""
+    return term._replace(update=term.update - 1) if term.update else None

@@ -11,7 +11,7 @@ import numpy as np
 
 from gatelab.data.readers import as_table
 from gatelab.data.table import Table
-from gatelab.lab.settings import CLOUD, DEFAULTS, RECURRENT, flag
+from gatelab.lab.settings import CLOUD, flag
 from gatelab.lab.snapshot import Snapshot
 from gatelab.text.errors import InputError
 from gatelab.text.numerals import exact
@@ -20,7 +20,7 @@ from gatelab.text.numerals import exact
 def command(now: Snapshot) -> str:
     start = Snapshot(now.timeline, now.timeline.segments[0].start)
     settings, setup = start.settings, start.setup
-    defaults = RECURRENT if settings.recurrent else DEFAULTS
+    defaults = settings.defaults
     words, documents = ["gatelab", *["rnn"] * settings.recurrent, "train"], []
     apart = ("data", "outputs", "weights", *(() if settings.dataset or settings.recurrent else CLOUD))
     for name in settings.in_force:

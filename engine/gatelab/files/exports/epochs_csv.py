@@ -4,9 +4,7 @@ import csv
 import io
 from collections.abc import Iterator
 
-from gatelab.graph.arrays import quietly
 from gatelab.lab.snapshot import Snapshot
-from gatelab.train.trainer import Trainer
 
 MOST_PARAMETERS = 1000  # with more, the columns hold only the losses
 
@@ -17,15 +15,18 @@ def history(now: Snapshot) -> Iterator[bytes]:
     # A parameter's name starts with its unit's, which is ours, so no cell can be taken for a formula.
     yield _lines([["epoch", "loss", *tested, *map(now.layout.name, range(shown))]])
     for segment, end in now.timeline.spans(now.epoch + 1):
-        trainer = Trainer(segment.setup, segment.rates, segment.start.params)
-        for first in range(segment.start.epoch, end, segment.setup.brief):
+        setup = segment.setup
+        start = segment.start
+        trainer = setup.trainer(segment.rates)
+        trainer.take_up(start.epoch, [start.params, *start.memory], start.updates)
+        epoch = start.epoch
+        while epoch < end:
+            stretch = trainer.train(min(setup.stride, end - epoch))
             rows = []
-            with quietly():
-                for epoch in range(first, min(first + segment.setup.brief, end)):
-                    begun = epoch > segment.start.epoch
-                    loss = float(trainer.epoch(epoch - 1)) if begun else trainer.resume(segment.start)
-                    test = segment.setup.tested(trainer.params) or [None] * len(tested)
-                    rows.append([epoch, loss, *test, *trainer.params[:shown].tolist()])
+            for params, loss in zip(stretch.params[:-1], stretch.losses.tolist()):
+                test = setup.tested(params) or [None] * len(tested)
+                rows.append([epoch, loss, *test, *params[:shown].tolist()])
+                epoch += 1
             yield _lines(rows)
 
 

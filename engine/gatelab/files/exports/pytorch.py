@@ -1,51 +1,69 @@
-"""A PyTorch script that repeats a run, edits and all."""
+"""A PyTorch script that repeats a run, edits and all. Each record says how PyTorch writes it."""
 
+import zlib
+from base64 import b85encode
 from pathlib import Path
 from pprint import pformat
+from string import Template
 
 import numpy as np
 
+from gatelab.graph.arrays import Array
+from gatelab.lab.setup import Setup
 from gatelab.lab.snapshot import Snapshot
+from gatelab.lab.timeline import Segment
 from gatelab.nn.batch import Batch
-from gatelab.nn.layered import Dense
+
+_SETTINGS = ("optimizer", "lr", "momentum", "l1", "l2", "clip", "reduction")
 
 
 def pytorch_script(now: Snapshot) -> str:
     """The code is a template. Everything particular to the run is data in it, written as literals."""
-    tables: dict[object, int] = {}
-    rows, stages = list[object](), list[object]()
+    tables: dict[str, int] = {}
+    stages = []
+    optimizers = {}
     for segment, end in now.timeline.spans(now.epoch + 1):
-        setup, settings, blocks = segment.setup, segment.setup.settings, segment.setup.model.layout.blocks
-        if tables.setdefault(setup.table, len(tables)) == len(rows):
-            rows.append(_rows(setup.batch))
-        stage: dict[str, object] = {
-            "epochs": (segment.start.epoch, min(end, now.epoch)),
-            "rows": tables[setup.table],
-        }
-        dense = setup.model if isinstance(setup.model, Dense) else None
-        stage |= {
-            "activations": [f.name for f in dense.activations] if dense else [settings.activation, "sigmoid"]
-        }
-        stage |= {"recurrent": settings.recurrent, "loss": setup.model.loss.name, "batch": setup.batch_size}
-        stage |= {
-            name: getattr(settings, name) for name in ("optimizer", "lr", "l1", "l2", "clip", "reduction")
-        }
-        stage |= {"shuffle": setup.seed if settings.shuffle and setup.updates > 1 else None}
-        stage |= {"weights": [block.of(segment.start.params).tolist() for block in blocks]}
-        stage |= {
-            "rates": [
-                1 if (r == 1).all() else r.tolist() for r in (block.of(segment.rates) for block in blocks)
-            ]
-        }
-        stages.append(stage | {"new_optimizer": not segment.start.memory or not segment.start.updates})
-    template = Path(__file__).with_name("pytorch.template").read_text(encoding="utf-8")
-    return (
-        template.replace("$STAGES", pformat(stages, width=110, compact=True, sort_dicts=False))
-        .replace("$ROWS", repr(rows))
-        .replace("$LOSS", repr(now.loss))
+        setup = segment.setup
+        last = min(end, now.epoch)
+        fresh = setup.training.rows.fresh
+        epochs = range(segment.start.epoch, last + 1) if fresh else [0]
+        rows = [tables.setdefault(_rows(setup.at(epoch).batch, fresh), len(tables)) for epoch in epochs]
+        stages.append({"epochs": (segment.start.epoch, last), "rows": rows} | _stage(setup, segment))
+        optimizers[setup.optimizer.name] = setup.optimizer.torch
+    template = Template(Path(__file__).with_name("pytorch.template").read_text(encoding="utf-8"))
+    return template.substitute(
+        LOSS=repr(now.loss),
+        STAGES=pformat(stages, width=110, compact=True, sort_dicts=False),
+        ROWS="".join(f"\n    {rows}," for rows in tables),
+        FORWARD="\n    ".join(now.model.torch),
+        EACH=now.model.loss.torch,
+        COUNT="y.numel()" if now.model.loss.over_outputs else "len(y)",
+        OPTIMIZERS="".join(
+            f"\n    {name!r}: lambda weights, stage: {code}," for name, code in optimizers.items()
+        ),
     )
 
 
-def _rows(batch: Batch) -> tuple[object, ...]:
-    matters = np.ones(batch.y.shape) if batch.matters is None else batch.matters.astype(float)
-    return batch.X.T.tolist(), batch.y.T.tolist(), matters.T.tolist()
+def _stage(setup: Setup, segment: Segment) -> dict[str, object]:
+    blocks = setup.model.layout.blocks
+    rates = [block.of(segment.rates) for block in blocks]
+    return {
+        **{name: getattr(setup.settings, name) for name in _SETTINGS},
+        "batch": setup.batch_size,
+        "shuffle": setup.seed if setup.training.rows.shuffled else None,
+        "weights": [block.of(segment.start.params).tolist() for block in blocks],
+        "rates": [1 if (block == 1).all() else block.tolist() for block in rates],
+        "new_optimizer": not segment.start.memory or not segment.start.updates,
+    }
+
+
+def _rows(batch: Batch, packed: bool) -> str:
+    """Where every epoch has its own rows, they are too many to write out."""
+    matters = np.ones(batch.y.shape) if batch.matters is None else batch.matters
+    return f"({', '.join(_literal(array.T, packed) for array in (batch.X, batch.y, matters))})"
+
+
+def _literal(array: Array, packed: bool) -> str:
+    if not packed:
+        return repr(array.tolist())
+    return f"unpacked({b85encode(zlib.compress(array.astype('<f8').tobytes()))!r}, {len(array)})"

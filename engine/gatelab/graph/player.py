@@ -1,0 +1,96 @@
+"""Playing a tape with numpy."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import islice, repeat
+from typing import Any
+
+import numpy as np
+
+from gatelab.graph.arrays import Array
+from gatelab.graph.tape import Call, Loop, Turns
+
+_FEW_TURNS = 2000  # up to here, each turn's view of an array is made once and kept
+_TURNS_AT_ONCE = 16  # between two chances to stop
+
+
+def play(program: Iterable[Call | Loop]) -> None:
+    """Once. For more, make a `Player`."""
+    for step in program:
+        function, operands = _bound(step)
+        function(*operands)
+
+
+class Player:
+    """Plays the turns of a loop."""
+
+    def __init__(self, loop: Loop) -> None:
+        self._loop = loop
+        self._functions = []
+        self._operands = []
+        for step in loop.body:
+            function, operands = _bound(step)
+            self._functions.append(function)
+            self._operands.append([_by_turn(operand) for operand in operands])
+
+    def play(self, first: int = 0, count: int | None = None) -> None:
+        deque(self._turns(first, self._loop.turns if count is None else count), maxlen=0)
+
+    def play_in_pieces(self, turn: int) -> Iterator[None]:
+        """One turn, with a pause after each call, and every so often inside an inner loop."""
+        for step, function, operands in zip(self._loop.body, self._functions, self._operands):
+            arguments = [next(iter(_from(operand, turn))) for operand in operands]
+            if isinstance(step, Loop):
+                for first in range(0, step.turns, _TURNS_AT_ONCE):
+                    function(first, min(_TURNS_AT_ONCE, step.turns - first))
+                    yield
+            else:
+                function(*arguments)
+                yield
+
+    def _turns(self, first: int, count: int) -> Iterator[object]:
+        """`map` and `zip` make the calls without running any Python in between."""
+        calls = [
+            map(function, *[_from(operand, first) for operand in operands])
+            for function, operands in zip(self._functions, self._operands)
+        ]
+        return islice(zip(*calls), count)
+
+
+def _by_turn(operand: Any) -> Any:
+    if not isinstance(operand, Turns):
+        return repeat(operand)
+    return list(operand.array) if len(operand.array) <= _FEW_TURNS else operand.array
+
+
+def _from(operand: Any, turn: int) -> Iterable[Any]:
+    turns: Iterable[Any] = operand[turn:] if turn and not isinstance(operand, repeat) else operand
+    return turns
+
+
+def _bound(step: Call | Loop) -> tuple[Callable[..., object], Sequence[Any]]:
+    """A function and its arguments."""
+    if isinstance(step, Loop):
+        return Player(step).play, (0,)
+    assert step.operation.compute
+    if step.operation.compute is np.matmul:
+        return _product(*step.operands)
+    return step.operation.compute, step.operands
+
+
+def _product(*operands: Array | Turns) -> tuple[Callable[..., object], Sequence[Any]]:
+    """The quickest of numpy's matrix products for the way that these arrays lie in memory."""
+    A, B, out = (operand.array[0] if isinstance(operand, Turns) else operand for operand in operands)
+    if out.ndim == 2:
+        return np.ndarray.dot if out.flags.c_contiguous else np.matmul, operands
+    interleaved = out.shape[-3] > 1 and out.strides[-3] == out.itemsize and out.size > out.shape[-3]
+    if not (interleaved or (A.ndim == 3 and A.strides[0] == A.itemsize and A[0].size > 1)):
+        return np.matmul, operands
+    if B.ndim == 2 and out.ndim == 3:  # all runs share B, so this is one product for each row of A
+        return np.matmul, (B.T, A.transpose(1, 2, 0), out.transpose(1, 2, 0))
+    return partial(_einsum, "...ij,...jk->...ik"), operands
+
+
+def _einsum(pattern: str, A: Array, B: Array, out: Array) -> None:
+    np.einsum(pattern, A, B, out=out)

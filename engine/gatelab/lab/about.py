@@ -1,0 +1,35 @@
+"""How a setting is declared."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import Any, Literal
+
+Family = Literal["layered", "recurrent"]
+LAYERED: tuple[Family, ...] = ("layered",)
+RNN: tuple[Family, ...] = ("recurrent",)
+BOTH = LAYERED + RNN
+
+
+class Effect(IntEnum):
+    """What changing a setting does to a run."""
+
+    LIVE = 0  # it goes on
+    RESTART = 1  # back to epoch 0, with the same starting weights if they still fit
+    REDRAW = 2  # back to epoch 0, with new weights
+
+
+@dataclass(frozen=True)
+class About:
+    label: str
+    help: str
+    read: Callable[..., Any]
+    effect: Effect
+    metavar: str = "N"
+    short: str | None = None
+    models: tuple[Family, ...] = LAYERED  # the networks that it is for
+    replaces: tuple[str, ...] = ()  # settings that go back to their defaults when this one is set
+
+
+def setting(default: Any, *about: Any, **more: Any) -> Any:
+    return field(default=default, metadata={"about": About(*about, **more)})

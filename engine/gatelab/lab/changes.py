@@ -1,0 +1,202 @@
+"""All that a user can do to an experiment, other than move in time. Each is a value that can be passed on."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from math import isfinite, nan
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gatelab.data.gates import column_of
+from gatelab.graph.arrays import Array, frozen
+from gatelab.lab.about import Effect
+from gatelab.lab.builder import build
+from gatelab.lab.settings import ABOUT, DEFAULTS, ROWS, Settings
+from gatelab.lab.setup import Setup, new_seed
+from gatelab.lab.snapshot import Snapshot
+from gatelab.lab.timeline import Moment, Segment, beginning
+from gatelab.text.errors import InputError
+from gatelab.text.values import Number, Whole, number
+
+Which = str | int | Sequence[int]
+Values = float | str | Sequence[float]
+
+
+class Changed(NamedTuple):
+    what: str  # as undo names it
+    moment: Moment
+
+
+class Change(ABC):
+    @abstractmethod
+    def made_to(self, now: Snapshot) -> Changed | None:
+        """None if it makes no difference."""
+
+    def for_rival(self) -> "Change | None":
+        """What the other side of a race must do to stay level."""
+        return None
+
+
+@dataclass(frozen=True)
+class Edit(Change):
+    which: Which
+    values: Values
+    what: str | None = None
+
+    def made_to(self, now: Snapshot) -> Changed:
+        several = isinstance(self.values, list | tuple | np.ndarray)
+        values = (
+            [number(value) for value in np.ravel(self.values).tolist()] if several else [number(self.values)]
+        )
+        params, names = _with(now, now.params, self.which, values)
+        moment = _branch(now, now.setup, params, now.rates)
+        # Over many time steps, overflow is there to be looked at.
+        if now.model.steps == 1 and isfinite(now.loss) and not isfinite(Snapshot(*moment).loss):
+            raise InputError(f"with {names} at {max(values, key=abs):g} the loss overflows")
+        return Changed(self.what or f"the edit of {names}", moment)
+
+
+@dataclass(frozen=True)
+class SetRate(Change):
+    which: Which
+    rate: float | str
+
+    def made_to(self, now: Snapshot) -> Changed:
+        rates, names = _with(now, now.rates, self.which, [Number()(self.rate)])
+        return Changed(f"the rate of {names}", _branch(now, now.setup, now.params, rates))
+
+
+@dataclass(frozen=True)
+class Configure(Change):
+    changes: Mapping[str, Any]
+
+    def made_to(self, now: Snapshot) -> Changed | None:
+        settings = now.settings.but(**self.changes)
+        changed = [name for name in ABOUT if getattr(settings, name) != getattr(now.settings, name)]
+        if not changed:
+            return None
+        setup = self._built(settings)
+        effect = max(ABOUT[name].effect for name in changed)
+        if effect == Effect.LIVE:
+            moment = _branch(now, setup, now.params, now.rates)
+        elif effect == Effect.RESTART and setup.model.layout.shapes == now.layout.shapes:
+            moment = beginning(setup, now.timeline.start.params, now.rates)
+        else:
+            moment = beginning(setup, setup.start(setup.seed), carried_rates(now, setup))
+        return Changed(f"the change of {', '.join(ABOUT[name].label.lower() for name in changed)}", moment)
+
+    def _built(self, settings: Settings) -> Setup:
+        try:
+            return build(settings)
+        except InputError as error:
+            if error.setting != "weights" or "weights" in self.changes:
+                raise
+        return build(replace(settings, weights=None))  # new rows or features need another shape
+
+    def for_rival(self) -> Change:
+        return Configure({name: value for name, value in self.changes.items() if name in (*ROWS, "maxit")})
+
+
+@dataclass(frozen=True)
+class Flip(Change):
+    row: int
+    output: int
+
+    def made_to(self, now: Snapshot) -> Changed:
+        row = Whole(0, len(now.table) - 1)(self.row)
+        output = Whole(0, len(now.table.target_names) - 1)(self.output)
+        table = now.table.flipped(row, output)
+        usual_names = {f"x{k + 1}" for k in range(len(table.input_names))}
+        is_gate = not (now.settings.data or now.settings.dataset) and set(table.input_names) == usual_names
+        settings = now.settings.but(gate=column_of(table)) if is_gate else now.settings.but(data=table)
+        return Changed(
+            f"the flip of row {table.label(row)}", _branch(now, build(settings), now.params, now.rates)
+        )
+
+    def for_rival(self) -> Change:
+        return self
+
+
+@dataclass(frozen=True)
+class Restart(Change):
+    seed: int | None = None  # for new weights
+
+    def made_to(self, now: Snapshot) -> Changed:
+        if self.seed is None:
+            return Changed("the restart", beginning(now.setup, now.timeline.start.params, now.rates))
+        is_random = now.settings.init not in ("zeros", "suggested")
+        init = now.settings.init if is_random else DEFAULTS.init
+        setup = build(replace(now.settings, init=init).but(seed=self.seed, weights=None))
+        return Changed("the new start", beginning(setup, setup.start(setup.seed), now.rates))
+
+    def for_rival(self) -> Change:
+        """With the same seed, so that sides of the same shape start level."""
+        return self
+
+
+@dataclass(frozen=True)
+class Replace(Change):
+    """Epoch 0 of another set-up."""
+
+    setup: Setup
+    rates: Array
+    what: str
+
+    def made_to(self, now: Snapshot) -> Changed:
+        return Changed(self.what, beginning(self.setup, self.setup.start(self.setup.seed), self.rates))
+
+
+class Changeable(ABC):
+    """The verbs of an experiment or a race. They all go through `apply`, and can all be undone."""
+
+    @abstractmethod
+    def apply(self, change: Change) -> Snapshot: ...
+
+    def edit(self, which: Which, value: Values, what: str | None = None) -> Snapshot:
+        """Set a parameter, such as `h1.x2`, or several, such as `*.bias`, at this epoch."""
+        return self.apply(Edit(which, value, what))
+
+    def set_rate(self, which: Which, rate: float | str) -> Snapshot:
+        """Set the multiplier on some parameters' updates from this epoch on. 0 freezes them."""
+        return self.apply(SetRate(which, rate))
+
+    def configure(self, **changes: Any) -> Snapshot:
+        """Change settings. The learning rate and its like apply from this epoch on; others restart."""
+        return self.apply(Configure(changes))
+
+    def flip(self, row: int, output: int = 0) -> Snapshot:
+        """Turn one target into the other class, and go on from the present weights."""
+        return self.apply(Flip(row, output))
+
+    def reset(self, new: bool = False) -> Snapshot:
+        """Start again with the present settings and rates: from epoch 0's weights, or from new ones."""
+        return self.apply(Restart(new_seed() if new else None))
+
+
+def carried_rates(now: Snapshot, setup: Setup) -> Array:
+    """The rates for a new set-up: the present ones if they still fit, or else frozen biases alone."""
+    layout = setup.model.layout
+    if setup.settings.weights and setup.settings.weights is not now.settings.weights:
+        return setup.rates()
+    if layout.shapes == now.layout.shapes:
+        return now.rates
+    return np.where(layout.is_bias & ~now.rates[now.layout.is_bias].any(), 0.0, 1.0)
+
+
+def _branch(now: Snapshot, setup: Setup, params: Array, rates: Array) -> Moment:
+    """The timeline up to now, and from here on something else."""
+    state = replace(now.state, params=frozen(params), loss_change=nan)
+    if setup.optimizer is not now.setup.optimizer:
+        state = replace(state, memory=(), updates=0)
+    return Moment(now.timeline.branch(Segment(setup, rates, state)), state)
+
+
+def _with(now: Snapshot, old: Array, which: Which, values: list[float]) -> tuple[Array, str]:
+    """A copy of `old` with some set, and those parameters in words."""
+    indices = now.layout.select(which)
+    if len(values) not in (1, len(indices)):
+        raise InputError(f"{len(values)} values do not fit {len(indices)} parameters")
+    new = old.copy()
+    new[indices] = values
+    return new, now.layout.name(indices[0]) if len(indices) == 1 else f"{len(indices)} parameters"

@@ -1,0 +1,32 @@
+"""Weights from wherever a user has them."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from gatelab.lab.recurrent_weights import read_recurrent
+from gatelab.lab.weights import Weights, read_layers
+from gatelab.text.errors import InputError
+from gatelab.text.reading import read_text
+from gatelab.text.wording import plain
+
+
+def as_weights(source: Any) -> Weights:
+    """From a file's path, from its content as a dict, or from its list of layers."""
+    if isinstance(source, Weights):
+        return source
+    name = plain(source) if isinstance(source, str | PathLike) else "given weights"
+    text = read_text(Path(source)) if isinstance(source, str | PathLike) else None
+    try:
+        if text is None:
+            content = msgspec.to_builtins(source, enc_hook=lambda array: np.asarray(array, float).tolist())
+        else:
+            content = msgspec.json.decode(text)
+        if isinstance(content, dict) and "Whh" in content:
+            return read_recurrent(name, content)
+        return read_layers(name, {"layers": content} if isinstance(content, list) else content)
+    except (ValueError, TypeError, RecursionError, msgspec.MsgspecError) as error:
+        raise InputError(f"{name}: {plain(error)}") from None

@@ -1,0 +1,76 @@
+"""A network's pass, recorded on a tape once and played for one set of parameters after another."""
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+
+from gatelab.graph import operations as op
+from gatelab.graph.arrays import Array, quietly
+from gatelab.graph.nodes import ONE, Node
+from gatelab.graph.plan import Plan
+from gatelab.graph.player import Player, play
+from gatelab.graph.tape import Call, Loop, Program, Runs, Tape, Turns
+from gatelab.nn.batch import Batch
+from gatelab.nn.network import Network, PassGraph, pass_graph
+
+cached_plan = lru_cache(maxsize=64)(Plan)
+
+
+def graph_for(network: Network, batch: Batch) -> PassGraph:
+    return pass_graph(network, batch.size, batch.mean, batch.matters is not None)
+
+
+def rows_of(graph: PassGraph) -> list[Node]:
+    """The leaves that a batch's arrays go into."""
+    return [graph.X, graph.y] if graph.matters is ONE else [graph.X, graph.y, graph.matters]
+
+
+def loading(tape: Tape, graph: PassGraph, arrays: Sequence[Array], in_turns: bool = False) -> Program:
+    """The calls that put a batch's arrays on a tape. With `in_turns`, they lead with an axis of batches."""
+    calls: Program = []
+    for node, array in zip(rows_of(graph), arrays):
+        room = tape[node]
+        lead = array.shape[:in_turns]
+        runs = array.shape[2 + in_turns :] or (1,) * (room.ndim - 2 - bool(node.steps))
+        source = array.reshape(*lead, *room.shape[: room.ndim - len(runs)], *runs)
+        calls.append(Call(op.COPY, (Turns(source) if in_turns else source, room)))
+    return calls
+
+
+def recording(
+    network: Network,
+    batch: Batch,
+    params: Array,
+    runs: Runs,
+    results: Mapping[Node, Array],
+    also: Sequence[Node] = (),
+) -> Tape:
+    """A tape that reads `params`, and writes `results` into the caller's arrays."""
+    graph = graph_for(network, batch)
+    bound = {W: matrix.of(params) for W, matrix in zip(graph.W, network.matrices)} | dict(results)
+    shared = (graph.X,) if batch.X.ndim == 2 else ()
+    return Tape(cached_plan((*results, *also, *rows_of(graph)), tuple(bound), shared), bound, runs)
+
+
+class ForwardPass:
+    """The outputs and the loss alone, for when there are many parameters to try."""
+
+    def __init__(self, network: Network, batch: Batch, runs: int | None = None) -> None:
+        self._graph = graph_for(network, batch)
+        self.params = Runs(runs).blank(network.layout.size)
+        outputs = [layer.Y for layer in self._graph.layers]
+        self._tape = recording(network, batch, self.params, Runs(runs), {}, [*outputs, self._graph.C])
+        self._player = Player(Loop(1, self._tape.record(*outputs, self._graph.C)))
+        self.outputs = [self._tape[Y] for Y in outputs]  # each layer's, which the next play overwrites
+        self.load(batch)
+
+    def load(self, batch: Batch) -> None:
+        """Other rows, of the same number."""
+        with quietly():
+            play([*loading(self._tape, self._graph, batch.arrays), *self._tape.preparation])
+
+    def loss(self, params: Array) -> Array:
+        self.params[...] = params
+        with quietly():
+            self._player.play()
+        loss: Array = self._tape[self._graph.C][0, 0].copy()
+        return loss
