@@ -22,7 +22,7 @@ async def test_picking_a_table_shows_it_first(opened):
     Path("data/rain.csv").write_text("cold;wet;snow\n0;0,5;F\n1;1;T\n")
     async with opened() as user:
         await user.press("o", *"da", "enter")
-        assert "line 3: 'oops'" in user.prose
+        assert "line 3" in user.prose and "'oops'" in user.prose
         await user.press("down")
         assert "2 rows; the target is snow" in user.text
         await user.press("enter")

@@ -57,6 +57,7 @@ def test_divergence_exits_1_with_strict_json(cli):
         ("train --weights .", "--weights"),
         ("train --outputs 2", "--outputs"),
         ("train -g AND --dataset moons", "only one of"),
+        ("train --momentum 0.5 --optimizer adam", "--momentum: it is for --optimizer momentum"),
         ("train --lim -1 1 --init he", "not both"),
         ("", "gatelab train"),
     ],

@@ -111,6 +111,8 @@ def test_every_setting_comes_back_as_it_was():
 def test_a_sweep_comes_back_and_goes_on():
     lab = Experiment(seed=1, maxit=30, output_activation="linear")
     whole, part = (Sweep(lab, {"lr": [0.1, 1e6], "nnum": [2, 3]}, runs=5) for _ in range(2))
+    for cell in (*whole.cells, *part.cells):
+        cell.ends = {}
     whole.run()
     while not part.finished:
         part.run(seconds=0)
@@ -119,6 +121,7 @@ def test_a_sweep_comes_back_and_goes_on():
     again.run()
     again = reopened(Session(lab, sweep=again)).sweep
     assert [cell.results for cell in again.cells] == [cell.results for cell in whole.cells]
+    assert again.cells[1].ends[3].tolist() == whole.cells[1].ends[3].tolist()
 
 
 def test_no_undo_step_is_lost_and_each_array_is_stored_once():

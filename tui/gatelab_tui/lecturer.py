@@ -24,7 +24,7 @@ def on_screen(session: Session) -> Session:
     """What the present screen shows and no more: no other experiment, no undo history and no lesson."""
     lab = session.in_focus
     sweep = session.sweep if session.screen == "Sweep" else None
-    if sweep and sweep.cells[0].setup.settings.recurrent:
+    if sweep and sweep.cells[0].setup.settings.family != lab.settings.family:
         lab = session.recurrent
     shown = Session.of(without_history(lab))
     shown.sweep = sweep

@@ -75,6 +75,7 @@ class SavedCell(msgspec.Struct):
     setup: Position
     rates: Packed
     results: dict[str, Packed]  # a column for each field of a result
+    ends: Packed = None  # each run's final parameters, if the sweep keeps them
 
 
 class SavedSweep(msgspec.Struct):

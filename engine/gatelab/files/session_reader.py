@@ -196,11 +196,14 @@ class _Reader:
         return Moment(timeline, self._state(moment.state, timeline.at(epoch).setup))
 
     def _lab(self, slot: Slot, lab: saved.SavedLab) -> Experiment | Race:
+        families = set()
+
         def moment(parts: list[saved.SavedMoment]) -> Any:
             sides = [self._moment(part) for part in parts]
             require(len(sides) == len(lab.now), "an experiment has the wrong number of sides")
             for side in sides:
-                require(side.segment.setup.settings.recurrent == ("rnn" in slot), "a model is out of place")
+                families.add(side.segment.setup.settings.family)
+                require(len(families) == 1, "a model is out of place")
             return sides[0] if len(sides) == 1 else tuple(sides)
 
         result: Experiment | Race
@@ -224,13 +227,19 @@ class _Reader:
             require(set(sweep.varied) <= set(setup.settings.names), "its sweep varies no setting")
             require(len(results) <= runs, "its sweep has too many results")
             cells.append(Cell(setup, self._rates(cell.rates, setup), results))
+            if cell.ends is not None:
+                ends: Array = self._unpacked(cell.ends, Array)
+                require(
+                    ends.shape == (len(results), setup.model.layout.size), "its sweep's weights do not fit"
+                )
+                cells[-1].ends = {result.seed: params for result, params in zip(results, ends)}
         return Sweep.of_cells(cells, sweep.varied, runs)
 
     def _results(self, columns: dict[str, saved.Packed]) -> list[Result]:
         if not columns:
             return []
         columns = columns | {"loss": self._unpacked(columns["loss"], Array).tolist()}
-        require(all(stop.isprintable() for stop in map(str, set(columns["stop"]))), "a result is not text")
+        require(all(str(stop).isprintable() for stop in set(columns["stop"])), "a result is not text")
         rows = zip(*(columns[name] for name in Result._fields if name in columns), strict=True)
         return msgspec.convert(list(rows), list[Result])
 

@@ -128,7 +128,11 @@ class _Writer:
         if columns:
             columns["loss"] = self.packed(np.array(columns["loss"], float))  # it may have overflowed
         setup = self.setups.setdefault(cell.setup, len(self.setups))
-        return saved.SavedCell(setup, self.packed(cell.rates, "rates"), columns)
+        result = saved.SavedCell(setup, self.packed(cell.rates, "rates"), columns)
+        if cell.ends is not None:
+            ends = np.array([cell.ends[run.seed] for run in cell.results], float)
+            result.ends = self.packed(ends.reshape(-1, len(cell.rates)))
+        return result
 
     def setup(self, setup: Setup) -> saved.SavedSetup:
         result = saved.SavedSetup(setup.settings.family, {}, {})

@@ -17,6 +17,7 @@ COMMANDS = {
         "prove": "prove:prove",
         "sweep": "sweep:sweep",
         "export": "export:export",
+        "completion": "completion:completion",
     },
     "Commands that open the app": {
         "lesson": "launch:lesson",

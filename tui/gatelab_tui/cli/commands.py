@@ -4,7 +4,9 @@ import errno
 import io
 import os
 import sys
+from functools import partial
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import click
@@ -12,7 +14,8 @@ import click
 from gatelab import InputError
 from gatelab.lab.settings import flag
 from gatelab.text.wording import plain
-from gatelab_tui.cli.options import Refusal
+from gatelab_tui.cli.help_page import write_options
+from gatelab_tui.cli.options import FILE, Refusal
 
 INTERRUPTED = 130  # the shell's status for Ctrl+C
 
@@ -31,7 +34,11 @@ class Commands(click.Group):
             return None
         module, _, function = self._places[cmd_name].partition(":")
         command: click.Command = getattr(import_module(f"{__package__}.{module}"), function)
+        _give_common_manners(command)
         return command
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        write_options(self, ctx, formatter)
 
     def main(self, *args: Any, **options: Any) -> Any:
         # Reports hold δ and −, which the encoding that Windows gives a pipe lacks.
@@ -58,3 +65,13 @@ class Commands(click.Group):
         except (KeyboardInterrupt, click.Abort):
             click.echo("Interrupted.", err=True)
             sys.exit(INTERRUPTED)
+
+
+def _give_common_manners(command: click.Command) -> None:
+    """Help in groups, and file names that Tab completes, without each command having to ask."""
+    command.format_options = partial(write_options, command)  # type: ignore[assignment]
+    for parameter in command.params:
+        if getattr(parameter.type, "func", None) is Path:
+            parameter.type = FILE
+    for inner in getattr(command, "commands", {}).values():
+        _give_common_manners(inner)

@@ -14,7 +14,8 @@ from gatelab.files.exports import EXPORTS, exporting
 from gatelab.files.session_reader import load_session
 from gatelab.lab.session import Session
 from gatelab.lab.settings import blaming, flag
-from gatelab_tui.cli.options import Command
+from gatelab_tui.cli.help_page import WritesFile
+from gatelab_tui.cli.options import FILE, Command
 from gatelab_tui.cli.progress import Progress
 
 # Each flag's name, and the export that it makes. --weights is taken: it reads a file.
@@ -25,9 +26,11 @@ def file_options(command: Command) -> Command:
     abouts = {"save": "The whole experiment, for `gatelab open`."} | {
         name: EXPORTS[kind].help for name, kind in _KINDS.items()
     }
-    command = click.option("--force", is_flag=True, help="Overwrite files without asking.")(command)
+    command = click.option("--force", cls=WritesFile, is_flag=True, help="Overwrite files without asking.")(
+        command
+    )
     for name, about in reversed(abouts.items()):
-        command = click.option(flag(name), type=Path, metavar="FILE", help=about)(command)
+        command = click.option(flag(name), cls=WritesFile, type=FILE, metavar="FILE", help=about)(command)
     return command
 
 
@@ -90,7 +93,7 @@ def _picture(session: Session, path: Path) -> bytes:
 @click.command()
 @click.argument("file", type=Path)
 @file_options
-@click.option("--screenshot", type=Path, metavar="FILE", help="The app's screen, as SVG.")
+@click.option("--screenshot", cls=WritesFile, type=FILE, metavar="FILE", help="The app's screen, as SVG.")
 def export(file: Path, **options: Any) -> None:
     """Write a saved experiment's results to files."""
     files = Files(options)

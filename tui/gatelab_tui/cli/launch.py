@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import wraps
 from math import inf
 from pathlib import Path
@@ -15,7 +15,7 @@ from gatelab.files.session_reader import load_session, summary
 from gatelab.lab.session import Session
 from gatelab.lab.settings import blaming
 from gatelab.text.values import Number
-from gatelab_tui.cli.options import Refusal, checked, experiment, given, setting_options
+from gatelab_tui.cli.options import FILE, Refusal, checked, completing, experiment, given, setting_options
 
 if TYPE_CHECKING:
     from gatelab.course.lessons import Lesson
@@ -38,12 +38,12 @@ def opens_app(prepare: Callable[..., Opening | None]) -> Callable[..., None]:
         help="Epochs a second in the app.",
         callback=checked(lambda text: inf if text.lower() == "max" else Number(least=1)(text)),
     )
-    @click.option("--share", metavar="FILE", type=Path, help="Let a class watch with `gatelab follow FILE`.")
+    @click.option("--share", metavar="FILE", type=FILE, help="Let a class watch with `gatelab follow FILE`.")
     @click.option(
         "--bandwidth",
         metavar="KBIT/S",
         callback=checked(Number(least=8)),
-        help="Send at most this. Only needed under tmux or screen, where it is 192.",
+        help="Send at most this; for tmux or screen, where it is 192.",
     )
     @wraps(prepare)
     def command(speed: float | None, share: Path | None, bandwidth: float | None, **options: Any) -> None:
@@ -96,7 +96,7 @@ def resumed() -> Opening:
 
 
 @click.command("open")
-@click.argument("file", type=Path, required=False)
+@click.argument("file", type=FILE, required=False)
 @opens_app
 def open_file(file: Path | None) -> Opening | None:
     """Open a saved experiment, or list the autosaves."""
@@ -134,8 +134,14 @@ def compare(against: tuple[str, ...], **settings: Any) -> Opening:
     return Opening(Session(lab, race=race, focus="race", race_is_chosen=bool(against)))
 
 
+def _lesson_names() -> Iterable[str]:
+    from gatelab.course.lessons import shipped
+
+    return shipped()
+
+
 @click.command()
-@click.argument("name", required=False)
+@click.argument("name", required=False, shell_complete=completing(_lesson_names, files=True))
 @click.option("--list", "only_list", is_flag=True, help="Name the lessons and exit.")
 @opens_app
 def lesson(name: str | None, only_list: bool) -> Opening | None:

@@ -1,16 +1,21 @@
 """Flags made from the engine's settings, and refusals that name them."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 import msgspec
 
 from gatelab import Experiment, InputError, Settings
+from gatelab.data.gates import GATES
 from gatelab.lab.settings import CLOUD, DEFAULTS, blaming, flag
+from gatelab.nn.starts import STARTS
 from gatelab.text.values import Choice, Switch, Whole
 
 Command = TypeVar("Command", bound=Callable[..., Any])
+
+FILE = click.Path(path_type=Path, readable=False)  # the engine says what is wrong with a file
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 
@@ -35,17 +40,38 @@ def setting_options(
 
 
 def _option(defaults: Settings, name: str, repeatable: bool) -> Callable[[Command], Command]:
-    about, default = defaults.about(name), defaults.text(name)
+    about = defaults.about(name)
     flags = filter(None, [about.short, flag(name)])
     if isinstance(about.read, Switch):
         return click.option(*flags, is_flag=True, default=None, help=about.help)
+    choices = about.read.options if isinstance(about.read, Choice) else ()
+    sentences = [about.help]
+    if name == "init":
+        sentences = [f"{start}: {formula}." for start, formula in STARTS.items()]
+    elif choices:
+        sentences.append(f"[{' | '.join(choices)}]")
+    if repeatable:
+        sentences.append("May be repeated.")
+    if default := defaults.text(name):
+        sentences.append(f" [default: {default}]")
     return click.option(
         *flags,
         multiple=repeatable,
         nargs=len(about.metavar.split()),
-        metavar=f"[{'|'.join(about.read.options)}]" if isinstance(about.read, Choice) else about.metavar,
-        help=about.help + " May be repeated." * repeatable + (f"  [default: {default}]" if default else ""),
+        metavar="NAME" if choices else about.metavar,
+        help=" ".join(sentences),
+        shell_complete=completing(lambda: GATES if name == "gate" else choices, about.metavar == "FILE"),
     )
+
+
+def completing(words: Callable[[], Iterable[str]], files: bool = False) -> Callable[..., Any]:
+    """What Tab offers for a value: the words that it could be, or else the names of files."""
+
+    def complete(context: click.Context, parameter: click.Parameter, typed: str) -> Any:
+        fitting = [word for word in words() if word.lower().startswith(typed.lower())]
+        return FILE.shell_complete(context, parameter, typed) if files and not fitting else fitting
+
+    return complete
 
 
 def checked(read: Callable[[str], object]) -> Callable[[click.Context, click.Parameter, str | None], object]:
@@ -76,11 +102,12 @@ def given(options: dict[str, Any]) -> dict[str, Any]:
 def experiment(options: dict[str, Any], defaults: Settings = DEFAULTS) -> Experiment:
     settings = given(options)
     frozen = settings.pop("freeze", ())
-    if not (defaults.recurrent or settings.get("dataset")) and (
-        idle := [name for name in CLOUD if name in settings]
-    ):
+    idle = [name for name in CLOUD if name in settings]
+    if idle and "dataset" in defaults.names and "dataset" not in settings:
         raise InputError("it shapes a cloud of points, so it needs --dataset", idle[0])
     lab = Experiment(defaults, **settings)
+    if "momentum" in settings and "optimizer" in settings and lab.settings.optimizer != "momentum":
+        raise InputError(f"it is for --optimizer momentum, not {lab.settings.optimizer}", "momentum")
     with blaming("freeze"):
         for which in frozen:
             lab.set_rate(which, 0)

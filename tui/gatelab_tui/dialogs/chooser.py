@@ -19,31 +19,55 @@ class Chooser(Canvas, can_focus=True):
         chooser: "Chooser"
 
     def __init__(self, options: Sequence[str], value: str, id: str) -> None:
-        """`value` may be none of the options."""
+        """`value` may be none of the options. One can also be typed, or several, as in `tanh,relu`."""
         super().__init__(id=id)
-        self.options, self.value = options, value
+        self.options = options
+        self.value = value
+        self._typing = False
+        self._shown: list[str] = []
 
     def draw(self, width: int, height: int) -> list[Line]:
-        chosen, other = (CURSOR, PLAIN) if self.has_focus else (PLAIN, DIM)
-        at = self.options.index(self.value) if self.value in self.options else 0
-        first = next((n for n in range(at) if sum(len(o) + 2 for o in self.options[n : at + 1]) <= width), at)
-        self._shown = range(first, len(self.options))
-        return [
-            [
-                span(f"[{o}]", chosen) if o == self.value else span(f" {o} ", other)
-                for o in self.options[first:]
-            ]
+        chosen = CURSOR if self.has_focus else PLAIN
+        other = PLAIN if self.has_focus else DIM
+        words = list(self.options)
+        if self.value and self.value not in words:
+            words.insert(0, self.value)
+        at = words.index(self.value) if self.value else 0
+        first = 0
+        while first < at and sum(len(word) + 2 for word in words[first : at + 1]) > width - 2:
+            first += 1
+        self._shown = words[first:]
+        line = [
+            span(f"[{word}]", chosen) if word == self.value else span(f" {word} ", other)
+            for word in self._shown
         ]
+        while len(line) > 1 and sum(part.cell_length for part in line) > width - 2:
+            line.pop()
+        is_cut = len(line) < len(self._shown)
+        self._shown = self._shown[: len(line) + 1]
+        return [[*line, span(" …" if is_cut else "", other)]]
+
+    def on_key(self, event: events.Key) -> None:
+        letter = event.character or ""
+        if event.key == "backspace":
+            self._choose(self.value[:-1], typing=True)
+        elif letter.isalnum() or letter in (",", "-"):
+            self._choose((self.value if self._typing or letter == "," else "") + letter, typing=True)
+
+    def on_blur(self) -> None:
+        self._typing = False
 
     def action_turn(self, direction: int) -> None:
         at = self.options.index(self.value) + direction if self.value in self.options else 0
         self._choose(self.options[at % len(self.options)])
 
     def on_click(self, event: events.Click) -> None:
-        if (at := segment_at(self.lines[0], event.x)) is not None:
-            self._choose(self.options[self._shown[at]])
+        at = segment_at(self.lines[0], event.x)
+        if at is not None and at < len(self._shown):
+            self._choose(self._shown[at])
 
-    def _choose(self, option: str) -> None:
-        self.value = option
+    def _choose(self, value: str, typing: bool = False) -> None:
+        self.value = value
+        self._typing = typing
         self.redraw()
         self.post_message(self.Turned(self))

@@ -13,7 +13,8 @@ from gatelab import InputError
 
 class Dialog(ModalScreen[None]):
     BINDINGS = [Binding("escape", "dismiss", "Cancel"), Binding("enter", "submit", "Apply")]
-    KEY, VERB = "enter", "Apply"
+    KEY = "enter"
+    VERB = "Apply"
 
     def __init__(self, heading: str) -> None:
         super().__init__()

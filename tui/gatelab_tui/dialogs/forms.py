@@ -11,7 +11,7 @@ from textual.widgets import Label
 
 from gatelab import InputError, Settings
 from gatelab.lab.about import Effect
-from gatelab.lab.settings import ABOUT, DEFAULTS
+from gatelab.lab.settings import ABOUT
 from gatelab.nn.starts import STARTS
 from gatelab.text.values import Choice
 from gatelab_tui.dialogs.chooser import Chooser
@@ -42,7 +42,8 @@ class Form(Dialog):
         self, heading: str, entries: Mapping[str, Entry], apply: Callable[[dict[str, str]], None]
     ) -> None:
         super().__init__(heading)
-        self._entries, self._apply = entries, apply
+        self._entries = entries
+        self._apply = apply
         self._fields = {
             name: Chooser(entry.options, entry.text, name)
             if entry.options
@@ -58,7 +59,9 @@ class Form(Dialog):
             yield Horizontal(label, field, classes="field")
 
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
-        name, refused, self._refused = event.widget.id or "", self._refused, ""
+        name = event.widget.id or ""
+        refused = self._refused
+        self._refused = ""
         if name in self._entries and name != refused:
             self._explain(name)
 
@@ -88,7 +91,7 @@ def settings_form(
     heading: str, names: Sequence[str], settings: Settings, apply: Callable[[dict[str, Any]], None]
 ) -> Form:
     def unset(name: str, text: str) -> bool:
-        return getattr(DEFAULTS, name) is None and text in ("", _AUTO)
+        return getattr(settings.defaults, name) is None and text in ("", _AUTO)
 
     return Form(
         heading,
@@ -98,7 +101,8 @@ def settings_form(
 
 
 def _entry(name: str, settings: Settings) -> Entry:
-    about, text = settings.about(name), settings.text(name)
+    about = settings.about(name)
+    text = settings.text(name)
     effect = "The run goes on." if about.effect == Effect.LIVE else "A change restarts the run."
     entry = Entry(about.label, f"{about.help} {effect}", text, example="none")
     if name == "init":
@@ -107,7 +111,7 @@ def _entry(name: str, settings: Settings) -> Entry:
         )
     if not isinstance(about.read, Choice):
         return entry
-    if getattr(DEFAULTS, name) is None and name != "dataset":
+    if getattr(settings.defaults, name) is None and name != "dataset":
         return entry._replace(options=(_AUTO, *about.read.options), text=text or _AUTO)
-    overruled = any(getattr(settings, other) != getattr(DEFAULTS, other) for other in about.replaces)
+    overruled = any(getattr(settings, other) != getattr(settings.defaults, other) for other in about.replaces)
     return entry._replace(options=about.read.options, text="" if overruled else text)

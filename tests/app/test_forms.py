@@ -1,0 +1,16 @@
+async def focus_on(user, name):
+    for _ in range(30):
+        if user.app.focused.id != name:
+            await user.press("down")
+
+
+async def test_a_choice_can_be_typed_and_so_can_one_for_each_layer(opened):
+    async with opened(nnum="3,2") as user:
+        await user.press("s")
+        await focus_on(user, "activation")
+        await user.press(*"tanh,relx", "enter")
+        assert "'relx' is not one of" in user.prose
+        await user.press("backspace", "u", "enter")
+        assert user.now.settings.activation == "tanh,relu"
+        await user.press("s")
+        assert "[tanh,relu]" in user.text
