@@ -1,59 +1,127 @@
 """The sequences that a recurrent network learns from, and the unseen ones that it is tested on."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import count as counting
 
 import numpy as np
 
 from gatelab.data.table import Table
-from gatelab.graph.arrays import Array, Indices
+from gatelab.data.targets import Quantity
+from gatelab.graph.arrays import Array, Indices, Mask, quietly
 from gatelab.nn.random_numbers import FRESH, shuffled, uniform
 
-TASKS = ("recall", "parity")
 REMEDIES = {"whh": "orthogonal", "clip": 1}
 LENGTHS = ("5", "10", "20", "40")  # for a sweep, on both sides of the wall
+GATED_LENGTHS = ("10", "20", "40", "100")  # and far past it
 UNSEEN = 256  # sequences to test on, if there are so many
 PASS_MARK = 0.95  # the share of them that counts as solved
 
 
+def _symbols(count: int, length: int, seed: int, stream: int) -> Array:
+    return np.where(uniform((count, length), seed, stream) < 0.5, -1.0, 1.0)
+
+
+def _marked_numbers(count: int, length: int, seed: int, stream: int) -> Array:
+    """At each step a number from U(0, 1), and a mark. One step in each half of a sequence is marked."""
+    drawn = uniform((count, length + 2), seed, stream)
+    half = length // 2
+    marks = np.zeros((count, length))
+    marks[np.arange(count), (drawn[:, -2] * half).astype(int)] = 1
+    marks[np.arange(count), half + (drawn[:, -1] * (length - half)).astype(int)] = 1
+    return np.stack([drawn[:, :length], marks], axis=-1).reshape(count, -1)
+
+
+@dataclass(frozen=True)
+class Task:
+    """Its sequences are [sequence][number], with the inputs of each time step side by side."""
+
+    name: str
+    about: str
+    targets: Callable[[Array], Array]
+    tolerance: float | None = None  # for a target that is a number: how near an output must be to be right
+    draw: Callable[[int, int, int, int], Array] = _symbols
+    inputs: tuple[str, ...] = ("x",)
+
+    @property
+    def has_symbols(self) -> bool:
+        """Then there are only 2^length sequences, and the same one can be drawn twice."""
+        return self.draw is _symbols
+
+    def right(self, table: Table, Y: Array) -> Mask:
+        if self.tolerance is None:
+            return table.right(Y)
+        with quietly():
+            return np.asarray(np.abs(Y[0] - table.targets[:, 0]) < self.tolerance)
+
+
+def _count(sequences: Array) -> Array:
+    return np.asarray((sequences > 0).sum(axis=1), float)
+
+
+TASKS = {
+    task.name: task
+    for task in (
+        Task("recall", "give the first of the symbols ±1", lambda x: _count(x[:, :1])),
+        Task("parity", "their XOR", lambda x: _count(x) % 2),
+        Task("count", "how many are +1", _count, tolerance=0.5),
+        Task(
+            "adding",
+            "the sum of the two marked numbers",
+            lambda x: (x[:, 0::2] * x[:, 1::2]).sum(axis=1),
+            tolerance=0.1,
+            draw=_marked_numbers,
+            inputs=("x", "mark"),
+        ),
+    )
+}
+
+
 @lru_cache(maxsize=64)
-def task_tables(task: str, length: int, count: int, seed: int) -> tuple[Table, Table | None]:
+def task_tables(task: Task, length: int, count: int, seed: int) -> tuple[Table, Table | None]:
     """Sequences to train on, and others to test on. There is no test if training has every sequence."""
-    drawn = _symbols(UNSEEN + count, length, seed, stream=length)
+    drawn = task.draw(UNSEEN + count, length, seed, length)
     training = drawn[UNSEEN:]
-    candidates = _all_sequences(length, seed) if 2**length <= max(8 * count, 1024) else drawn[:UNSEEN]
-    unseen = _distinct(candidates[~np.isin(_keys(candidates), _keys(training))])[:UNSEEN]
+    are_few = task.has_symbols and 2**length <= max(8 * count, 1024)
+    candidates = _all_sequences(length, seed) if are_few else drawn[:UNSEEN]
+    are_seen = np.isin(_keys(task, candidates), _keys(task, training))
+    unseen = _distinct(task, candidates[~are_seen])[:UNSEEN]
     return _task_table(task, training), _task_table(task, unseen) if len(unseen) else None
 
 
 @lru_cache(maxsize=64)
-def held_out(task: str, length: int, seed: int) -> Table | None:
+def held_out(task: Task, length: int, seed: int) -> Table | None:
     """The test for training on fresh sequences. It takes at most a quarter of all that there are."""
-    unseen = _distinct(_symbols(UNSEEN, length, seed, stream=length))[: min(UNSEEN, 2**length // 4)]
+    unseen = _distinct(task, task.draw(UNSEEN, length, seed, length))
+    if task.has_symbols:
+        unseen = unseen[: min(UNSEEN, 2**length // 4)]
     return _task_table(task, unseen) if len(unseen) else None
 
 
-@lru_cache(maxsize=64)
-def fresh_table(task: str, length: int, count: int, seed: int, epoch: int) -> Table:
+@lru_cache(maxsize=16)
+def fresh_table(task: Task, length: int, count: int, seed: int, epoch: int) -> Table:
     """One epoch's own sequences. Any that belongs to the test is drawn again."""
-    test = held_out(task, length, seed)
-    taken = _keys(test.inputs) if test else np.empty(0)
-    sequences = np.empty((0, length))
+    taken = _held_out_keys(task, length, seed)
+    sequences = np.empty((0, length * len(task.inputs)))
     for attempt in counting():
-        drawn = _symbols(count, length, seed, stream=FRESH + (epoch << 8) + attempt)
-        sequences = np.vstack([sequences, drawn[~np.isin(_keys(drawn), taken)]])
+        drawn = task.draw(count, length, seed, FRESH + (epoch << 8) + attempt)
+        is_free = [key not in taken for key in _keys(task, drawn).tolist()]
+        sequences = np.vstack([sequences, drawn[is_free]])
         if len(sequences) >= count:
             break
     return _task_table(task, sequences[:count])
 
 
 @lru_cache(maxsize=8)
-def sequence_table(sequence: tuple[float, ...], target: float) -> Table:
-    return _table("one sequence", np.array([sequence]), np.array([target]))
+def sequence_table(task: Task, sequence: tuple[float, ...], target: float) -> Table:
+    return _table(task, "one sequence", np.array([sequence]), np.array([target]))
 
 
-def _symbols(count: int, length: int, seed: int, stream: int) -> Array:
-    return np.where(uniform((count, length), seed, stream) < 0.5, -1.0, 1.0)
+@lru_cache(maxsize=64)
+def _held_out_keys(task: Task, length: int, seed: int) -> frozenset[int]:
+    test = held_out(task, length, seed)
+    return frozenset(_keys(task, test.inputs).tolist() if test else ())
 
 
 def _all_sequences(length: int, seed: int) -> Array:
@@ -61,27 +129,29 @@ def _all_sequences(length: int, seed: int) -> Array:
     return np.where(numbers[:, None] >> np.arange(length) & 1, 1.0, -1.0)
 
 
-def _keys(sequences: Array) -> Indices:
+def _keys(task: Task, sequences: Array) -> Indices:
     """Sequences with different keys are different."""
+    if not task.has_symbols:
+        return (sequences[:, 0] * 2**53).astype(np.int64)
     opening = sequences[:, :62] > 0
     return np.asarray(opening @ (1 << np.arange(opening.shape[1])))
 
 
-def _distinct(sequences: Array) -> Array:
-    _, firsts = np.unique(_keys(sequences), return_index=True)
+def _distinct(task: Task, sequences: Array) -> Array:
+    _, firsts = np.unique(_keys(task, sequences), return_index=True)
     return sequences[np.sort(firsts)]
 
 
-def _task_table(task: str, sequences: Array) -> Table:
-    """Recall is the parity of the first symbol alone."""
-    counted = sequences[:, :1] if task == "recall" else sequences
-    return _table(task, sequences, (counted > 0).sum(axis=1) % 2.0)
+def _task_table(task: Task, sequences: Array) -> Table:
+    return _table(task, task.name, sequences, task.targets(sequences))
 
 
-def _table(name: str, inputs: Array, targets: Array) -> Table:
-    return Table(name, _step_names(inputs.shape[1]), ("y",), inputs, targets[:, None])
+def _table(task: Task, name: str, inputs: Array, targets: Array) -> Table:
+    names = _step_names(task.inputs, inputs.shape[1] // len(task.inputs))
+    kind = None if task.tolerance is None else Quantity(open_ended=True)
+    return Table(name, names, ("y",), inputs, targets[:, None], given_kind=kind)
 
 
 @lru_cache(maxsize=8)
-def _step_names(length: int) -> tuple[str, ...]:
-    return tuple(f"x{t + 1}" for t in range(length))
+def _step_names(inputs: tuple[str, ...], length: int) -> tuple[str, ...]:
+    return tuple(f"{name}{t + 1}" for t in range(length) for name in inputs)

@@ -5,18 +5,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gatelab.data.features import Features
-from gatelab.data.sequences import PASS_MARK, fresh_table, held_out, sequence_table, task_tables
+from gatelab.data.sequences import PASS_MARK, TASKS, Task, fresh_table, held_out, sequence_table, task_tables
 from gatelab.data.table import Table
 from gatelab.graph.arrays import Array, Indices, Mask
 from gatelab.lab.recurrent_weights import recurrent_file
 from gatelab.lab.sequence_settings import UNITS
 from gatelab.lab.settings import Settings, blaming
 from gatelab.lab.setup import Setup, Tested
-from gatelab.nn.activations import ACTIVATIONS, tanh
+from gatelab.nn.activations import ACTIVATIONS, linear, tanh
 from gatelab.nn.cells import CELLS
+from gatelab.nn.losses import squared
 from gatelab.nn.recurrent import Recurrent
 from gatelab.nn.recurrent_starts import draw_recurrent
 from gatelab.text.errors import InputError
+from gatelab.text.wording import counted
 from gatelab.train.rows import Rows
 from gatelab.train.stretch import Stretch
 
@@ -29,31 +31,31 @@ class RecurrentSetup(Setup):
 
     @classmethod
     def of(cls, settings: Settings) -> "RecurrentSetup":
-        cell = CELLS[settings.cell]
-        if weights := settings.weights:
-            if len(weights.hidden) != len(cell.blocks):
-                raise InputError(
-                    f"{weights.name} does not hold the weights of the cell {cell.name}", "weights"
-                )
+        if settings.weights:
             with blaming("weights"):
-                settings = replace(settings, nnum=UNITS(weights.hidden[0]))
-        activation = ACTIVATIONS[settings.activation]
-        if cell.gated and activation is not tanh:
-            raise InputError(f"the cell {cell.name} always uses tanh", "activation")
+                settings = replace(settings, nnum=UNITS(settings.weights.hidden[0]))
+        network = _network(settings)
         if not settings.sequence and settings.sequences * settings.length > MOST_SYMBOLS:
             raise InputError(f"sequences × length must be at most {MOST_SYMBOLS:,}", "sequences")
         table, test = _tables(settings, settings.seed or 0, epoch=0)
-        network = Recurrent(cell, settings.nnum[0], settings.length, activation)
         setup = cls(settings, table, test, Features.chosen(table.input_names, ()), network)
-        with blaming("weights" if weights else "length"):
-            setup.check_size("units × steps × (sequences, or units if they are more)")
+        units = "units × gates" if network.cell.gated else "units"
+        with blaming("weights" if settings.weights else "length"):
+            setup.check_size(f"{units} × steps × (sequences, or units if they are more)")
         return setup
 
+    @property
+    def task(self) -> Task:
+        return TASKS[self.settings.task]
+
     def draw(self, seed: int) -> Array:
-        return draw_recurrent(self.model, self.settings.whh, self.settings.radius, seed)
+        given = self.settings
+        return draw_recurrent(self.model, given.whh, given.radius, given.forget_bias, seed)
 
     def weights_file(self, params: Array, rates: Array) -> dict[str, object]:
-        return recurrent_file(self.model, params, rates)
+        """It names a task whose target is a number, since such weights fit no other kind of output."""
+        task = {} if self.task.tolerance is None else {"task": self.task.name}
+        return recurrent_file(self.model, params, rates) | task
 
     @property
     def activity(self) -> int:
@@ -80,16 +82,25 @@ class RecurrentSetup(Setup):
 
         Those may be few enough to get right by luck, so it must know a fixed training set as well.
         """
-        if right is None or tested is None:
+        if tested is None:
             return super().is_solved(right, tested)
-        knows_its_own = self.settings.fresh or right.mean() >= PASS_MARK
-        return bool(knows_its_own and (tested.accuracy or 0) >= PASS_MARK)
+        passes = (tested.accuracy or 0) >= PASS_MARK
+        if right is None or self.task.tolerance or self.settings.fresh:
+            return passes  # a number is not hit by luck, and fresh sequences cannot be learned by heart
+        return bool(passes and right.mean() >= PASS_MARK)
+
+    def tested(self, params: Array) -> Tested | None:
+        """A number is right if it is within the task's tolerance."""
+        if self.test is None:
+            return None
+        loss, Y = self.test_outputs(params)
+        return Tested(loss, float(self.task.right(self.test, Y).mean()))
 
     def learned(self, stretch: Stretch, seeds: Indices) -> Mask:
         learned = np.zeros(stretch.losses.shape, bool)
         for place in np.ndindex(learned.shape):
             _, right = self._judged(stretch, seeds, place)
-            learned[place] = right is not None and right.all()
+            learned[place] = right.all()
         return learned
 
     def solved(self, stretch: Stretch, seeds: Indices, learned: Mask, where: Mask) -> Mask:
@@ -99,20 +110,43 @@ class RecurrentSetup(Setup):
             solved[(epoch, *run)] = its.is_solved(right, its.tested(stretch.params[epoch + 1].T[tuple(run)]))
         return solved
 
-    def _judged(self, stretch: Stretch, seeds: Indices, place: tuple[int, ...]) -> tuple[Setup, Mask | None]:
+    def _judged(self, stretch: Stretch, seeds: Indices, place: tuple[int, ...]) -> tuple[Setup, Mask]:
         """The set-up of one epoch of one run, and which of its sequences are right."""
         epoch, *run = place
         its = self.at(stretch.first + epoch, int(seeds[tuple(run)]))
         Y = stretch.outputs[epoch][(..., *run)]
-        return its, its.table.right(Y) if its.table.classes else None
+        return its, self.task.right(its.table, Y)
+
+
+def _network(settings: Settings) -> Recurrent:
+    cell = CELLS[settings.cell]
+    task = TASKS[settings.task]
+    activation = ACTIVATIONS[settings.activation]
+    if cell.gated and activation is not tanh:
+        raise InputError(f"the cell {cell.name} always uses tanh", "activation")
+    network = Recurrent(cell, settings.nnum[0], settings.length, activation, task.inputs)
+    if weights := settings.weights:
+        if len(weights.hidden) != len(cell.blocks):
+            raise InputError(f"{weights.name} does not hold the weights of the cell {cell.name}", "weights")
+        if len(weights.params) != network.layout.size:
+            columns = counted(len(task.inputs), "column")
+            raise InputError(
+                f"the task {task.name} needs a Wxh of {columns}, unlike {weights.name}", "weights"
+            )
+    if task.tolerance is not None:
+        return replace(network, output_activation=linear, loss=squared)
+    if settings.sequence and not 0 <= settings.target <= 1:
+        raise InputError("it must be from 0 to 1, unless the task is count or adding", "target")
+    return network
 
 
 def _tables(settings: Settings, seed: int, epoch: int) -> tuple[Table, Table | None]:
     """The sequences follow the run's seed, unless they have a seed of their own."""
+    task = TASKS[settings.task]
     if settings.sequence:
-        return sequence_table(settings.sequence, settings.target), None
+        return sequence_table(task, settings.sequence, settings.target), None
     seed = seed if settings.data_seed is None else settings.data_seed
     if settings.fresh:
-        table = fresh_table(settings.task, settings.length, settings.sequences, seed, epoch)
-        return table, held_out(settings.task, settings.length, seed)
-    return task_tables(settings.task, settings.length, settings.sequences, seed)
+        table = fresh_table(task, settings.length, settings.sequences, seed, epoch)
+        return table, held_out(task, settings.length, seed)
+    return task_tables(task, settings.length, settings.sequences, seed)

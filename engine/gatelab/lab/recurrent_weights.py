@@ -27,6 +27,7 @@ class _RecurrentFile(msgspec.Struct):
     Why_rate: float | list[list[float]] = 1.0
     by_rate: float | list[float] = 1.0
     activation: str | None = None
+    task: str | None = None
 
 
 def read_recurrent(name: str, content: Any) -> Weights:
@@ -38,7 +39,8 @@ def read_recurrent(name: str, content: Any) -> Weights:
         options = ", ".join(f"{len(cell.blocks)}n × n for {cell.name}" for cell in CELLS.values())
         raise InputError(f"Whh must be {options}, not {len(file.Whh)} × {n}")
     rows = len(file.Whh)
-    shapes = {"Whh": (rows, n), "Wxh": (rows, 1), "bh": (rows,), "Why": (1, n), "by": (1,)}
+    inputs = max(len(file.Wxh[0]), 1) if file.Wxh else 1
+    shapes = {"Whh": (rows, n), "Wxh": (rows, inputs), "bh": (rows,), "Why": (1, n), "by": (1,)}
 
     def flat(suffix: str) -> Array:
         parts = [shaped(file, "", key + suffix, shape) for key, shape in shapes.items()]
@@ -46,7 +48,7 @@ def read_recurrent(name: str, content: Any) -> Weights:
             np.concatenate([np.column_stack(parts[:3]).ravel(), np.column_stack(parts[3:]).ravel()])
         )
 
-    blocks = (*[(n, n + 1)] * len(cell.blocks), (1, n))
+    blocks = (*[(n, n + inputs)] * len(cell.blocks), (1, n))
     return Weights(name, blocks, flat(""), flat("_rate"), "recurrent", (file.activation, None), cell.name)
 
 

@@ -1,10 +1,12 @@
 """The settings that only a recurrent network has, and those that it has in its own way."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
+from gatelab.data.sequences import TASKS
 from gatelab.lab.about import RNN, Effect, setting
 from gatelab.nn.cells import CELLS
+from gatelab.nn.optimizers import OPTIMIZERS
 from gatelab.nn.recurrent_starts import RECURRENT_STARTS
 from gatelab.text.values import Choice, Number, Numbers, Sizes, Switch, Whole
 
@@ -12,7 +14,11 @@ UNITS = Sizes(layers=1, units=128, optional=False)
 LENGTH = Whole(1, 20_000)
 
 RECURRENT_DEFAULTS: dict[str, Any] = {"nnum": (8,), "activation": "tanh", "lr": 0.1, "maxit": 500}
+# A gate alone does not get past the wall, so a gated cell comes with these. The η is for an adaptive optimizer.
+GATED_DEFAULTS: dict[str, Any] = {"optimizer": "adam", "lr": 0.02, "clip": 1.0, "fresh": True}
+_PLAIN_DEFAULTS = {"optimizer": "sgd", "lr": RECURRENT_DEFAULTS["lr"], "clip": 0.0, "fresh": False}
 RECURRENT_ABOUT: dict[str, dict[str, Any]] = {
+    "task": {"help": " ".join(f"{task.name}: {task.about}." for task in TASKS.values())},
     "nnum": {"help": "Recurrent units.", "read": UNITS},
     "activation": {"help": "The plain cell's activation.", "read": Choice(("tanh", "linear"))},
 }
@@ -20,11 +26,36 @@ RECURRENT_ABOUT: dict[str, dict[str, Any]] = {
 
 @dataclass(frozen=True)
 class SequenceSettings:
+    if TYPE_CHECKING:  # every network has these, so they are declared with the other settings
+        optimizer: str = ""
+        task: Any = None
+
     cell: str = setting(
-        "rnn", "Cell", "The plain cell, or one with gates.", Choice(CELLS), Effect.REDRAW, models=RNN
+        "rnn",
+        "Cell",
+        "The plain cell, or one with gates. Unless you choose otherwise, gates come with Adam at η "
+        f"{GATED_DEFAULTS['lr']}, clipping at {GATED_DEFAULTS['clip']:g} and fresh sequences.",
+        Choice(CELLS),
+        Effect.REDRAW,
+        models=RNN,
+    )
+    forget_bias: float | None = setting(
+        None,
+        "Forget bias",
+        "The starting bias of the gate that keeps the state. Without one, each unit's is ln U(1, length − 1).",
+        Number(-1e100, 1e100),
+        Effect.REDRAW,
+        "X",
+        models=RNN,
+        replaces=("weights",),
     )
     fresh: bool = setting(
-        False, "Fresh sequences", "Train on new sequences each epoch.", Switch(), Effect.RESTART, models=RNN
+        False,
+        "Fresh sequences",
+        "Train on new sequences each epoch, as gated cells do unless told not to.",
+        Switch(),
+        Effect.RESTART,
+        models=RNN,
     )
     length: int = setting(10, "Length", "Time steps in a sequence.", LENGTH, Effect.LIVE, models=RNN)
     sequences: int = setting(
@@ -40,7 +71,7 @@ class SequenceSettings:
         models=RNN,
     )
     target: float = setting(
-        1.0, "Target", "That sequence's target.", Number(0, 1), Effect.LIVE, "X", models=RNN
+        1.0, "Target", "That sequence's target.", Number(-1e100, 1e100), Effect.LIVE, "X", models=RNN
     )
     whh: str = setting(
         "uniform",
@@ -71,10 +102,38 @@ class SequenceSettings:
         models=RNN,
     )
 
+    given: frozenset[str] = field(default=frozenset(), compare=False)  # the settings that someone chose
+
     def following_from(self, read: dict[str, Any]) -> dict[str, Any]:
         """What else must change when these settings do."""
+        following = self._sequence_after(read)
+        if "cell" in read and CELLS[read["cell"]].gated and not CELLS[self.cell].gated:
+            following |= self.gated_defaults(read)
+            following["activation"] = read.get("activation", "tanh")
+        return following
+
+    def gated_defaults(self, read: dict[str, Any]) -> dict[str, Any]:
+        """Those that nobody has chosen a value for, now or earlier."""
+        defaults = {
+            name: value
+            for name, value in GATED_DEFAULTS.items()
+            if name not in read and name not in self.given and getattr(self, name) == _PLAIN_DEFAULTS[name]
+        }
+        optimizer = (defaults | read).get("optimizer") or self.optimizer
+        if not OPTIMIZERS[optimizer].adaptive:
+            defaults.pop("lr", None)
+        return defaults
+
+    @property
+    def following_the_cell(self) -> tuple[str, ...]:
+        """The settings whose defaults are not the usual ones, because of the cell."""
+        return tuple(GATED_DEFAULTS) if CELLS[self.cell].gated else ()
+
+    def _sequence_after(self, read: dict[str, Any]) -> dict[str, Any]:
+        """A sequence sets the length, and a length cuts the sequence or fills it up with zeros."""
         sequence = read.get("sequence", None if "task" in read else self.sequence)
         if not sequence:
             return {}
-        length = read.get("length", len(sequence))
-        return {"length": length, "sequence": (sequence + (0.0,) * length)[:length]}
+        inputs = len(TASKS[read.get("task") or self.task].inputs)
+        length = read.get("length", -(-len(sequence) // inputs))
+        return {"length": length, "sequence": (sequence + (0.0,) * length * inputs)[: length * inputs]}

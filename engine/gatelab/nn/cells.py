@@ -43,7 +43,8 @@ class Cell:
     step: Callable[..., Named]
     blocks: tuple[str, ...]  # the letters of its blocks of weights, in PyTorch's order
     torch: str  # one step in PyTorch, of x_t, state, and the stacked Wxh, Whh and bh
-    states: tuple[str, ...] = ("H",)
+    states: tuple[str, ...] = ("H",)  # the last is the one that carries the memory
+    candidate: str = "h"  # the block that would be a plain cell, if the gates were taken away
     keeps: str | None = None  # the gate that keeps the state
     writes: str | None = None  # a separate gate that writes to it
     split: str | None = None  # a block that is used as two matrices: one for H, and one for x and the bias
@@ -59,6 +60,7 @@ gru = Cell(
     _gru,
     ("r", "z", "n"),
     "[torch.gru_cell(x_t, state[0], Wxh, Whh, bh, 0 * bh)]",
+    candidate="n",
     keeps="z",
     split="n",
 )
@@ -68,6 +70,7 @@ lstm = Cell(
     ("i", "f", "g", "o"),
     "torch.lstm_cell(x_t, state, Wxh, Whh, bh, 0 * bh)",
     states=("H", "C"),
+    candidate="g",
     keeps="f",
     writes="i",
 )

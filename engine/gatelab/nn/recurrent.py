@@ -9,7 +9,7 @@ from gatelab.graph.scan import Scan
 from gatelab.nn.activations import Activation, sigmoid, tanh
 from gatelab.nn.cells import Cell, Named
 from gatelab.nn.layer import Layer, layer
-from gatelab.nn.layout import Layout, Matrix, hidden_names, output_names
+from gatelab.nn.layout import Block, Layout, Matrix, hidden_names, output_names
 from gatelab.nn.losses import Loss, log
 from gatelab.text.wording import counted
 
@@ -51,6 +51,9 @@ class Recurrent:
         hidden = hidden_names(self.units)
         gates = [hidden_names(self.units, letter=letter) for letter in self.cell.blocks]
         return Layout(*((units, hidden + self.inputs) for units in gates), (output_names(1), hidden))
+
+    def block(self, letter: str) -> Block:
+        return self.layout.blocks[self.cell.blocks.index(letter)]
 
     @cached_property
     def cell_matrices(self) -> dict[str, Matrix]:

@@ -1,0 +1,55 @@
+"""Cells are only worth comparing under the same optimizer and on the same sequences."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from gatelab.lab.sequence_settings import GATED_DEFAULTS
+from gatelab.lab.settings import Settings
+from gatelab.nn.cells import CELLS
+
+SEQUENCES = (
+    "task",
+    "length",
+    "sequences",
+    "sequence",
+    "target",
+    "fresh",
+)  # the same for both sides of a race
+
+
+def common_ground(settings: Settings, varied: Mapping[str, Iterable[Any]]) -> dict[str, Any]:
+    """The changes to make to a set-up before some settings are varied, so that nothing else varies with them.
+
+    If any of the cells has gates, all of them get the gated cells' defaults.
+    """
+    if "cell" not in settings.names:
+        return {}
+    common = _same_sequences(settings) if "seed" in varied else {}
+    cells = [settings.but(cell=cell, activation="tanh").cell for cell in varied.get("cell", ())]
+    if any(CELLS[cell].gated for cell in cells) and not CELLS[settings.cell].gated:
+        common |= _training(settings) | settings.gated_defaults({}) | {"activation": "tanh"}
+    return common
+
+
+def without_side_effects(settings: Settings, changes: Mapping[str, Any]) -> dict[str, Any]:
+    """Changes to one side of a race, with whatever would follow from them held as it is."""
+    held = _training(settings) if "cell" in settings.names and {"cell", "weights"} & changes.keys() else {}
+    if "cell" in settings.names and "seed" in changes:
+        held |= _same_sequences(settings)
+    return {**held, **changes}
+
+
+def usual_rival(settings: Settings) -> dict[str, Any]:
+    """What the other side of a race changes, if nobody says."""
+    if "cell" in settings.names:
+        return {"cell": "rnn" if CELLS[settings.cell].gated else "gru"}
+    return {"nnum": 0 if settings.nnum else 4}
+
+
+def _training(settings: Settings) -> dict[str, Any]:
+    return {name: getattr(settings, name) for name in GATED_DEFAULTS}
+
+
+def _same_sequences(settings: Settings) -> dict[str, Any]:
+    """Without a seed of their own, the sequences would follow each side's."""
+    return {"data_seed": settings.seed} if settings.data_seed is None else {}
