@@ -1,0 +1,1 @@
+"""Any expression as a circuit of gates, with values going forward and gradients coming back."""

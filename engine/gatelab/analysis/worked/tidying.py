@@ -1,0 +1,62 @@
+"""Formulas as a person would write them. The chain rule leaves in every −(−1) and × 1 that it meets."""
+
+from functools import reduce
+
+from gatelab.graph import operations as op
+from gatelab.graph.arithmetic import Apply, Calculation, Expression, Operand, evaluate
+
+
+def tidied(expression: Expression) -> Expression:
+    """The same value, with the minus signs of each product gathered at its front."""
+    return with_sign(*without_sign(expression))
+
+
+def with_sign(is_negated: bool, size: Expression) -> Expression:
+    return Apply(op.NEGATE, [size]) if is_negated else size
+
+
+def without_sign(expression: Expression) -> tuple[bool, Expression]:
+    """Whether it has a minus in front, and what follows that."""
+    if isinstance(expression, Operand) or expression.meaning:
+        return False, expression
+    operation = expression.operation
+    first = expression.operands[0]
+    last = expression.operands[-1]
+    if operation is op.NEGATE or (operation is op.SUBTRACT and _is_just(first, 0)):
+        is_negated, size = without_sign(last)
+        return not is_negated, size
+    if operation in (op.MULTIPLY, op.DIVIDE):
+        signs, sizes = zip(*map(without_sign, expression.operands))
+        is_negated = sum(signs) % 2 == 1
+        return is_negated, product(*sizes) if operation is op.MULTIPLY else Apply(operation, sizes)
+    operands = [tidied(operand) for operand in expression.operands]
+    if operation is op.SUBTRACT and all(map(_is_just, operands)):
+        return False, Operand(evaluate(expression))
+    if operation is op.POWER and _is_just(operands[1], 1):
+        return False, operands[0]
+    return False, Apply(operation, operands)
+
+
+def product(*factors: Expression) -> Expression:
+    """With no factor of 1."""
+    kept = [factor for factor in factors if not _is_just(factor, 1)] or [Operand(1.0)]
+    return reduce(lambda left, right: Apply(op.MULTIPLY, [left, right]), kept)
+
+
+def parts_of(expression: Expression, operation: op.Operation) -> list[Expression]:
+    """The terms of a sum, or the factors of a product, however they were bracketed."""
+    if isinstance(expression, Apply) and expression.operation is operation:
+        return [part for operand in expression.operands for part in parts_of(operand, operation)]
+    return [expression]
+
+
+def _is_just(expression: Expression, value: float | None = None) -> bool:
+    """Is it a number with no name, or this very number?"""
+    return isinstance(expression, Operand) and not expression.name and value in (None, expression.value)
+
+
+def sides(step: Calculation, digits: int, latex: bool = False) -> tuple[str, list[str], str]:
+    """Its name, its formula and numbers, and `= result`. What only repeats the next of these is left out."""
+    name, formula, numbers, result = step.parts(digits, latex)
+    value = result.partition(" ")[2]
+    return name, [side for side in dict.fromkeys([formula, numbers]) if side != value], result
