@@ -1,0 +1,162 @@
+"""From a tape's outline to the loops that play it."""
+
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from math import inf
+
+from gatelab.graph import operations as op
+from gatelab.graph.compiled.code import Code
+from gatelab.graph.compiled.outline import Axis, Outline, Walk
+from gatelab.graph.compiled.primitives import ENTRY_BY_ENTRY, hypot
+
+_LANES = 8
+_WRITTEN_OUT = 12  # a sum of at most so many terms needs no loop
+_BYTES = 8  # of a number
+
+# Where each gathering operation starts, and how it takes in one more term.
+_GATHERING: dict[op.Operation, tuple[float, Callable[..., str]]] = {
+    op.DOT: (0, lambda code, total, a, b: code.call("fmuladd", a, b, total)),
+    op.OVER_ROWS: (0, lambda code, total, a, b: code.call("fmuladd", a, b, total)),
+    op.OVER_TIME: (0, ENTRY_BY_ENTRY[op.ADD]),
+    op.LARGEST: (-inf, ENTRY_BY_ENTRY[op.MAXIMUM]),
+    op.LENGTH: (0, hypot),
+}
+
+
+def assembly(loop: Outline, blocks: int) -> str:
+    """The function play(the blocks' addresses, the first turn, the turn to end before)."""
+    code = Code()
+    slots = [code.value(f"getelementptr ptr, ptr %blocks, i64 {n}") for n in range(blocks)]
+    addresses = [code.value(f"load ptr, ptr {slot}") for slot in slots]
+    _loop(code, loop, addresses, "%first", "%end")
+    return code.function("@play(ptr %blocks, i64 %first, i64 %end)")
+
+
+def _loop(code: Code, loop: Outline, addresses: list[str], first: int | str, end: int | str) -> None:
+    with code.loop(end, first) as turn:
+        for step in loop.body:
+            if isinstance(step, Outline):
+                _loop(code, step, addresses, 0, step.turns)
+            else:
+                starts = [_moved(code, [addresses[block]], [offset], 1)[0] for block, offset in step.places]
+                _call(code, step, _moved(code, starts, step.each_turn, turn))
+
+
+def _call(code: Code, walk: Walk, pointers: list[str]) -> None:
+    *outer, inner = walk.axes
+    long_sum = _is_long_sum(walk)
+    with ExitStack() as loops:
+        for axis in walk.axes if long_sum else outer:
+            pointers = _moved(code, pointers, axis.strides, loops.enter_context(code.loop(axis.size)))
+        if long_sum:
+            _long_sum(code, walk, pointers)
+        else:
+            _in_lanes(code, inner, pointers, lambda at: _entries(code, walk, at))
+
+
+def _in_lanes(code: Code, axis: Axis, pointers: list[str], work: Callable[[list[str]], None]) -> None:
+    """Along an axis, in full registers and then in what is left."""
+    full, rest = divmod(axis.size, _LANES)
+    if full:
+        code.lanes = _LANES
+        with code.loop(full) as turn:
+            work(_moved(code, pointers, [_LANES * stride for stride in axis.strides], turn))
+    if rest:
+        code.lanes = rest
+        work(_moved(code, pointers, axis.strides, full * _LANES))
+
+
+def _entries(code: Code, walk: Walk, pointers: list[str]) -> None:
+    """One register's worth of the result."""
+    strides = walk.axes[-1].strides
+
+    def loaded(at: list[str]) -> list[str]:
+        return [_load(code, pointer, stride) for pointer, stride in zip(at[:-1], strides)]
+
+    if walk.gathered is None:
+        result = ENTRY_BY_ENTRY[walk.operation](code, *loaded(pointers))
+    else:
+        start, combine = _GATHERING[walk.operation]
+        total = _Total(code, start)
+        size, steps = walk.gathered
+        if size <= _WRITTEN_OUT:
+            for term in range(size):
+                total.set(combine(code, total.get(), *loaded(_moved(code, pointers, steps, term))))
+        else:
+            with code.loop(size) as turn:
+                total.set(combine(code, total.get(), *loaded(_moved(code, pointers, steps, turn))))
+        result = total.get()
+    _store(code, result, pointers[-1], strides[-1])
+
+
+def _is_long_sum(walk: Walk) -> bool:
+    """Is it a product whose many terms lie side by side, so that they are best taken a register at a time?"""
+    terms = walk.gathered
+    return terms is not None and terms.size >= 2 * _LANES and terms.strides == (_BYTES, _BYTES, 0)
+
+
+def _long_sum(code: Code, walk: Walk, pointers: list[str]) -> None:
+    assert walk.gathered
+    totals: dict[int, _Total] = {}
+    for lanes in dict.fromkeys([_LANES, walk.gathered.size % _LANES or _LANES]):
+        code.lanes = lanes
+        totals[lanes] = _Total(code, 0)
+
+    def add_terms(at: list[str]) -> None:
+        total = totals[code.lanes]
+        total.set(code.call("fmuladd", _load(code, at[0], _BYTES), _load(code, at[1], _BYTES), total.get()))
+
+    _in_lanes(code, walk.gathered, pointers, add_terms)
+    parts = []
+    for code.lanes, total in totals.items():
+        parts += _lanes_of(code, total.get())
+    while len(parts) > 1:
+        parts.append(code.value(f"fadd double {parts.pop(0)}, {parts.pop(0)}"))
+    code.do(f"store double {parts[0]}, ptr {pointers[-1]}")
+
+
+class _Total:
+    def __init__(self, code: Code, start: float) -> None:
+        self._code = code
+        self._kind = code.vector()
+        self._place = code.variable(self._kind)
+        self.set(code.spread(start))
+
+    def get(self) -> str:
+        return self._code.value(f"load {self._kind}, ptr {self._place}")
+
+    def set(self, value: str) -> None:
+        self._code.do(f"store {self._kind} {value}, ptr {self._place}")
+
+
+def _moved(code: Code, pointers: Sequence[str], strides: Sequence[int], times: int | str) -> list[str]:
+    def moved(pointer: str, stride: int) -> str:
+        distance = stride * times if isinstance(times, int) else code.value(f"mul nsw i64 {times}, {stride}")
+        return code.value(f"getelementptr inbounds i8, ptr {pointer}, i64 {distance}")
+
+    return [moved(at, stride) if stride and times not in (0, "0") else at for at, stride in zip(pointers, strides)]
+
+
+def _load(code: Code, pointer: str, stride: int) -> str:
+    if stride == _BYTES:
+        return code.value(f"load {code.vector()}, ptr {pointer}, align {_BYTES}")
+    vector = "poison"
+    for lane in range(code.lanes if stride else 1):
+        number = code.value(f"load double, ptr {_moved(code, [pointer], [stride], lane)[0]}")
+        vector = code.value(f"insertelement {code.vector()} {vector}, double {number}, i32 {lane}")
+    if stride:
+        return vector
+    every_lane = f"{code.vector('i32')} zeroinitializer"
+    return code.value(f"shufflevector {code.vector()} {vector}, {code.vector()} poison, {every_lane}")
+
+
+def _store(code: Code, vector: str, pointer: str, stride: int) -> None:
+    if stride == _BYTES:
+        code.do(f"store {code.vector()} {vector}, ptr {pointer}, align {_BYTES}")
+        return
+    for lane, number in enumerate(_lanes_of(code, vector)):
+        code.do(f"store double {number}, ptr {_moved(code, [pointer], [stride], lane)[0]}")
+
+
+def _lanes_of(code: Code, vector: str) -> list[str]:
+    return [code.value(f"extractelement {code.vector()} {vector}, i32 {lane}") for lane in range(code.lanes)]

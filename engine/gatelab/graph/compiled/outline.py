@@ -1,0 +1,78 @@
+"""A tape without its numbers: what each call does, and how it walks through memory.
+
+Two tapes with the same outline can share their machine code.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gatelab.graph import operations as op
+from gatelab.graph.arrays import Array
+from gatelab.graph.tape import Call, Loop, Turns
+
+
+class Axis(NamedTuple):
+    size: int
+    strides: tuple[int, ...]  # in bytes, for each operand
+
+
+class Walk(NamedTuple):
+    """One call. Its last operand is written to."""
+
+    operation: op.Operation
+    places: tuple[tuple[int, int], ...]  # for each operand: which block of memory, and how many bytes into it
+    each_turn: tuple[int, ...]  # how far each operand moves on each turn of the loop
+    axes: tuple[Axis, ...]  # of the result, with the one that lies closest together last
+    gathered: Axis | None  # the axis that a sum, or its like, runs along
+
+
+class Outline(NamedTuple):
+    turns: int
+    body: "tuple[Walk | Outline, ...]"
+
+
+def outline(loop: Loop, blocks: dict[int, int]) -> Outline:
+    """`blocks` is filled in: each block of memory's number, by its address."""
+    body = (outline(step, blocks) if isinstance(step, Loop) else _walk(step, blocks) for step in loop.body)
+    return Outline(loop.turns, tuple(body))
+
+
+def _walk(call: Call, blocks: dict[int, int]) -> Walk:
+    each_turn = tuple(x.array.strides[0] if isinstance(x, Turns) else 0 for x in call.operands)
+    arrays = [x.array[0] if isinstance(x, Turns) else x for x in call.operands]
+    places = tuple(_place(array, blocks) for array in arrays)
+    arrays = _lined_up(call.operation, arrays)
+    shape = np.broadcast_shapes(*(array.shape for array in arrays))
+    strides = [np.broadcast_to(array, shape).strides for array in arrays]
+    *axes, gathered = (Axis(size, along) for size, along in zip(shape, zip(*strides)))
+    axes = sorted((axis for axis in axes if axis.size > 1), key=lambda axis: -abs(axis.strides[-1]))
+    axes = _merged(axes) or [Axis(1, (0,) * len(arrays))]
+    return Walk(call.operation, places, each_turn, tuple(axes), None if call.operation.notation else gathered)
+
+
+def _lined_up(operation: op.Operation, arrays: list[Array]) -> list[Array]:
+    """Views that broadcast together, and whose last axis is the one that is gathered."""
+    if operation in (op.DOT, op.OVER_ROWS):
+        A, B, out = arrays
+        return [A[..., :, None, :], B.swapaxes(-1, -2)[..., None, :, :], out[..., None]]
+    if operation is op.OVER_TIME:
+        return [np.moveaxis(arrays[0], 0, -1), arrays[1][..., None]]
+    if operation in (op.LARGEST, op.LENGTH):
+        return [array.swapaxes(-1, -2) for array in arrays]
+    return [array[..., None] for array in arrays]
+
+
+def _merged(axes: list[Axis]) -> list[Axis]:
+    """An axis that just carries on where the next one ends is joined to it."""
+    merged: list[Axis] = []
+    for axis in axes:
+        if merged and merged[-1].strides == tuple(stride * axis.size for stride in axis.strides):
+            axis = Axis(merged.pop().size * axis.size, axis.strides)
+        merged.append(axis)
+    return merged
+
+
+def _place(array: Array, blocks: dict[int, int]) -> tuple[int, int]:
+    start = (array.base if isinstance(array.base, np.ndarray) else array).ctypes.data
+    return blocks.setdefault(start, len(blocks)), array.ctypes.data - start

@@ -1,0 +1,51 @@
+"""Compiling a tape, and playing it."""
+
+import ctypes
+from functools import cache, lru_cache
+from typing import Any
+
+import numpy as np
+from llvmlite import binding as llvm
+
+from gatelab.graph.compiled.loops import assembly
+from gatelab.graph.compiled.outline import Outline, outline
+from gatelab.graph.tape import Loop
+
+_SIGNATURE = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_int64, ctypes.c_int64)
+
+
+class CompiledPlayer:
+    def __init__(self, loop: Loop) -> None:
+        self._loop = loop  # which keeps the arrays alive
+        blocks: dict[int, int] = {}
+        self._engine = _compiled(outline(loop, blocks), len(blocks))
+        self._function = _SIGNATURE(self._engine.get_function_address("play"))
+        self._addresses = np.array(list(blocks), np.uintp)
+
+    def play(self, first: int, count: int) -> None:
+        if not 0 <= first <= first + count <= self._loop.turns:
+            raise IndexError("the loop has no such turns")
+        if count:
+            self._function(self._addresses.ctypes.data, first, first + count)
+
+
+@lru_cache(maxsize=32)
+def _compiled(loop: Outline, blocks: int) -> Any:
+    _start_llvm()
+    target = llvm.Target.from_default_triple()
+    features = llvm.get_host_cpu_features().flatten()
+    machine = target.create_target_machine(llvm.get_host_cpu_name(), features, opt=1, jit=True)
+    module = llvm.parse_assembly(assembly(loop, blocks))
+    # The loops are written as they should run. All that is left is to keep the variables in registers.
+    passes = llvm.create_new_module_pass_manager()
+    passes.add_sroa_pass()
+    passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))
+    engine = llvm.create_mcjit_compiler(module, machine)
+    engine.finalize_object()
+    return engine
+
+
+@cache
+def _start_llvm() -> None:
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()

@@ -1,0 +1,105 @@
+"""Each primitive operation that works entry by entry, as machine instructions.
+
+The system's exp and tanh take one number at a time. These series take a whole register, and are as accurate.
+"""
+
+from collections.abc import Callable, Sequence
+from math import factorial, log
+
+from gatelab.graph import operations as op
+from gatelab.graph.compiled.code import Code
+from gatelab.graph.operations import Operation
+
+_LN2_HIGH = float.fromhex("0x1.62e42fee00000p-1")  # short enough for its multiples to be exact
+_LN2_LOW = float.fromhex("0x1.a39ef35793c76p-33")
+_ROUNDER = 1.5 * 2.0**52  # adding it rounds to a whole number, which is left in the lowest bits
+
+
+def _polynomial(code: Code, x: str, coefficients: Sequence[float]) -> str:
+    """By Horner's rule. The constant term comes first."""
+    total = code.spread(coefficients[-1])
+    for coefficient in reversed(coefficients[:-1]):
+        total = code.call("fmuladd", total, x, coefficient)
+    return total
+
+
+def _clamped(code: Code, x: str, low: float, high: float) -> str:
+    """NaN stays NaN."""
+    x = code.choose(code.operate("fcmp olt", x, low), low, x)
+    return code.choose(code.operate("fcmp ogt", x, high), high, x)
+
+
+def _reduced(code: Code, x: str) -> tuple[str, str]:
+    """k and p such that e^x = 2^k·(1 + p), where p is small."""
+    k = code.operate("fsub", code.call("fmuladd", x, 1 / log(2), _ROUNDER), _ROUNDER)
+    r = code.call("fmuladd", k, -_LN2_LOW, code.call("fmuladd", k, -_LN2_HIGH, x))
+    rest = _polynomial(code, r, [1 / factorial(n) for n in range(2, 14)])
+    return k, code.call("fmuladd", code.operate("fmul", r, r), rest, r)
+
+
+def _power_of_two(code: Code, k: str) -> str:
+    """Puts k, rounded, straight into a float's exponent."""
+    whole = code.vector("i64")
+    bits = code.value(f"bitcast {code.vector()} {code.operate('fadd', k, _ROUNDER + 1023)} to {whole}")
+    exponent = code.value(f"shl {whole} {bits}, {code.repeated('i64 52')}")
+    return code.value(f"bitcast {whole} {exponent} to {code.vector()}")
+
+
+def _exp(code: Code, x: str) -> str:
+    k, p = _reduced(code, _clamped(code, x, -746, 710))
+    # 2^k may itself be out of range where the result is not, so it is applied in two parts.
+    part = _clamped(code, k, -1000, 1000)
+    scaled = code.operate("fmul", code.operate("fadd", p, 1), _power_of_two(code, part))
+    return code.operate("fmul", scaled, _power_of_two(code, code.operate("fsub", k, part)))
+
+
+def _tanh(code: Code, x: str) -> str:
+    """m / (m + 2), where m = e^(2|x|) − 1."""
+    k, p = _reduced(code, _clamped(code, code.operate("fmul", code.call("fabs", x), 2), 0, 40))
+    scale = _power_of_two(code, k)
+    m = code.call("fmuladd", scale, p, code.operate("fsub", scale, 1))
+    return code.call("copysign", code.operate("fdiv", m, code.operate("fadd", m, 2)), x)
+
+
+def _log_add_exp(code: Code, a: str, b: str) -> str:
+    """max(a, b) + ln(1 + x), where x = e^−|a − b|. ln(1 + x) is 2(s + s³/3 + s⁵/5 + …), with s = x/(2 + x)."""
+    x = _exp(code, code.operate("fneg", code.call("fabs", code.operate("fsub", a, b))))
+    s = code.operate("fdiv", x, code.operate("fadd", x, 2))
+    series = _polynomial(code, code.operate("fmul", s, s), [2 / (2 * n + 1) for n in range(17)])
+    return code.call("fmuladd", s, series, code.call("maximum", a, b))
+
+
+def _holds(code: Code, comparison: str, a: str, b: str | float) -> str:
+    return code.choose(code.operate(f"fcmp {comparison}", a, b), 1, 0)
+
+
+def hypot(code: Code, a: str, b: str) -> str:
+    """√(a² + b²), scaled so that the squares cannot overflow."""
+    scale = code.call("maximum", code.call("maximum", code.call("fabs", a), code.call("fabs", b)), 1e-300)
+    a = code.operate("fdiv", a, scale)
+    b = code.operate("fdiv", b, scale)
+    return code.operate("fmul", scale, code.call("sqrt", code.call("fmuladd", a, a, code.operate("fmul", b, b))))
+
+
+ENTRY_BY_ENTRY: dict[Operation, Callable[..., str]] = {
+    op.ADD: lambda code, a, b: code.operate("fadd", a, b),
+    op.SUBTRACT: lambda code, a, b: code.operate("fsub", a, b),
+    op.MULTIPLY: lambda code, a, b: code.operate("fmul", a, b),
+    op.DIVIDE: lambda code, a, b: code.operate("fdiv", a, b),
+    op.NEGATE: lambda code, a: code.operate("fneg", a),
+    op.SQUARE: lambda code, a: code.operate("fmul", a, a),
+    op.POWER: lambda code, a, b: code.call("pow", a, b),
+    op.ROOT: lambda code, a: code.call("sqrt", a),
+    op.EXP: _exp,
+    op.LN: lambda code, a: code.call("log", a),
+    op.SIN: lambda code, a: code.call("sin", a),
+    op.COS: lambda code, a: code.call("cos", a),
+    op.TANH: _tanh,
+    op.LOG_ADD_EXP: _log_add_exp,
+    op.MAXIMUM: lambda code, a, b: code.call("maximum", a, b),
+    op.MINIMUM: lambda code, a, b: code.call("minimum", a, b),
+    op.COPY: lambda code, a: a,
+    op.SIGN: lambda code, a: code.operate("fsub", _holds(code, "ogt", a, 0), _holds(code, "olt", a, 0)),
+    op.ABOVE: lambda code, a, b: _holds(code, "ogt", a, b),
+    op.AT_LEAST: lambda code, a, b: _holds(code, "oge", a, b),
+}
