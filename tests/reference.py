@@ -65,3 +65,39 @@ def finite_differences(layers, cost, h=1e-6):
                 gradient.append((above - cost(layers)) / (2 * h))
                 numbers[at] = value
     return gradient
+
+
+def descend(weights, gradient, updates, optimizer="sgd", lr=1.0, momentum=0.9, l1=0.0, l2=0.0, biases=()):
+    """Many steps of an optimizer on a flat list of weights, as PyTorch's manual gives them."""
+    weights = list(weights)
+    first = [0.0] * len(weights)
+    second = [0.0] * len(weights)
+    for t in range(1, updates + 1):
+        for n, (w, g) in enumerate(zip(list(weights), gradient(weights))):
+            if n not in biases:
+                g += l1 * ((w > 0) - (w < 0)) + l2 * w
+            if optimizer == "momentum":
+                g = first[n] = momentum * first[n] + g
+            elif optimizer == "rmsprop":
+                second[n] = 0.99 * second[n] + 0.01 * g * g
+                g /= math.sqrt(second[n]) + 1e-8
+            elif optimizer == "adam":
+                first[n] = 0.9 * first[n] + 0.1 * g
+                second[n] = 0.999 * second[n] + 0.001 * g * g
+                g = first[n] / (1 - 0.9**t) / (math.sqrt(second[n] / (1 - 0.999**t)) + 1e-8)
+            weights[n] = w - lr * g
+    return weights
+
+
+def xor_gradient(w):
+    """Backpropagation by hand for 2-2-1 sigmoids and the log-loss. Each bias follows its unit's weights."""
+    total = [0.0] * 9
+    for x1, x2, y in ((0, 0, 0), (0, 1, 1), (1, 0, 1), (1, 1, 0)):
+        h1 = F["sigmoid"](w[0] * x1 + w[1] * x2 + w[2])
+        h2 = F["sigmoid"](w[3] * x1 + w[4] * x2 + w[5])
+        d = F["sigmoid"](w[6] * h1 + w[7] * h2 + w[8]) - y
+        d1 = d * w[6] * h1 * (1 - h1)
+        d2 = d * w[7] * h2 * (1 - h2)
+        shares = [d1 * x1, d1 * x2, d1, d2 * x1, d2 * x2, d2, d * h1, d * h2, d]
+        total = [so_far + share / 4 for so_far, share in zip(total, shares)]
+    return total

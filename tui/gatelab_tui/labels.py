@@ -7,7 +7,8 @@ import numpy as np
 from gatelab import Settings, Snapshot
 from gatelab.analysis.surface import Plane
 from gatelab.lab.settings import ABOUT, DEFAULTS
-from gatelab.lab.sweep import Cell, Sweep
+from gatelab.lab.sweep import Sweep
+from gatelab.lab.sweep_cell import Cell
 from gatelab.nn.starts import STARTS
 from gatelab.text.numerals import exact, fitted, short
 

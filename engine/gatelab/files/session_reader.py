@@ -25,7 +25,8 @@ from gatelab.lab.race import Race
 from gatelab.lab.session import SLOTS, Session, Slot, slot_of
 from gatelab.lab.settings import FAMILY_DEFAULTS, Settings
 from gatelab.lab.setup import Setup
-from gatelab.lab.sweep import MOST_CELLS, RUNS, Cell, Result, Sweep
+from gatelab.lab.sweep import MOST_CELLS, RUNS, Sweep
+from gatelab.lab.sweep_cell import Cell, Result
 from gatelab.lab.timeline import Moment, Segment, Timeline
 from gatelab.text.errors import InputError, quoted
 from gatelab.text.wording import plain

@@ -17,7 +17,7 @@ from gatelab.lab.experiment import Experiment
 from gatelab.lab.race import Race
 from gatelab.lab.session import SLOTS, Session
 from gatelab.lab.setup import Setup
-from gatelab.lab.sweep import Cell
+from gatelab.lab.sweep_cell import Cell
 from gatelab.lab.timeline import Moment, Segment, Timeline
 
 # Every edit and undo step is saved. Checkpoints only shorten a replay, so they share this many numbers.

@@ -123,6 +123,8 @@ class Tape:
                 array = array[..., rows, :]
             if node.value is not None and operation.notation and node not in self._plan.homes:
                 operands.append(np.array(float(node.value)))  # numpy is quickest with a bare number
+            elif array.size == 1 < out.shape[0] * out.shape[1] and operation.notation and not node.steps:
+                operands.append(array.reshape(()))
             elif scan and changing and self._has_time(node):
                 operands.append(Turns(array[::-1] if scan.reverse else array))
             else:

@@ -18,7 +18,7 @@ class Advancer:
         self.segment = segment
         self._setup = segment.setup
         self._seed = np.array(segment.setup.seed)
-        self._trainer = segment.setup.trainer(segment.rates)
+        self._trainer = segment.setup.trainer(segment.rates, segment.start.epoch)
         self._reached: State | None = None  # where the trainer stands, if it has not begun on the next epoch
         # A long epoch that is under way: the state that it follows, its pieces, and at last its result.
         self._begun: State | None = None
@@ -26,7 +26,10 @@ class Advancer:
         self._ready: Stretch | None = None
 
     def get_ready(self, state: State, deadline: float) -> bool:
-        if self._setup.epoch_microseconds < _LONG_EPOCH:
+        while not self._trainer.is_ready(state.epoch + self.segment.stride(state.epoch)):
+            if perf_counter() >= deadline:
+                return False
+        if self._setup.training.pace.microseconds_after(state.epoch - self.segment.start.epoch) < _LONG_EPOCH:
             return True
         if self._begun is not state:
             self._go_to(state)

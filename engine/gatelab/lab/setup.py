@@ -4,6 +4,7 @@ import os
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
@@ -123,10 +124,20 @@ class Setup(ABC):
     def training(self) -> Training:
         given = self.settings
         rule = UpdateRule(self.optimizer, given.lr, given.momentum, given.l1, given.l2, given.clip)
-        return Training(self.model, self.rows, rule)
+        return Training(self.model, self.rows, rule, self.activity)
 
-    def trainer(self, rates: Array) -> Trainer:
-        return Trainer(self.training, rates, np.array(self.seed), self.stride)
+    def trainer(self, rates: Array, first_epoch: float = inf) -> Trainer:
+        """For a run, or a part of one, that began at an epoch. Without that, numpy plays every epoch."""
+        pace = self.training.pace
+        compiled_from = first_epoch + pace.compiled_after
+        return Trainer(
+            self.training,
+            rates,
+            np.array(self.seed),
+            max(pace.stride(), pace.stride(inf)),
+            False,
+            compiled_from,
+        )
 
     def penalised(self, gradient: Array, params: Array) -> Array:
         """The gradient as the optimizer gets it: clipped, and with any penalty."""
@@ -134,19 +145,14 @@ class Setup(ABC):
         columns = {graph.gradient: gradient, graph.w: params, graph.is_weight: self.model.layout.is_weight}
         return evaluated(graph.g, {node: column[:, None] for node, column in columns.items()})[:, 0]
 
-    @cached_property
+    @property
     def epoch_microseconds(self) -> float:
-        """A rough guess, from the sizes alone, so that it is the same on every machine."""
-        layout = self.model.layout
-        steps = self.model.steps
-        calls = (7 * len(layout.blocks) + 4 * (len(layout.blocks) - 1) * (steps - 1)) * self.updates
-        products = steps * layout.size * (len(self.table) + 10 * self.updates)
-        return calls + products / 4000 + self.activity / 100
+        return self.training.pace.microseconds
 
     @property
     def stride(self) -> int:
         """The epochs in about two milliseconds: the unit of work, and the spacing of checkpoints."""
-        return max(1, int(2000 / self.epoch_microseconds))
+        return self.training.pace.stride()
 
     # Judging
 

@@ -1,108 +1,41 @@
 """Many starts of many set-ups, trained side by side along the run axis."""
 
 import os
-import signal
 import sys
-from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections import deque
+from collections.abc import Generator, Iterable, Mapping
+from contextlib import closing, suppress
 from itertools import product
-from math import inf, prod, sqrt
-from time import perf_counter
-from typing import Any, NamedTuple
-
-import numpy as np
+from math import inf, prod
+from time import perf_counter, sleep
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gatelab.graph.arrays import Array, quietly
 from gatelab.lab.builder import build
 from gatelab.lab.changes import carried_rates
 from gatelab.lab.experiment import Experiment
-from gatelab.lab.settings import blaming
-from gatelab.lab.setup import Setup
-from gatelab.nn.passes import ForwardPass
+from gatelab.lab.settings import Settings, blaming
+from gatelab.lab.sweep_cell import Cell, Result
 from gatelab.text.errors import InputError
 from gatelab.text.values import Whole
-from gatelab.train.many_runs import Ending, train_starts
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
+
+    from gatelab.lab.workers import Worker
 
 RUNS = Whole(1, 100_000)
 MOST_CELLS = 400
 MOST_RUNS = 1_000_000
+_MOST_CORES = 4  # the machine may be a whole class's
+_WORTH_SHARING = 0.6  # seconds of work that repay starting other processes
 _MOST_AT_ONCE = 1000  # runs
 _CACHE = 120_000  # about how many activities stay in the processor's cache
 
 
-class Result(NamedTuple):
-    seed: int
-    epochs: int
-    stop: str
-    solved: bool | None
-    loss: float
-    solved_at: int | None  # the epoch from which it stayed solved
-    centre: bool | None  # is the middle of the inputs in the high class?
-    test_accuracy: float | None
-
-
-@dataclass(eq=False)
-class Cell:
-    """One combination of the settings that are varied, and its finished runs."""
-
-    setup: Setup
-    rates: Array
-    results: list[Result] = field(default_factory=list)
-    ends: dict[int, Array] | None = None  # give a dict to be left each seed's final parameters
-
-    def train(self, seeds: Sequence[int]) -> Iterator[None]:
-        """Add some seeds' results. Yields often, so that the caller can do other things."""
-        endings: list[Ending] = []
-        yield from train_starts(self.setup, self.rates, seeds, self.setup.settings.maxit, endings)
-        endings.sort(key=lambda ending: ending.seed)
-        centres = self.setup.centres(np.array([ending.params for ending in endings]).T)
-        self.results += [self._result(ending, centre) for ending, centre in zip(endings, centres)]
-        if self.ends is not None:
-            self.ends |= {ending.seed: ending.params for ending in endings}
-
-    def _result(self, ending: Ending, centre: bool | None) -> Result:
-        setup = self.setup.at(ending.epochs, ending.seed)
-        tested = setup.tested(ending.params)
-        learned = ending.learned_at <= ending.epochs
-        solved = learned if setup.table.classes else None
-        if setup.is_judged_unseen:
-            forward = ForwardPass(setup.model, setup.batch)
-            forward.loss(ending.params)
-            solved = setup.is_solved(setup.table.right(forward.outputs[-1]), tested)
-        since = ending.learned_at if solved and learned else None
-        accuracy = tested.accuracy if tested else None
-        return Result(ending.seed, ending.epochs, ending.stop, solved, ending.loss, since, centre, accuracy)
-
-    @property
-    def solved(self) -> int:
-        return sum(result.solved is True for result in self.results)
-
-    @property
-    def interval(self) -> tuple[float, float]:
-        """Wilson's 95% confidence interval for the share solved."""
-        n, k, z = len(self.results), self.solved, 1.959964
-        reach = z * sqrt(k * (n - k) / max(n, 1) + z * z / 4)
-        return max(0, (k + z * z / 2 - reach) / (n + z * z)), min(1, (k + z * z / 2 + reach) / (n + z * z))
-
-    @property
-    def epochs_to_solve(self) -> float | None:
-        """The median, over the runs that were solved."""
-        epochs = [result.solved_at for result in self.results if result.solved_at is not None]
-        return float(np.median(epochs)) if epochs else None
-
-    @property
-    def test_accuracy(self) -> float | None:
-        """The mean, over all runs."""
-        shares = [result.test_accuracy for result in self.results if result.test_accuracy is not None]
-        return sum(shares) / len(shares) if shares else None
-
-    def centres(self, high: bool) -> int:
-        """How many solutions put the centre of the inputs in the high class, or in the low one."""
-        return sum(result.centre == high for result in self.results if result.solved)
-
-    def open(self, seed: int) -> Experiment:
-        """One of the runs, at its start."""
-        return Experiment.starting(build(self.setup.settings.but(seed=seed)), self.rates)
+class Job(NamedTuple):
+    cell: Cell
+    seeds: list[int]
 
 
 class Sweep:
@@ -122,22 +55,26 @@ class Sweep:
         count = prod(map(len, options.values()))
         if not 0 < count <= MOST_CELLS or count * self.runs > MOST_RUNS:
             raise InputError(f"a sweep has 1 to {MOST_CELLS} cells and at most {MOST_RUNS:,} runs in all")
-        self.varied, now = (*options, *(name for name in also or () if name not in options)), lab.snapshot
-        self.cells = []
+        now = lab.snapshot
+        cells = []
         for more, *values in product([{}, also] if also else [{}], *options.values()):
-            setup = build(now.settings.but(**{**dict(zip(options, values)), **more}))
-            self.cells.append(Cell(setup, carried_rates(now, setup)))
-        self._work = self._steps()
+            setup = build(now.settings.but(**dict(zip(options, values)) | dict(more)))
+            cells.append(Cell(setup, carried_rates(now, setup)))
+        self._begin(cells, (*options, *(name for name in also or () if name not in options)))
 
     @classmethod
     def of_cells(cls, cells: list[Cell], varied: tuple[str, ...], runs: int) -> "Sweep":
         """Over any set-ups. It goes on from whatever results they have."""
         sweep = cls.__new__(cls)
-        sweep.cells = cells
-        sweep.varied = varied
         sweep.runs = runs
-        sweep._work = sweep._steps()
+        sweep._begin(cells, varied)
         return sweep
+
+    def _begin(self, cells: list[Cell], varied: tuple[str, ...]) -> None:
+        self.cells = cells
+        self.varied = varied
+        self.cores = min(_usable_cores(), _MOST_CORES)
+        self._work = self._steps()
 
     @property
     def total(self) -> int:
@@ -157,59 +94,106 @@ class Sweep:
         return self.finished == self.total
 
     def run_on(self, cores: int) -> Generator[None, None, None]:
-        """Do a new sweep in several processes, yielding now and then. Closing the generator stops them."""
-        jobs = self._jobs(cores)
-        # Forking is quick, and unlike spawning it asks nothing of the calling script. It is safe on Linux.
-        if sys.platform != "linux" or cores == 1 or len(jobs) == 1:
+        """Work on so many cores, yielding now and then. Closing the generator stops the other processes."""
+        self.cores = cores
+        try:
             while not self.run(seconds=0.2):
                 yield
-            return
-        import multiprocessing
+        finally:
+            self._work.close()
+            self._work = self._steps()
 
-        with multiprocessing.get_context("fork").Pool(min(cores, len(jobs)), _adopt, (self,)) as pool:
-            for number, job in [(number, pool.apply_async(_work, (number, seeds))) for number, seeds in jobs]:
-                while not job.ready():
-                    job.wait(0.2)
-                    yield
-                cell = self.cells[number]
-                results, ends = job.get()
-                cell.results += results
-                if cell.ends is not None:
-                    cell.ends |= ends
+    def _steps(self) -> Generator[None, None, None]:
+        """This process takes one job after another. Between its steps, it keeps any others supplied."""
+        cores = self.cores if self._seconds_left() > _WORTH_SHARING else 1
+        jobs = self._jobs(cores)
+        own = jobs.popleft() if jobs else None
+        with closing(_Helpers(min(cores - 1, len(jobs)), jobs)) as helpers:
+            while own or helpers.busy:
+                if own:
+                    for _ in own.cell.train(own.seeds):
+                        helpers.tend()
+                        yield
+                helpers.tend(wait=0 if own else 0.001)
+                own = jobs.popleft() if jobs else None
+                yield
 
-    def _jobs(self, cores: int = 1) -> list[tuple[int, list[int]]]:
+    def _seconds_left(self) -> float:
+        """A rough guess. The runs of a group share their calls to numpy."""
+        microseconds = 0.0
+        for cell in self.cells:
+            pace = cell.setup.training.pace
+            left = self.runs - len(cell.results)
+            an_epoch = pace.calls * bool(left) + left * (pace.microseconds - pace.calls) / 2
+            microseconds += cell.setup.settings.maxit * an_epoch
+        return microseconds / 1e6
+
+    def _jobs(self, cores: int) -> deque[Job]:
         """Groups of the seeds that are still to do. The cells take turns, so that all fill in together."""
-        jobs = []
+        placed = []
         groups = -(-cores // len(self.cells))
-        for number, cell in enumerate(self.cells):
+        for cell in self.cells:
             setup = cell.setup
             done = {result.seed for result in cell.results}
             seeds = [seed for seed in range(setup.seed, setup.seed + self.runs) if seed not in done]
             fitting = max(1, _CACHE // (setup.activity + setup.model.layout.size))
             size = min(_MOST_AT_ONCE, fitting, max(-(-self.runs // groups), 4))
-            jobs += [(first, number, seeds[first : first + size]) for first in range(0, len(seeds), size)]
-        return [(number, seeds) for _, number, seeds in sorted(jobs)]
-
-    def _steps(self) -> Iterator[None]:
-        for number, seeds in self._jobs():
-            yield from self.cells[number].train(seeds)
-            yield
+            placed += [
+                (first, Job(cell, seeds[first : first + size])) for first in range(0, len(seeds), size)
+            ]
+        return deque(job for _, job in sorted(placed, key=lambda pair: pair[0]))
 
 
-_adopted: list[Sweep] = []  # in a worker process, its parent's sweep
+class _Helpers:
+    """The other processes, and the job that each has in hand."""
+
+    def __init__(self, count: int, jobs: deque[Job]) -> None:
+        self._jobs = jobs
+        self.busy: dict[Worker, tuple[Job, Future[Any]]] = {}
+        for _ in range(count):
+            from gatelab.lab import workers
+
+            with suppress(OSError):  # where no more processes are allowed, this one does it all
+                self._supply(workers.Worker())
+
+    def tend(self, wait: float = 0) -> None:
+        for worker, (job, answer) in list(self.busy.items()):
+            if not answer.done():
+                continue
+            del self.busy[worker]
+            if answer.exception():
+                # It was killed, or lacks an activation that only this process has been given.
+                self._jobs.appendleft(job)
+                worker.close()
+            else:
+                job.cell.add(*answer.result())
+                self._supply(worker)
+        if wait and self.busy:
+            sleep(wait)
+
+    def _supply(self, worker: "Worker") -> None:
+        if not self._jobs:
+            worker.close()
+            return
+        cell, seeds = job = self._jobs.popleft()
+        answer = worker.call(_train_apart, cell.setup.settings, cell.rates, seeds, cell.ends is not None)
+        self.busy[worker] = job, answer
+
+    def close(self) -> None:
+        for worker in self.busy:
+            worker.close()
 
 
-def _adopt(sweep: Sweep) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the parent to answer
-    _adopted.append(sweep)
-
-
-def _work(number: int, seeds: list[int]) -> tuple[list[Result], dict[int, Array]]:
-    given = _adopted[0].cells[number]
-    cell = Cell(given.setup, given.rates, ends=None if given.ends is None else {})
-    parent = os.getppid()
+def _train_apart(
+    settings: Settings, rates: Array, seeds: list[int], keep_ends: bool
+) -> tuple[list[Result], dict[int, Array]]:
+    """What a worker does."""
+    cell = Cell(build(settings), rates, ends={} if keep_ends else None)
     with quietly():
         for _ in cell.train(seeds):
-            if os.getppid() != parent:  # it was killed
-                os._exit(1)
+            pass
     return cell.results, cell.ends or {}
+
+
+def _usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1

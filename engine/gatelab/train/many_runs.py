@@ -11,6 +11,7 @@ from gatelab.train.stretch import Stretch
 from gatelab.train.trainer import Trainer, Training
 
 _LOGGED = 200_000  # about how many numbers a stretch records, over all its runs and epochs
+_LONG = 20_000_000  # runs × epochs × activity
 
 
 class Ending(NamedTuple):
@@ -31,12 +32,6 @@ class Task(Protocol):
     @property
     def stopping(self) -> StoppingRule: ...
 
-    @property
-    def activity(self) -> int: ...
-
-    @property
-    def stride(self) -> int: ...
-
     def start(self, seed: int) -> Array: ...
 
     def learned(self, stretch: Stretch, seeds: Indices) -> Mask:
@@ -56,10 +51,10 @@ def train_starts(
     changes the outcome, so such runs start again stacked, which rounds exactly as one network does.
     """
     waiting = np.array(seeds)
-    if len(waiting) >= 20 and task.activity <= 200 and _falls_smoothly(task):
-        waiting = yield from _Group(task, rates, waiting, endings, interleaved=True).train(maxit)
+    if len(waiting) >= 20 and task.training.activity <= 200 and _falls_smoothly(task):
+        waiting = yield from _Group(task, rates, waiting, maxit, endings, interleaved=True).train()
     if len(waiting):
-        yield from _Group(task, rates, waiting, endings, interleaved=False).train(maxit)
+        yield from _Group(task, rates, waiting, maxit, endings, interleaved=False).train()
 
 
 def _falls_smoothly(task: Task) -> bool:
@@ -72,13 +67,18 @@ def _falls_smoothly(task: Task) -> bool:
 
 class _Group:
     def __init__(
-        self, task: Task, rates: Array, seeds: Indices, endings: list[Ending], interleaved: bool
+        self, task: Task, rates: Array, seeds: Indices, maxit: int, endings: list[Ending], interleaved: bool
     ) -> None:
         self._task = task
         self._rates = rates
         self._endings = endings
         self._interleaved = interleaved
         self._given_up: list[int] = []
+        pace = task.training.pace
+        self._maxit = maxit
+        self._compiled_from = pace.compiled_after  # as for a run on its own
+        if interleaved and pace.compiles_well and self._is_long(len(seeds), 0):
+            self._compiled_from = 0
         self._begin(seeds, np.zeros(len(seeds), np.int64))
         starts = np.array([task.start(seed) for seed in seeds.tolist()]).T
         self._trainer.take_up(0, [starts], 0)
@@ -87,25 +87,42 @@ class _Group:
         self._seeds = seeds
         self._learned_at = learned_at
         self._going = np.ones(len(seeds), bool)
-        by_size = _LOGGED // (len(seeds) * (len(self._rates) + self._task.training.rows.table.y.size))
-        self._stride = max(1, min(by_size, self._task.stride))
-        self._trainer = Trainer(self._task.training, self._rates, seeds, self._stride, self._interleaved)
+        training = self._task.training
+        pace = training.pace
+        self._stride = max(1, min(_LOGGED // (len(seeds) * pace.logged), pace.stride()))
+        self._trainer = Trainer(
+            training, self._rates, seeds, self._stride, self._interleaved, self._compiled_from
+        )
 
-    def train(self, maxit: int) -> Generator[None, None, Indices]:
+    def train(self) -> Generator[None, None, Indices]:
         """Returns the seeds that it gave up on."""
         epoch = 0
         while True:
-            stretch = self._trainer.train(min(self._stride, maxit - epoch))
+            epochs = min(self._stride, self._maxit - epoch)
+            while not self._trainer.is_ready(epoch + epochs):
+                yield
+            stretch = self._trainer.train(epochs)
             epoch += stretch.epochs
             with quietly():
-                self._review(stretch, is_last=epoch == maxit)
+                self._review(stretch, is_last=epoch == self._maxit)
             if not self._going.any():
                 return np.array(self._given_up, np.int64)
-            if self._going.mean() < 0.8:
+            if self._is_worth_regrouping(epoch):
                 going = self._going
                 self._begin(self._seeds[going], self._learned_at[going])
                 self._trainer.take_up(epoch, list(stretch.carried[-1][..., going]), stretch.updates)
             yield
+
+    def _is_long(self, runs: int, epoch: int) -> bool:
+        """Would so many runs take numpy longer, from here to the end, than it takes to compile?"""
+        return runs * (self._maxit - epoch) * self._task.training.activity > _LONG
+
+    def _is_worth_regrouping(self, epoch: int) -> bool:
+        """Runs that have ended are still computed, until the rest go on without them."""
+        ended = int((~self._going).sum())
+        if epoch >= self._compiled_from and not self._is_long(ended, epoch):
+            return False  # fewer runs would have to be compiled anew
+        return ended > 0.2 * len(self._going)
 
     def _review(self, stretch: Stretch, is_last: bool) -> None:
         """End the runs that end within a stretch, each at its own epoch."""

@@ -3,6 +3,7 @@
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from math import inf
 
 import numpy as np
 
@@ -15,6 +16,8 @@ from gatelab.nn.batch import Batch
 from gatelab.nn.network import Network
 from gatelab.nn.passes import cached_plan, graph_for, loading, recording
 from gatelab.nn.update import UpdateRule, update_graph
+from gatelab.train.pace import Pace
+from gatelab.train.players import Players
 from gatelab.train.rows import Rows
 from gatelab.train.stretch import Ledger, Stretch
 
@@ -26,6 +29,21 @@ class Training:
     network: Network
     rows: Rows
     rule: UpdateRule
+    activity: int  # about how many numbers each array of a pass holds
+
+    @cached_property
+    def pace(self) -> Pace:
+        layout = self.network.layout
+        steps = self.network.steps
+        layers = len(layout.blocks)
+        table = self.rows.table
+        calls = (7 * layers + 4 * (layers - 1) * (steps - 1)) * self.rows.updates
+        products = steps * layout.size * (table.size + 10 * self.rows.updates)
+        return Pace(calls, products, self.activity, self.ledger.size)
+
+    @property
+    def ledger(self) -> Ledger:
+        return Ledger(1 + len(self.rule.optimizer.memory), self.network.layout.size, self.rows.table.y.shape)
 
 
 class Trainer:
@@ -36,16 +54,21 @@ class Trainer:
         seeds: Indices,
         most_epochs: int = 1,
         interleaved: bool = False,
+        compiled_from: float = inf,
     ) -> None:
-        """`seeds` is one number, or one for each run. A stretch has at most `most_epochs`."""
+        """`seeds` is one number, or one for each run. A stretch has at most `most_epochs`.
+
+        The epochs after `compiled_from` are played as machine code.
+        """
         self._network = training.network
         self._rows = training.rows
         self._rule = training.rule
         self._rates = rates
         self._seeds = seeds
         self._most_epochs = most_epochs
+        self._compiled_from = compiled_from
         self._runs = Runs(len(seeds) if seeds.ndim else None, interleaved)
-        self._ledger = Ledger(1 + len(self._rule.optimizer.memory), len(rates), self._rows.table.y.shape)
+        self._ledger = training.ledger
         # All that is worth recording about an epoch lies in one array, so that one call logs it.
         self._entry = self._runs.blank(self._ledger.size)
         self._now = self._ledger.read(self._entry[None], 0, 0, 0)
@@ -57,6 +80,8 @@ class Trainer:
 
     def take_up(self, epoch: int, carried: Sequence[Array], updates: int) -> None:
         """Go on from some parameters, followed by the optimizer's memory if it has any yet."""
+        if self._compiled_from < inf:
+            self._players.finish()
         self._epoch = epoch
         self._updates = updates
         self._counter.fill(updates)
@@ -65,22 +90,26 @@ class Trainer:
             mine[...] = given
         self._evaluated = False
 
+    def is_ready(self, epoch: int) -> bool:
+        """Can it train up to an epoch without first waiting for the compiler?"""
+        return self._players.is_ready(epoch)
+
     def train(self, epochs: int) -> Stretch:
         self._begin()
         with quietly():
             if self._rows.shuffled or self._rows.fresh:
                 for turn in range(epochs):
                     self._stage_rows(self._epoch + turn)
-                    self._player.play(turn, 1)
+                    self._players.play(self._epoch + turn, turn, 1)
             else:
-                self._player.play(0, epochs)
+                self._players.play(self._epoch, 0, epochs)
         return self._end(epochs)
 
     def train_in_pieces(self) -> Generator[None, None, Stretch]:
         """One long epoch, with many chances to do something else. Resume it only under `quietly`."""
         self._begin()
         self._stage_rows(self._epoch)
-        yield from self._player.play_in_pieces(0)
+        yield from self._players.play_in_pieces(self._epoch)
         return self._end(1)
 
     def updates(self, whole_gradient: Array | None = None) -> Iterator[list[Array]]:
@@ -119,12 +148,14 @@ class Trainer:
         return self._runs.blank(self._most_epochs + 1, self._ledger.size)
 
     @cached_property
-    def _player(self) -> Player:
+    def _players(self) -> Players:
         """An epoch ends with a forward pass over all rows, for the loss. A full batch then reuses it."""
         load, forward, backward = self._whole
         learn: Program = [*self._batch_loops] if self._rows.updates > 1 else [*backward, *self._update]
         log = Call(op.COPY, (self._entry, Turns(self._log[1:])))
-        return Player(Loop(self._most_epochs, [*learn, *load * self._rows.fresh, *forward, log]))
+        return Players(
+            Loop(self._most_epochs, [*learn, *load * self._rows.fresh, *forward, log]), self._compiled_from
+        )
 
     @cached_property
     def _whole(self) -> tuple[Program, Program, Program]:

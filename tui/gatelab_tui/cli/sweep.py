@@ -1,6 +1,5 @@
 """`gatelab sweep`"""
 
-import os
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import closing
@@ -13,8 +12,6 @@ from gatelab.text.wording import aligned
 from gatelab_tui import labels
 from gatelab_tui.cli.options import experiment, json_option, print_json, setting_options
 from gatelab_tui.cli.progress import Progress
-
-_MOST_CORES = 4  # the machine may be a whole class's
 
 
 @click.command()
@@ -39,7 +36,7 @@ def run_sweep(
     also: Mapping[str, object] | None = None,
 ) -> None:
     job = Sweep(lab, {name: values or [lab.settings.text(name)] for name, values in vary.items()}, runs, also)
-    with Progress() as progress, closing(job.run_on(min(os.cpu_count() or 1, _MOST_CORES))) as work:
+    with Progress() as progress, closing(job.run_on(job.cores)) as work:
         for _ in work:
             if progress.interrupted:
                 break

@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from gatelab.lab.sweep import Cell, Sweep
+from gatelab.lab.sweep import Sweep
+from gatelab.lab.sweep_cell import Cell
 from gatelab.text.numerals import fitted
 from gatelab_tui import labels
 from gatelab_tui.drawing.canvas import Line, right, span

@@ -17,7 +17,7 @@ def history(now: Snapshot) -> Iterator[bytes]:
     for segment, end in now.timeline.spans(now.epoch + 1):
         setup = segment.setup
         start = segment.start
-        trainer = setup.trainer(segment.rates)
+        trainer = setup.trainer(segment.rates, start.epoch)
         trainer.take_up(start.epoch, [start.params, *start.memory], start.updates)
         epoch = start.epoch
         while epoch < end:

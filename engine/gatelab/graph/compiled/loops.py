@@ -134,7 +134,9 @@ def _moved(code: Code, pointers: Sequence[str], strides: Sequence[int], times: i
         distance = stride * times if isinstance(times, int) else code.value(f"mul nsw i64 {times}, {stride}")
         return code.value(f"getelementptr inbounds i8, ptr {pointer}, i64 {distance}")
 
-    return [moved(at, stride) if stride and times not in (0, "0") else at for at, stride in zip(pointers, strides)]
+    return [
+        moved(at, stride) if stride and times not in (0, "0") else at for at, stride in zip(pointers, strides)
+    ]
 
 
 def _load(code: Code, pointer: str, stride: int) -> str:

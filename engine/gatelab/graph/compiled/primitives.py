@@ -62,7 +62,7 @@ def _tanh(code: Code, x: str) -> str:
 
 
 def _log_add_exp(code: Code, a: str, b: str) -> str:
-    """max(a, b) + ln(1 + x), where x = e^−|a − b|. ln(1 + x) is 2(s + s³/3 + s⁵/5 + …), with s = x/(2 + x)."""
+    """max(a, b) + ln(1 + x), for x = e^−|a − b|. ln(1 + x) is 2(s + s³/3 + …), with s = x/(2 + x)."""
     x = _exp(code, code.operate("fneg", code.call("fabs", code.operate("fsub", a, b))))
     s = code.operate("fdiv", x, code.operate("fadd", x, 2))
     series = _polynomial(code, code.operate("fmul", s, s), [2 / (2 * n + 1) for n in range(17)])
@@ -78,7 +78,9 @@ def hypot(code: Code, a: str, b: str) -> str:
     scale = code.call("maximum", code.call("maximum", code.call("fabs", a), code.call("fabs", b)), 1e-300)
     a = code.operate("fdiv", a, scale)
     b = code.operate("fdiv", b, scale)
-    return code.operate("fmul", scale, code.call("sqrt", code.call("fmuladd", a, a, code.operate("fmul", b, b))))
+    return code.operate(
+        "fmul", scale, code.call("sqrt", code.call("fmuladd", a, a, code.operate("fmul", b, b)))
+    )
 
 
 ENTRY_BY_ENTRY: dict[Operation, Callable[..., str]] = {

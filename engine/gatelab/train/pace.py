@@ -1,0 +1,47 @@
+"""How long an epoch takes, and so how much to do at once and which player does it.
+
+These are rough guesses from the sizes alone. They never depend on the clock, so that an epoch is always
+played the same way, and rewinding is exact.
+"""
+
+from dataclasses import dataclass
+from math import ceil, inf
+
+from gatelab.graph import compiled
+
+_STRETCH = 2000  # microseconds of work between two looks at the result
+_LOADING = 150_000  # microseconds that it takes to load the compiler and compile
+_MOST_LOGGED = 500_000  # numbers, in the record of one stretch
+
+
+@dataclass(frozen=True)
+class Pace:
+    calls: int  # in an epoch, to numpy
+    products: int  # in its matrix products
+    activity: int  # how many units' outputs it computes
+    logged: int  # how many numbers it records
+
+    @property
+    def microseconds(self) -> float:
+        """With numpy."""
+        return self.calls + self.products / 4000 + self.activity / 100
+
+    @property
+    def compiles_well(self) -> bool:
+        """Large matrix products are quicker in numpy's own library."""
+        in_products = self.products / 4000
+        return in_products < max(self.calls, self.microseconds / 4) and compiled.is_available()
+
+    @property
+    def compiled_after(self) -> float:
+        """The epochs that numpy plays first. Only a run that has lasted so long will repay the compiler."""
+        return ceil(_LOADING / self.microseconds) if self.compiles_well else inf
+
+    def microseconds_after(self, epochs: float) -> float:
+        if epochs < self.compiled_after:
+            return self.microseconds
+        return self.calls / 80 + self.products / 2000 + self.activity / 300
+
+    def stride(self, after: float = 0) -> int:
+        """How many epochs to train in one stretch, after so many."""
+        return max(1, min(int(_STRETCH / self.microseconds_after(after)), _MOST_LOGGED // self.logged))
