@@ -26,6 +26,7 @@ class Node:
     name: Name | None = None
     rule: Rule | None = None  # the textbook's derivative, in place of that of the operations inside
     usual_form: "Node | None" = None  # how it is written, where it is computed in a safer way
+    always_usual = False
     symbol: "tuple[Name, Node] | None" = None  # a function and its argument, such as σ and Z
     unwritten = False  # a factor that nobody writes when it is 1, and that leaves its term out when it is 0
     rows = slice(None)  # those that it picks from its input
@@ -41,7 +42,9 @@ class Node:
         self.name = Name(text, latex or text)
         return self
 
-    def written_as(self, form: "Node") -> "Node":
+    def written_as(self, form: "Node", always: bool = False) -> "Node":
+        """Unless `always`, only where that form gives the same number."""
+        self.always_usual = always
         self.usual_form = form
         return self
 

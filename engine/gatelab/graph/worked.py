@@ -37,6 +37,8 @@ class Worked:
             name, argument = node.symbol
             function = Operation(name.text, notation=Notation(name.text + "({})", name.latex + "({})"))
             return Apply(function, [self.entry(argument, i, j)], meaning=self._computed(node, i, j))
+        if node.usual_form and node.always_usual:
+            return self.entry(node.usual_form, i, j)
         computed = self._computed(node, i, j)
         if node.usual_form:
             # The usual form can lose every digit, as ln(1 − Y) does once Y rounds to 1.

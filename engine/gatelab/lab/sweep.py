@@ -14,6 +14,7 @@ from gatelab.graph.arrays import Array, quietly
 from gatelab.lab.builder import build
 from gatelab.lab.changes import carried_rates
 from gatelab.lab.experiment import Experiment
+from gatelab.lab.recurrent_rivals import common_ground
 from gatelab.lab.settings import Settings, blaming
 from gatelab.lab.sweep_cell import Cell, Result
 from gatelab.text.errors import InputError
@@ -56,9 +57,10 @@ class Sweep:
         if not 0 < count <= MOST_CELLS or count * self.runs > MOST_RUNS:
             raise InputError(f"a sweep has 1 to {MOST_CELLS} cells and at most {MOST_RUNS:,} runs in all")
         now = lab.snapshot
+        common = now.settings.but(**common_ground(now.settings, options))
         cells = []
         for more, *values in product([{}, also] if also else [{}], *options.values()):
-            setup = build(now.settings.but(**dict(zip(options, values)) | dict(more)))
+            setup = build(common.but(**dict(zip(options, values)) | dict(more)))
             cells.append(Cell(setup, carried_rates(now, setup)))
         self._begin(cells, (*options, *(name for name in also or () if name not in options)))
 

@@ -1,7 +1,7 @@
 """Each loss C, for one output on one row, beside its derivative."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gatelab.graph.functions import exp, largest, ln, log_add_exp, sum_over_units
 from gatelab.graph.nodes import Node
@@ -28,6 +28,15 @@ def _log(output: Layer, y: Node) -> Node:
     C = log_add_exp((1 - y) * Z, -y * Z)  # from Z, so that it stays exact when Y saturates
     C.rule = lambda d: [(Z, d * (Y - y))]  # the sigmoid's slope cancels
     return C.written_as(-(y * ln(Y)) - (1 - y) * ln(1 - Y))
+
+
+def _exact_log(output: Layer, y: Node) -> Node:
+    """Y − y is 0 once Y rounds to 1. This δ keeps its digits, for where tiny gradients are the subject."""
+    Z = output.Z
+    Y = output.Y
+    C = _log(output, y)
+    C.rule = lambda d: [(Z, d * ((1 - y) * Y - y * sigmoid(-Z)).written_as(Y - y))]
+    return C
 
 
 def _cross_entropy(output: Layer, y: Node) -> Node:
@@ -59,6 +68,7 @@ def _rosenblatt(output: Layer, y: Node) -> Node:
 
 
 log = Loss("log", _log, 'functional.binary_cross_entropy_with_logits(z, y, reduction="none")', sigmoid)
+exact_log = replace(log, of=_exact_log)
 cross_entropy = Loss("log", _cross_entropy, "-y * torch.log_softmax(z, 1)", softmax)
 squared = Loss("squared", _half_squared, "(output - y) ** 2 / 2")
 mse = Loss("mse", _squared, 'functional.mse_loss(output, y, reduction="none")', over_outputs=True)
