@@ -88,7 +88,9 @@ class FollowerApp(GatelabApp):
             start = time.process_time()
             if self.typeahead.idle:
                 self._notice_the_student()
-                if self.mode != "own copy" and (latest := self._read()):
+                if not self.link.ready(urgent=False):
+                    self.pacer.request(urgent=False)  # which asks again if a reply has been lost
+                elif self.mode != "own copy" and (latest := self._read()):
                     await self._show(latest)
             if self.warning != shown:
                 shown = self.warning
@@ -132,7 +134,6 @@ class FollowerApp(GatelabApp):
         if self.session.screen != self.current_mode:
             await self.action_show(self.session.screen)
             self._copy_in(shared.session)  # a screen that opens may set up an experiment of its own
-        self.main_screen.rearrange()
         self.main_screen.draw()
         self._note_state()
 

@@ -11,6 +11,7 @@ from gatelab.text.reading import expanded
 from gatelab_tui.cli.launch import Opening, opens_app
 
 _PATIENCE = 2  # seconds to wait for a lecturer who is just starting
+_NICENESS = 10  # a whole class redraws at each of the lecturer's keys, and must not hold up the next
 
 
 @click.command()
@@ -23,4 +24,6 @@ def follow(file: Path) -> Opening:
         time.sleep(0.05)
     shared = read_shared(file)
     assert shared
+    if hasattr(os, "nice"):
+        os.nice(_NICENESS)
     return Opening(shared.session, followed=(file, shared))
