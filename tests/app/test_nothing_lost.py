@@ -5,6 +5,7 @@ from pathlib import Path
 
 from driving import using
 from gatelab import RECURRENT, Experiment, save
+from gatelab.course.lessons import Lesson
 from gatelab.lab.session import Session
 from gatelab_tui import autosave
 from gatelab_tui.app import GatelabApp
@@ -84,3 +85,10 @@ def test_only_old_autosaves_are_pruned():
     session.lab.step()
     saver.flush()
     assert set(autosave.folder().iterdir()) == {saver.path, *saves[:49], *others}
+
+
+async def test_the_place_in_a_lesson_is_saved(opened):
+    async with opened(lesson=Lesson("xor")) as user:
+        await user.press("N", "q")
+    async with using(GatelabApp(autosave.latest()[0])) as user:
+        assert (user.app.tutor.lesson.name, user.app.tutor.number) == ("xor", 1)

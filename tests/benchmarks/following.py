@@ -58,12 +58,22 @@ def measure(folder, user=None, command=GATELAB):
         return student
 
     with sharing(*LARGER) as lecturer, following() as student:
-        report("A step reaches a follower, 2-40-40-1 on 5,000 points", median(step_delays(lecturer, student)), "ms")
+        report(
+            "A step reaches a follower, 2-40-40-1 on 5,000 points",
+            median(step_delays(lecturer, student)),
+            "ms",
+        )
 
     with sharing() as lecturer, ExitStack() as stack:
         student = stack.enter_context(following())
         delays = step_delays(lecturer, student)
-        report("A step reaches a follower, at worst", max(delays), "ms", most=300, detail=f"median {median(delays):.0f}")
+        report(
+            "A step reaches a follower, at worst",
+            max(delays),
+            "ms",
+            most=300,
+            detail=f"median {median(delays):.0f}",
+        )
 
         used = processor_seconds(student)
         received = len(student.output)
@@ -83,7 +93,9 @@ def measure(folder, user=None, command=GATELAB):
                 alone += key_times(other, students)
         detail = f"{median(followed):.0f} ms against {median(alone):.0f} ms"
         ratio = 100 * median(followed) / median(alone)
-        report(f"A key with {CLASS} followers, against one without sharing", ratio, "%", most=120, detail=detail)
+        report(
+            f"A key with {CLASS} followers, against one without sharing", ratio, "%", most=120, detail=detail
+        )
 
 
 if __name__ == "__main__":

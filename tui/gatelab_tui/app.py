@@ -31,6 +31,7 @@ from gatelab_tui.state.tutor import Tutor
 from gatelab_tui.terminal.link import Link
 from gatelab_tui.terminal.paced_app import PacedApp
 
+# In the order of their number keys. Those without a number come last.
 SCREEN_ORDER: tuple[type[BaseScreen], ...] = (
     TrainScreen,
     ExplainScreen,
@@ -50,6 +51,7 @@ class GatelabApp(PacedApp):
         *(
             Binding(str(number), f"show({screen.TAB!r})", "Screens", tooltip=f"Show {screen.TAB}")
             for number, screen in enumerate(SCREEN_ORDER, 1)
+            if not screen.UNDER_TAB
         ),
         Binding("N", "lesson_step(1)", "Next", tooltip="Go to the lesson's next step"),
         Binding("A", "lesson_step(0)", "Again", tooltip="Set the lesson's step up again"),
@@ -74,7 +76,7 @@ class GatelabApp(PacedApp):
         self.tutor = Tutor(session)
         if lesson:
             self.tutor.begin(lesson)
-        self.first_notice = notice
+        self.first_notice = f"{notice} {self.tutor.resume()}".strip()
         session.screen = self.tab_or_default(session.screen)
         self.DEFAULT_MODE = session.screen  # type: ignore[misc]
         super().__init__(link)

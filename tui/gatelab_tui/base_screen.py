@@ -74,6 +74,7 @@ def own_key(keys: str, action: str, name: str, tooltip: str = "") -> Binding:
 
 class BaseScreen(Screen[None]):
     TAB: ClassVar[str]
+    UNDER_TAB: ClassVar[str] = ""  # for a screen without a number, the numbered one that it belongs to
     KEY_GROUPS: ClassVar[Sequence[Sequence[Key]]] = ()
     OWN_KEYS: ClassVar[Sequence[Binding]] = ()
     FOOTER: ClassVar[tuple[str, ...]]  # the keys to show, of the many that are bound
@@ -207,7 +208,8 @@ class BaseScreen(Screen[None]):
 
     def compose(self) -> ComposeResult:
         self.panel_area = PanelArea(self.plan, *self.panels())
-        yield Tabs(list(self.app.MODES), self.TAB)
+        numbered = [tab for tab, screen in self.app.MODES.items() if not getattr(screen, "UNDER_TAB", "")]
+        yield Tabs(numbered, self.UNDER_TAB or self.TAB)
         yield self.lesson_bar
         if self.HAS_STATUS_LINE:
             yield self.status_line

@@ -23,7 +23,7 @@ from gatelab.lab.experiment import Experiment
 from gatelab.lab.loss_curve import Curve, History
 from gatelab.lab.race import Race
 from gatelab.lab.session import SLOTS, Session, Slot, slot_of
-from gatelab.lab.settings import FAMILY_DEFAULTS, Settings
+from gatelab.lab.settings import ABOUT, FAMILY_DEFAULTS, Settings
 from gatelab.lab.setup import Setup
 from gatelab.lab.sweep import MOST_CELLS, RUNS, Sweep
 from gatelab.lab.sweep_cell import Cell, Result
@@ -129,7 +129,7 @@ class _Reader:
             require(name in kinds and name != "family", f"there is no setting {quoted(name)}")
         for name, data in setup.settings.items():
             value = values[name] = self._unpacked(data, kinds[name])
-            if value is not None and value != getattr(defaults, name):
+            if name in ABOUT and value is not None and value != getattr(defaults, name):
                 about = defaults.about(name)
                 require(about.metavar != "FILE", f"its {name} is not held in it")
                 about.read(value)

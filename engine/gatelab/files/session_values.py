@@ -49,6 +49,8 @@ def packed(value: Any, arrays: ArrayWriter, role: str = "") -> Packed:
     if is_record(kind):
         parts = {name: packed(getattr(value, name), arrays, name) for name in field_types(kind)}
         return {"type": kind.__name__} | parts
+    if isinstance(value, frozenset):
+        return sorted(value)
     if isinstance(value, Mapping):
         return {name: packed(part, arrays) for name, part in value.items()}
     return [packed(part, arrays, f"{role}{place}") for place, part in enumerate(value)]
@@ -73,7 +75,7 @@ def _fits(data: Packed, wanted: Any) -> bool:
         return type(data) in (int, float) or data in _NOT_FINITE
     if wanted in (NoneType, bool, int, str):
         return type(data) is wanted
-    if origin in (list, tuple, Sequence):
+    if origin in (list, tuple, frozenset, Sequence):
         return isinstance(data, list)
     if not isinstance(data, dict):
         return False
@@ -93,7 +95,7 @@ def _built(data: Packed, wanted: Any, arrays: Sequence[AnyArray]) -> Any:
         each = inner if origin is tuple and inner[-1] is not ... else [inner[0]] * len(data)
         require(len(each) == len(data), f"{quoted(data)} has the wrong length")
         parts = [unpacked(part, kind, arrays) for part, kind in zip(data, each)]
-        return parts if origin is list else tuple(parts)
+        return origin(parts) if origin in (list, frozenset) else tuple(parts)
     if not isinstance(data, dict):
         return data
     if is_record(origin):

@@ -20,7 +20,10 @@ def upgraded(content: bytes) -> bytes:
 
 def _settings(setup: Json) -> Json:
     """Version 1 wrote every setting out. So `conv` and `data_seed` keep their numbers, and their meaning."""
-    return dict(setup["settings"])
+    settings = dict(setup["settings"])
+    if not settings.get("dataset"):
+        settings.pop("split", None)  # it applied only to a dataset
+    return settings
 
 
 class _Upgrade:

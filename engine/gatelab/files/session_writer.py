@@ -12,10 +12,11 @@ import numpy as np
 from gatelab.files import session_format as saved
 from gatelab.files.disk import writing
 from gatelab.files.session_arrays import ArrayWriter
-from gatelab.files.session_values import is_record, packed
+from gatelab.files.session_values import field_types, is_record, packed
 from gatelab.lab.experiment import Experiment
 from gatelab.lab.race import Race
 from gatelab.lab.session import SLOTS, Session
+from gatelab.lab.settings import ABOUT, Settings
 from gatelab.lab.setup import Setup
 from gatelab.lab.sweep_cell import Cell
 from gatelab.lab.timeline import Moment, Segment, Timeline
@@ -136,7 +137,8 @@ class _Writer:
 
     def setup(self, setup: Setup) -> saved.SavedSetup:
         result = saved.SavedSetup(setup.settings.family, {}, {})
-        for name in setup.settings.names:
+        undeclared = [name for name in field_types(Settings) if name not in ABOUT and name != "family"]
+        for name in (*setup.settings.names, *undeclared):
             value = getattr(setup.settings, name)
             if is_record(type(value)):
                 result.records[name] = self.records.setdefault(id(value), (len(self.records), value))[0]

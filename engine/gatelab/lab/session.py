@@ -82,9 +82,6 @@ class Session:
         parts.append(counted(len(self.in_focus.done), "change"))
         return (f"{self.screen}: " if self.screen else "") + ", ".join(parts)
 
-    def shown_on(self, screen: str) -> Experiment | Race | None:
-        return self.race if screen == "Compare" else self.recurrent if screen == "RNN" else self.lab
-
     def put(self, lab: Experiment | Race) -> None:
         """Put an experiment in place of the one of its kind, which is lost."""
         setattr(self, slot_of(lab), lab)

@@ -14,7 +14,7 @@ GROUPS = {
     "Rows": "target inputs drop outputs scale missing test split features size noise "
     "sequences sequence fresh data_seed",
     "Network": "activation output_activation skip loss reduction",
-    "Starting weights": "init lim whh radius gate_bias weights freeze",
+    "Starting weights": "init lim whh radius forget_bias weights freeze",
     "Training": "optimizer momentum batch shuffle l1 l2 clip conv",
 }
 _FILES = "Files to write"

@@ -9,7 +9,7 @@ import msgspec
 
 from gatelab import Experiment, InputError, Settings
 from gatelab.data.gates import GATES
-from gatelab.lab.settings import CLOUD, DEFAULTS, blaming, flag
+from gatelab.lab.settings import DEFAULTS, blaming, flag
 from gatelab.nn.starts import STARTS
 from gatelab.text.values import Choice, Switch, Whole
 
@@ -43,7 +43,7 @@ def _option(defaults: Settings, name: str, repeatable: bool) -> Callable[[Comman
     about = defaults.about(name)
     flags = filter(None, [about.short, flag(name)])
     if isinstance(about.read, Switch):
-        return click.option(*flags, is_flag=True, default=None, help=about.help)
+        return click.option(f"{flag(name)}/{flag('no_' + name)}", default=None, help=about.help)
     choices = about.read.options if isinstance(about.read, Choice) else ()
     sentences = [about.help]
     if name == "init":
@@ -102,7 +102,7 @@ def given(options: dict[str, Any]) -> dict[str, Any]:
 def experiment(options: dict[str, Any], defaults: Settings = DEFAULTS) -> Experiment:
     settings = given(options)
     frozen = settings.pop("freeze", ())
-    idle = [name for name in CLOUD if name in settings]
+    idle = [name for name in ("size", "noise") if name in settings]
     if idle and "dataset" in defaults.names and "dataset" not in settings:
         raise InputError("it shapes a cloud of points, so it needs --dataset", idle[0])
     lab = Experiment(defaults, **settings)
@@ -111,6 +111,8 @@ def experiment(options: dict[str, Any], defaults: Settings = DEFAULTS) -> Experi
     with blaming("freeze"):
         for which in frozen:
             lab.set_rate(which, 0)
+    for note in lab.snapshot.table.notes:
+        click.echo(note, err=True)
     if conflict := lab.snapshot.table.conflict:
         click.echo(f"Note: in {lab.snapshot.table.name}, {conflict}.", err=True)
     return lab

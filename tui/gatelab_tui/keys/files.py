@@ -103,6 +103,7 @@ def _open(screen: BaseScreen, path: Path, outputs: int | None) -> None:
         if changes := len(opened.in_focus.done):
             notice = f"u undoes its {counted(changes, 'change')}, and then brings back what was here."
         session.take_in(opened)
+        notice += f" {screen.services.tutor.resume()}"
         tab = opened.screen or HOME_TAB[opened.focus]
     elif kind == "table":
         lab.configure(data=path, outputs=outputs)
