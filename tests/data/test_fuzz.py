@@ -42,7 +42,7 @@ CHOICES = {
     "missing": ["mean", "drop"],
     "split": [0.5],
     "units": [1, 2],
-    "output_activation": ["softmax"],
+    "competes": [True],
 }
 
 

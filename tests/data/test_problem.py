@@ -34,10 +34,10 @@ def with_targets(targets):
         ("1 2 3", {"task": "classes"}, Classes(("1", "2", "3")), np.eye(3)),
         ("10 30 10 30", {"task": "numbers"}, Quantity(True), [[-1], [1], [-1], [1]]),
         ("10 20 50", {"scale": "minmax"}, Quantity(True), [[0], [0.25], [1]]),
-        ("10 20 50", {"output_activation": "linear"}, Quantity(), [[10], [20], [50]]),
+        ("10 20 50", {"has_output_activation": True}, Quantity(), [[10], [20], [50]]),
         ("4 2 2 4", {"units": 1}, TwoValued(2, 4), [[4], [2], [2], [4]]),
         ("0 1 2", {"units": 3}, Classes(("0", "1", "2")), np.eye(3)),
-        ("0 1", {"output_activation": "softmax"}, Classes(("0", "1")), np.eye(2)),
+        ("0 1", {"competes": True}, Classes(("0", "1")), np.eye(2)),
         ("0.01 0.02 0.04", {"wants_probabilities": True}, Quantity(), [[0.01], [0.02], [0.04]]),
     ],
 )

@@ -27,7 +27,8 @@ class Choices:
     # What other settings ask of the rows.
     units: int | None = None  # how many outputs the given weights have
     encoding: Encoding | None = None  # the one that those weights were trained with
-    output_activation: str | None = None
+    has_output_activation: bool = False
+    competes: bool = False  # the outputs are a softmax
     wants_probabilities: bool = False  # the loss takes only targets from 0 to 1
 
     @property
@@ -37,7 +38,7 @@ class Choices:
     @property
     def keeps_targets(self) -> bool:
         """Someone who gives the weights or the output's activation means the targets as they are written."""
-        return self.has_weights or self.output_activation is not None
+        return self.has_weights or self.has_output_activation
 
 
 def column_list(value: Any) -> tuple[str, ...]:

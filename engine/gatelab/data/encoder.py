@@ -45,6 +45,20 @@ def encoded_inputs(sheet: Sheet, selection: Selection, encoding: Encoding, stric
     return np.hstack(blocks, dtype=float)
 
 
+def written_inputs(encoding: Encoding, inputs: Array) -> list[list[str] | list[float]]:
+    """Back again: each column's words or numbers, from [row][input]."""
+    columns: list[list[str] | list[float]] = []
+    first = 0
+    for code in encoding.inputs:
+        block = inputs[:, first : first + (len(code.words) or 1)]
+        if code.words:
+            columns.append([code.words[row.argmax()] if row.any() else "?" for row in block])
+        else:
+            columns.append(code.unscaled(block[:, 0]).tolist())
+        first += block.shape[1]
+    return columns
+
+
 def encoded_targets(sheet: Sheet, selection: Selection, encoding: Encoding) -> Array:
     """[row][output]"""
     first = encoding.targets[0]

@@ -48,7 +48,8 @@ class Encoding:
     @property
     def is_as_written(self) -> bool:
         """Does the network see every column just as the file has it?"""
-        return not self.is_scaled and not any(code.words for code in self.inputs + self.targets)
+        codes = self.inputs + self.targets
+        return not any(code.is_scaled or code.words or code.mean is not None for code in codes)
 
     @property
     def is_scaled(self) -> bool:

@@ -51,7 +51,7 @@ def _are_classes(column: Column, choices: Choices) -> bool:
     _, counts = np.unique(column.known, return_counts=True)
     if (choices.units or 1) > 1:
         return len(counts) == choices.units
-    if choices.output_activation == "softmax":
+    if choices.competes:
         return len(counts) > 1
     if column.is_binary:
         return False
@@ -70,7 +70,7 @@ def fitted(training: Sheet, selection: Selection, classes: tuple[str, ...], choi
         for place in places:
             column = training.columns[place]
             centre, spread = _scaling(column.known, scales.get(column, "none"))
-            made.append(Code(names[place], column.words, centre, spread, _mean(column, choices), place + 1))
+            made.append(Code(names[place], column.words, centre, spread, place=place + 1))
         return tuple(made)
 
     inputs = codes(selection.inputs, may_scale=True)
@@ -80,13 +80,13 @@ def fitted(training: Sheet, selection: Selection, classes: tuple[str, ...], choi
     are_truths = all(column.is_binary for column in columns)
     keeps = choices.keeps_targets and not (choices.scale and choices.task == "numbers")
     targets = codes(selection.targets, may_scale=not (classes or are_truths or are_probabilities or keeps))
-    targets = tuple(replace(code, words=classes, mean=None) for code in targets)
+    targets = tuple(replace(code, words=classes) for code in targets)
     return Encoding(inputs, targets, _kind(columns, targets, choices))
 
 
 def _kind(columns: list[Column], targets: tuple[Code, ...], choices: Choices) -> Kind:
     if classes := targets[0].words:
-        has_two_outputs = choices.units == 2 or choices.output_activation == "softmax"
+        has_two_outputs = choices.units == 2 or choices.competes
         return TwoValued(words=classes) if len(classes) == 2 and not has_two_outputs else Classes(classes)
     if choices.task == "numbers" or any(code.is_scaled for code in targets):
         return Quantity(open_ended=True)
@@ -127,8 +127,15 @@ def _scaling(values: Array, scale: str) -> tuple[float, float]:
     return centre, spread
 
 
-def _mean(column: Column, choices: Choices) -> float | None:
-    if choices.missing != "mean":
-        return None
+def with_means(encoding: Encoding, training: Sheet, selection: Selection) -> Encoding:
+    """With something to fill each input's gaps. A missing word sets none of its column's inputs."""
+    inputs = tuple(
+        code if code.mean is not None else replace(code, mean=_mean(training.columns[place]))
+        for code, place in zip(encoding.inputs, selection.inputs)
+    )
+    return replace(encoding, inputs=inputs)
+
+
+def _mean(column: Column) -> float:
     with quietly():
         return float(column.known.mean()) if len(column.known) and not column.words else 0.0

@@ -10,7 +10,7 @@ from gatelab.data.choices import Choices
 from gatelab.data.dont_cares import Terms
 from gatelab.data.encoder import encoded_inputs, encoded_targets, input_names, target_names
 from gatelab.data.encoding import Encoding
-from gatelab.data.fitting import classes_of, fitted
+from gatelab.data.fitting import classes_of, fitted, with_means
 from gatelab.data.selection import Selection, matching, select
 from gatelab.data.sheet import DONT_CARE, Sheet, check_size, naming, where
 from gatelab.data.table import Table
@@ -36,6 +36,8 @@ def problem(sheet: Sheet, choices: Choices) -> Problem:
         chosen = _training_rows(rows, selection, choices)
         training = rows.take(chosen)
         encoding = given or fitted(training, selection, classes, choices)
+        if choices.missing == "mean":
+            encoding = with_means(encoding, training, selection)
         table = _table(training, selection, encoding)
         test = None if chosen.all() else _table(rows.take(~chosen), selection, encoding)
         conflict = _conflict(training, selection, table)
@@ -51,22 +53,27 @@ def problem(sheet: Sheet, choices: Choices) -> Problem:
 def _selection(sheet: Sheet, choices: Choices) -> tuple[Selection, Encoding | None]:
     """The columns, and the weights' own encoding if it is to be kept."""
     given = choices.encoding
-    if given is None or choices.scale == "none":
+    if given is None:
         return select(sheet, choices), None
     if choices.target or choices.inputs or choices.drop or choices.outputs:
-        selection = select(sheet, choices)
-        counts = (len(selection.inputs), len(selection.targets))
-        fits = counts == (len(given.inputs), len(given.targets))
+        selection = _in_order_of(given, sheet, select(sheet, choices))
+        if (len(selection.inputs), len(selection.targets)) != (len(given.inputs), len(given.targets)):
+            return selection, None
     else:
         try:
             selection = matching(sheet, given, with_targets=True)
-        except InputError:
-            if given.is_as_written:
-                return select(sheet, choices), None
-            raise
-        fits = True
-    keeps = fits and not (given.is_as_written and (choices.scale or choices.task or choices.missing))
-    return _in_order_of(given, sheet, selection) if keeps else selection, given if keeps else None
+        except InputError as error:
+            if not given.is_as_written:
+                raise InputError(error.reason, "weights") from None
+            return select(sheet, choices), None
+    # Targets that stay as written are judged by this file's values, and not by those of the last.
+    return selection, None if given.is_as_written or _overrules(choices, given) else given
+
+
+def _overrules(choices: Choices, given: Encoding) -> bool:
+    other_scale = choices.scale is not None and (choices.scale == "none") == given.is_scaled
+    other_task = choices.task is not None and (choices.task == "numbers") != isinstance(given.kind, Quantity)
+    return other_scale or other_task
 
 
 def _in_order_of(given: Encoding, sheet: Sheet, selection: Selection) -> Selection:
@@ -85,7 +92,8 @@ def _usable(
     for place in selection.inputs + selection.targets:
         if sheet.columns[place].slip and not given:  # with an encoding, they may be words that it knows
             raise InputError(sheet.columns[place].slip)
-    fills = given.inputs[0].mean is not None and missing != "drop" if given else missing == "mean"
+    has_means = given is not None and all(code.mean is not None for code in given.inputs)
+    fills = missing == "mean" or (missing is None and has_means)
     labelled = ~_gaps(sheet, selection.targets)
     whole = labelled if fills else labelled & ~_gaps(sheet, selection.inputs)
     if not labelled.any():

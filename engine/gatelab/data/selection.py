@@ -210,6 +210,8 @@ def _by_place(sheet: Sheet, encoding: Encoding, codes: tuple[Code, ...]) -> list
     """The columns are the wanted ones alone, or else they stand as they did in the first file."""
     columns = [place for place in range(len(sheet.columns)) if not (sheet.indexed and place == 0)]
     first_places = [code.place for code in codes]
+    if len(columns) == len(codes) == len(encoding.inputs):
+        return columns
     if len(columns) == len(codes):
         order = np.argsort(np.argsort(first_places, kind="stable"))
         return [columns[rank] for rank in order]

@@ -7,6 +7,7 @@ from math import ceil, floor, log10
 import numpy as np
 
 from gatelab.data.encoding import Code, Encoding
+from gatelab.data.sheet import DONT_CARE, Column, Sheet
 from gatelab.data.targets import UNDECIDED, Classes, Kind, Quantity, kind_of, r_squared
 from gatelab.graph.arrays import Array, Indices, Mask, frozen, quietly
 from gatelab.text.errors import InputError
@@ -111,9 +112,6 @@ class Table:
         unit = 10.0 ** floor(log10(max(high / 2 - low / 2, 1e-300)))
         return (floor(low / unit) * unit, ceil(high / unit) * unit) if 1e-9 < unit < 1e9 else (low, high)
 
-    def bounds(self, like: Array) -> tuple[Array, Array]:
-        return like, like
-
     @cached_property
     def _sides(self) -> Array:
         return np.sign(self.targets.T - self.midpoint)
@@ -123,7 +121,7 @@ class Table:
         sides = self._sides if Y.ndim == 2 else self._sides[..., None]
         return self.kind.margins(Y, sides)
 
-    def right(self, Y: Array, bounds: object = None) -> Mask:
+    def right(self, Y: Array) -> Mask:
         return self.margins(Y) > self.kind.tie
 
     def tied(self, Y: Array) -> Mask:
@@ -166,6 +164,16 @@ class Table:
     def r2(self, Y: Array) -> float | None:
         """The share of the targets' variance that the outputs explain, or None if they do not vary."""
         return r_squared(Y, self.targets.T)
+
+    @property
+    def sheet(self) -> Sheet:
+        """Its numbers as a file's columns, to choose among or to scale. Classes become one column."""
+        columns = list(map(Column, self.input_names, self.inputs.T))
+        if isinstance(self.kind, Classes):
+            targets = [Column("class", self.true_classes.astype(float), self.kind.names)]
+        else:
+            targets = list(map(Column, self.target_names, np.nan_to_num(self.targets.T, nan=DONT_CARE)))
+        return Sheet(self.name, (*columns, *targets), np.arange(1.0, len(self) + 1), marked=len(targets))
 
     def flipped(self, row: int, output: int) -> "Table":
         """With one two-valued target changed to the other value, or with the row moved to the next class."""

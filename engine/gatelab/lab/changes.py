@@ -12,7 +12,8 @@ from gatelab.data.gates import column_of
 from gatelab.graph.arrays import Array, frozen
 from gatelab.lab.about import Effect
 from gatelab.lab.builder import build
-from gatelab.lab.settings import ABOUT, DEFAULTS, ROWS, Settings
+from gatelab.lab.row_settings import ROWS
+from gatelab.lab.settings import DEFAULTS, Settings
 from gatelab.lab.setup import Setup, new_seed
 from gatelab.lab.snapshot import Snapshot
 from gatelab.lab.timeline import Moment, Segment, beginning
@@ -73,24 +74,26 @@ class Configure(Change):
 
     def made_to(self, now: Snapshot) -> Changed | None:
         settings = now.settings.but(**self.changes)
-        changed = [name for name in ABOUT if getattr(settings, name) != getattr(now.settings, name)]
+        changed = [name for name in settings.names if getattr(settings, name) != getattr(now.settings, name)]
         if not changed:
             return None
         setup = self._built(settings)
-        effect = max(ABOUT[name].effect for name in changed)
+        effect = max(settings.about(name).effect for name in changed)
         if effect == Effect.LIVE:
             moment = _branch(now, setup, now.params, now.rates)
         elif effect == Effect.RESTART and setup.model.layout.shapes == now.layout.shapes:
             moment = beginning(setup, now.timeline.start.params, now.rates)
         else:
             moment = beginning(setup, setup.start(setup.seed), carried_rates(now, setup))
-        return Changed(f"the change of {', '.join(ABOUT[name].label.lower() for name in changed)}", moment)
+        labels = [settings.about(name).label.lower() for name in changed]
+        return Changed(f"the change of {', '.join(labels)}", moment)
 
     def _built(self, settings: Settings) -> Setup:
         try:
             return build(settings)
         except InputError as error:
-            if error.setting != "weights" or "weights" in self.changes:
+            is_new_rows = settings.weights and self.changes.keys() & {"gate", "data", "dataset"}
+            if "weights" in self.changes or not (error.setting == "weights" or is_new_rows):
                 raise
         return build(replace(settings, weights=None))  # new rows or features need another shape
 
@@ -108,11 +111,13 @@ class Flip(Change):
         output = Whole(0, len(now.table.target_names) - 1)(self.output)
         table = now.table.flipped(row, output)
         usual_names = {f"x{k + 1}" for k in range(len(table.input_names))}
-        is_gate = not (now.settings.data or now.settings.dataset) and set(table.input_names) == usual_names
-        settings = now.settings.but(gate=column_of(table)) if is_gate else now.settings.but(data=table)
-        return Changed(
-            f"the flip of row {table.label(row)}", _branch(now, build(settings), now.params, now.rates)
-        )
+        is_plain = not (now.settings.data or now.settings.dataset or now.setup.test or table.notes)
+        if is_plain and set(table.input_names) == usual_names:
+            settings = now.settings.but(gate=column_of(table))
+        else:
+            settings = now.settings.but(data=table, test=now.setup.test)
+        setup = build(replace(settings, wants_lr=False))
+        return Changed(f"the flip of row {table.label(row)}", _branch(now, setup, now.params, now.rates))
 
     def for_rival(self) -> Change:
         return self

@@ -2,15 +2,18 @@
 
 from dataclasses import dataclass, replace
 
-from gatelab.data.clouds import cloud_tables
 from gatelab.data.features import Features
-from gatelab.data.gates import gate_table
+from gatelab.data.selection import column_names
+from gatelab.data.sheet import Sheet
 from gatelab.data.table import Table
-from gatelab.data.targets import Classes
+from gatelab.data.targets import Classes, Quantity
 from gatelab.graph.arrays import Array
+from gatelab.lab.columns_file import columns_content
+from gatelab.lab.learning_rate import suitable_lr
 from gatelab.lab.settings import HIDDEN, Settings, blaming
 from gatelab.lab.setup import Setup
-from gatelab.lab.weights import Weights, layers_of
+from gatelab.lab.tables import tables
+from gatelab.lab.weights import TRANSPOSED, Weights, layers_of
 from gatelab.nn import starts
 from gatelab.nn.activations import ACTIVATIONS, Activation, linear, sigmoid, softmax, step, tanh
 from gatelab.nn.batch import Batch
@@ -27,7 +30,7 @@ class LayeredSetup(Setup):
 
     @classmethod
     def of(cls, settings: Settings) -> "LayeredSetup":
-        table, test = _tables(settings)
+        table, test = tables(settings)
         with blaming("features"):
             features = Features.chosen(table.input_names, settings.features)
         if settings.weights:
@@ -36,32 +39,43 @@ class LayeredSetup(Setup):
         setup = cls(settings, table, test, features, _network(settings, table, features))
         with blaming("weights" if settings.weights else "nnum"):
             setup.check_size("rows × units")
-        return setup
+        return setup._with_own_lr() if settings.wants_lr else setup
+
+    def _with_own_lr(self) -> "LayeredSetup":
+        lr = self.settings.defaults.lr
+        if self._is_measured and not any(f is step for f in self.model.activations):
+            lr = suitable_lr(self, lr)
+        return replace(self, settings=replace(self.settings, lr=lr, own_lr=lr, wants_lr=False))
+
+    @property
+    def _is_measured(self) -> bool:
+        """Gates, clouds and exercises with given weights keep the article's η, and so does `--scale none`."""
+        encoding = self.table.encoding
+        if encoding.is_scaled or self.settings.weights or self.settings.scale == "none":
+            return encoding.is_scaled
+        is_truth_table = self.table.is_logic and self.table.classes and encoding.is_as_written
+        is_file = isinstance(self.settings.data, Sheet) and not is_truth_table
+        return is_file or self.table.kind == Quantity(open_ended=True)
 
     def draw(self, seed: int) -> Array:
         return starts.draw(self.model.layout, self.settings.lim or self.settings.init, seed)
 
     def weights_file(self, params: Array, rates: Array) -> dict[str, object]:
-        return {"layers": layers_of(self.model, params, rates)}
+        content: dict[str, object] = {"layers": layers_of(self.model, params, rates)}
+        is_plain_gate = "gate" in self.settings.in_force and self.table.input_names[0] == "x1"
+        if self.features.added or self.table.notes or not is_plain_gate:
+            content["columns"] = columns_content(self.table.encoding)
+        if self.features.added:
+            content["features"] = list(self.settings.features)
+        return content
 
     def centres(self, params: Array) -> list[bool | None]:
-        if not self.table.classes:
+        if not self.table.classes or isinstance(self.table.kind, Classes):
             return super().centres(params)
         centre = Batch.of(self.features(self.table.centre[None]), self.table.targets[:1])
         forward = ForwardPass(self.model, centre, runs=params.shape[1])
         forward.loss(params)
         return list((forward.outputs[-1][0, 0] > self.table.midpoint).tolist())
-
-
-def _tables(settings: Settings) -> tuple[Table, Table | None]:
-    """The rows to train on, and any that are held back to test on."""
-    if settings.dataset:
-        seed = settings.data_seed or 0
-        return cloud_tables(settings.dataset, settings.size, settings.noise, settings.split, seed)
-    table = settings.data or gate_table(settings.gate)
-    if settings.outputs not in (None, len(table.target_names)):
-        raise InputError(f"{table.name} has {len(table.target_names)}, not {settings.outputs}", "outputs")
-    return table, None
 
 
 def _shaped_by(weights: Weights, settings: Settings, table: Table, features: Features) -> Settings:
@@ -71,10 +85,31 @@ def _shaped_by(weights: Weights, settings: Settings, table: Table, features: Fea
     }
     for what, (given, needed) in sizes.items():
         if given != needed:
-            raise InputError(f"{weights.name} has {counted(given, what)}, but {table.name} has {needed}")
+            hint = TRANSPOSED if weights.fits_transposed(len(features.names), len(table.target_names)) else ""
+            raise InputError(
+                f"{weights.name} has {counted(given, what)}, but {table.name} has {needed}{hint}"
+            )
     if settings.skip and weights.hidden and not weights.skip:
         raise InputError(f"with skip connections, the last layer of {weights.name} needs a W_skip")
-    return replace(settings, nnum=HIDDEN(weights.hidden), skip=weights.skip)
+    settings = replace(settings, nnum=HIDDEN(weights.hidden), skip=weights.skip)
+    # What the file said must still hold, and no more, once new weights are drawn in its place.
+    unsaid = replace(settings, output_activation=None)
+    if weights.activations[-1:] == (settings.output_activation,) == (_output(unsaid, table).name,):
+        settings = unsaid
+    return _with_columns_of(table, settings) if weights.encoding else settings
+
+
+def _with_columns_of(table: Table, settings: Settings) -> Settings:
+    sheet = settings.data
+    is_chosen = settings.target or settings.inputs or settings.drop or settings.outputs
+    if is_chosen or not isinstance(sheet, Sheet):
+        return settings
+    names = column_names(sheet)
+    inputs = [code.name for code in table.encoding.inputs]
+    targets = [code.name if code.name in names else f"x{code.place}" for code in table.encoding.targets]
+    if not {*inputs, *targets} <= set(names):
+        return settings
+    return replace(settings, inputs=",".join(inputs), target=",".join(targets))
 
 
 def _network(settings: Settings, table: Table, features: Features) -> Layered:
@@ -106,6 +141,8 @@ def _output(settings: Settings, table: Table) -> Activation:
         return step  # a McCulloch–Pitts neuron, which has no hidden units for the setting to mean
     if isinstance(table.kind, Classes):
         return softmax
+    if table.kind == Quantity(open_ended=True) and settings.loss != log.name:
+        return linear
     if (low >= 0 and high <= 1) or settings.loss == log.name:
         return sigmoid
     return tanh if low >= -1 and high <= 1 else linear

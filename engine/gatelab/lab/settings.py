@@ -2,17 +2,18 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
-from gatelab.data.clouds import CLOUDS
+from gatelab.data.clouds import ENCODER, ENCODER_UNITS
 from gatelab.data.features import feature_list
-from gatelab.data.gates import GATES, gate_table
-from gatelab.data.readers import as_table
-from gatelab.data.sequences import TASKS
+from gatelab.data.sheet import Sheet
 from gatelab.data.table import Table
-from gatelab.lab.about import BOTH, RNN, About, Effect, Family, setting
-from gatelab.lab.sequence_settings import RECURRENT_ABOUT, RECURRENT_DEFAULTS, SequenceSettings
+from gatelab.lab.about import BOTH, About, Effect, Family, setting
+from gatelab.lab.row_settings import CLOUD as CLOUD
+from gatelab.lab.row_settings import ROWS as ROWS
+from gatelab.lab.row_settings import SEQUENCE_ABOUT, SEQUENCE_DEFAULTS, RowSettings
+from gatelab.lab.sequence_settings import RECURRENT_ABOUT, RECURRENT_DEFAULTS
 from gatelab.lab.weights import Weights
 from gatelab.lab.weights_reader import as_weights
 from gatelab.nn.activations import ACTIVATIONS
@@ -27,55 +28,9 @@ HIDDEN = Sizes(layers=32, units=1024)
 
 
 @dataclass(frozen=True)
-class Settings(SequenceSettings):
+class Settings(RowSettings):
     """A whole set-up. Build one with `Settings().but(lr=0.5, nnum="4,3")`, which checks each value."""
 
-    gate: str = setting(
-        "XOR",
-        "Gate",
-        f"{', '.join(GATES)}, an output column such as 01101001, or an expression such as 'a xor b'.",
-        lambda gate: gate_table(str(gate)).name,
-        Effect.RESTART,
-        "GATE",
-        short="-g",
-        replaces=("data", "outputs", "dataset"),
-    )
-    data: Table | None = setting(
-        None,
-        "Data file",
-        "Your own rows, in place of a gate.",
-        as_table,
-        Effect.RESTART,
-        "FILE",
-        replaces=("outputs", "dataset"),
-    )
-    outputs: int | None = setting(
-        None,
-        "Outputs",
-        "How many of the data's last columns are targets: 1, unless the file marks them.",
-        Whole(1, HIDDEN.units),
-        Effect.RESTART,
-    )
-    dataset: str | None = setting(
-        None,
-        "Dataset",
-        "A cloud of points, in place of a gate; plane and bumps are surfaces to fit.",
-        Choice(CLOUDS),
-        Effect.RESTART,
-        replaces=("data", "outputs"),
-    )
-    size: int = setting(500, "Points", "How many points the dataset has.", Whole(4, 250_000), Effect.RESTART)
-    noise: float = setting(
-        0.0, "Noise", "How far its points are scattered; try 0.5.", Number(0, 100), Effect.RESTART, "X"
-    )
-    split: float = setting(
-        0.5,
-        "Training share",
-        "The share of them to train on; the rest test.",
-        Number(0.01, 1),
-        Effect.RESTART,
-        "X",
-    )
     features: tuple[str, ...] = setting(
         (),
         "Features",
@@ -97,7 +52,15 @@ class Settings(SequenceSettings):
     skip: bool = setting(
         False, "Skip", "Wire the inputs straight to the output layer too.", Switch(), Effect.REDRAW
     )
-    lr: float = setting(1.0, "Learning rate", "The learning rate η.", Number(), Effect.LIVE, "X", models=BOTH)
+    lr: float = setting(
+        1.0,
+        "Learning rate",
+        "The learning rate η. Unless it is given, a data file gets a smaller one if 1 would overshoot.",
+        Number(),
+        Effect.LIVE,
+        "X",
+        models=BOTH,
+    )
     maxit: int = setting(
         6000,
         "Max epochs",
@@ -161,7 +124,8 @@ class Settings(SequenceSettings):
     output_activation: str | None = setting(
         None,
         "Output activation",
-        "The outputs' activation: sigmoid, unless the targets lie outside 0 to 1.",
+        "The outputs' activation: sigmoid, softmax for three or more classes, "
+        "or tanh or linear to reach the targets.",
         Choice(ACTIVATIONS),
         Effect.RESTART,
     )
@@ -209,24 +173,10 @@ class Settings(SequenceSettings):
     l2: float = setting(
         0.0, "L2 penalty", "Add λ·W to each weight's gradient.", Number(), Effect.LIVE, "X", models=BOTH
     )
-    task: str = setting(
-        "recall",
-        "Task",
-        "Recall the first symbol of a ±1 sequence, or give the parity of them all.",
-        Choice(TASKS),
-        Effect.RESTART,
-        models=RNN,
-        replaces=("sequence",),
-    )
-    data_seed: int | None = setting(
-        None,
-        "Data seed",
-        "Draws other rows. Without one, a dataset uses 0, and sequences follow the run's seed.",
-        Whole(),
-        Effect.RESTART,
-        models=BOTH,
-    )
     family: Family = "layered"
+    # The η that gatelab chose, or None once the user has. `but` asks for a new choice, and `build` makes it.
+    own_lr: float | None = field(default=1.0, compare=False)
+    wants_lr: bool = field(default=False, compare=False)
 
     @property
     def recurrent(self) -> bool:
@@ -255,27 +205,34 @@ class Settings(SequenceSettings):
         if unknown := changes.keys() - self.names:
             raise InputError(f"there is no setting {quoted(min(unknown))}; there are {', '.join(self.names)}")
         read: dict[str, Any] = {}
-        for name in sorted(changes, key="data".__eq__):  # last, since reading it takes `outputs`
+        for name, value in changes.items():
             with blaming(name):
-                unset = changes[name] is None and getattr(self.defaults, name) is None
-                more = [read.get("outputs")] if name == "data" else []
-                read[name] = None if unset else self.about(name).read(changes[name], *more)
+                unset = value is None and getattr(self.defaults, name) is None
+                read[name] = None if unset else self.about(name).read(value)
         if len(sources := [name for name in ("gate", "data", "dataset") if read.get(name)]) > 1:
             raise InputError("choose only one of a gate, a data file and a dataset", sources[1])
+        if read.get("dataset") and self.data and "split" not in read:
+            read |= {"split": None, "scale": read.get("scale")}  # those were meant for the file
         if read.get("lim") in _ARTICLE_LIMITS:
             read.setdefault("init", _ARTICLE_LIMITS[read["lim"]])
             read["lim"] = None
         if read.get("lim") and read.get("init"):
             raise InputError("choose limits or a named start, not both", "lim")
         read |= self._implied_by(read) | self.following_from(read)
-        replaced = [other for name in read if read[name] is not None for other in ABOUT[name].replaces]
-        return replace(self, **{name: getattr(self.defaults, name) for name in replaced} | read)
+        replaced = [other for name in read if read[name] is not None for other in self.about(name).replaces]
+        changed = replace(self, **{name: getattr(self.defaults, name) for name in replaced} | read)
+        if "lr" in read or self.lr != self.own_lr:
+            return replace(changed, own_lr=None, wants_lr=False)
+        bears_on_lr = any(self.about(name).effect > Effect.LIVE or name in _BEAR_ON_LR for name in read)
+        return replace(changed, wants_lr=self.wants_lr or bears_on_lr)
 
     def _implied_by(self, read: dict[str, Any]) -> dict[str, Any]:
         """Settings that were not given, and that follow from those that were."""
         implied: dict[str, Any] = {}
         if "momentum" in read and self.optimizer == DEFAULTS.optimizer:
             implied["optimizer"] = "momentum"
+        if read.get("dataset") == ENCODER != self.dataset and self.nnum == DEFAULTS.nnum:
+            implied["nnum"] = ENCODER_UNITS
         activations = self.activation.split(",")
         weights = read.get("weights")
         hidden = weights.hidden if weights else read.get("nnum")
@@ -292,7 +249,7 @@ class Settings(SequenceSettings):
         match getattr(self, name):
             case None:
                 return ""
-            case Table(name=source) | Weights(name=source):
+            case Sheet(name=source) | Table(name=source) | Weights(name=source):
                 return source
             case bool(value):
                 return "on" if value else "off"
@@ -310,14 +267,14 @@ ABOUT: dict[str, About] = {
     declared.name: declared.metadata["about"] for declared in fields(Settings) if declared.metadata
 }
 DEFAULTS = Settings()
-RECURRENT = Settings(family="recurrent", **RECURRENT_DEFAULTS)
+RECURRENT = Settings(family="recurrent", own_lr=None, **SEQUENCE_DEFAULTS | RECURRENT_DEFAULTS)
 FAMILY_DEFAULTS = {defaults.family: defaults for defaults in (DEFAULTS, RECURRENT)}
+_OTHERWISE = {"lr": {"help": "The learning rate η."}} | SEQUENCE_ABOUT | RECURRENT_ABOUT
 _FAMILY_ABOUT = {
     "layered": ABOUT,
-    "recurrent": ABOUT | {name: replace(ABOUT[name], **other) for name, other in RECURRENT_ABOUT.items()},
+    "recurrent": ABOUT | {name: replace(ABOUT[name], **other) for name, other in _OTHERWISE.items()},
 }
-CLOUD = ("dataset", "size", "noise", "split", "data_seed")
-ROWS = ("gate", "data", "outputs", *CLOUD)  # the settings that say what is to be learned
+_BEAR_ON_LR = ("optimizer", "batch", "reduction")
 _ARTICLE_LIMITS = {(0.0, 0.0): "glorot", (1.0, 1.0): "suggested"}
 
 

@@ -6,7 +6,7 @@ from typing import Literal, cast
 
 import numpy as np
 
-from gatelab.graph.arrays import Array, Mask, quietly, read_only
+from gatelab.graph.arrays import Array, Indices, Mask, quietly, read_only
 from gatelab.lab.loss_curve import Curve, joined
 from gatelab.lab.setup import Tested
 from gatelab.lab.timeline import Timeline
@@ -50,9 +50,38 @@ class Snapshot:
         return float(self.trace.loss())
 
     @property
+    def Y(self) -> Array:
+        """The outputs as the network gives them, (units, rows), to set beside `table.targets`."""
+        return self.trace.output.Y
+
+    @property
     def outputs(self) -> Array:
-        """[row][unit]"""
-        return self.trace.output.Y.T
+        """[row][unit], in the data file's own units."""
+        return read_only(self.table.encoding.outputs_in_units(self.Y.T))
+
+    @cached_property
+    def test_Y(self) -> Array | None:
+        return self.setup.test_outputs(self.params)[1] if self.setup.test else None
+
+    @property
+    def confusion(self) -> Indices | None:
+        """Counts of rows as [true class][predicted class], where each row has one class."""
+        return self.table.confusion(self.Y) if self.table.class_names else None
+
+    @property
+    def test_confusion(self) -> Indices | None:
+        test = self.setup.test
+        return test.confusion(self.test_Y) if test and test.class_names and self.test_Y is not None else None
+
+    @property
+    def r2(self) -> float | None:
+        """R², where the targets are numbers that vary."""
+        return None if self.table.classes else self.table.r2(self.Y)
+
+    @property
+    def test_r2(self) -> float | None:
+        test = self.setup.test
+        return test.r2(self.test_Y) if test and not test.classes and self.test_Y is not None else None
 
     @property
     def deltas(self) -> list[Array]:
@@ -84,7 +113,7 @@ class Snapshot:
 
     @cached_property
     def right(self) -> Mask | None:
-        """Which rows are classed rightly, or None where the targets are not two-valued."""
+        """Which rows are classed rightly, or None where the targets are numbers."""
         return read_only(self.table.right(self.trace.output.Y)) if self.table.classes else None
 
     @cached_property

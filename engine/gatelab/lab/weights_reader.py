@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from gatelab.lab.foreign_weights import as_own
 from gatelab.lab.recurrent_weights import read_recurrent
 from gatelab.lab.weights import Weights, read_layers
 from gatelab.text.errors import InputError
@@ -15,7 +16,7 @@ from gatelab.text.wording import plain
 
 
 def as_weights(source: Any) -> Weights:
-    """From a file's path, from its content as a dict, or from its list of layers."""
+    """From a file's path, from its content as a dict, from its list of layers, or from PyTorch or Keras."""
     if isinstance(source, Weights):
         return source
     name = plain(source) if isinstance(source, str | PathLike) else "given weights"
@@ -27,6 +28,6 @@ def as_weights(source: Any) -> Weights:
             content = msgspec.json.decode(text)
         if isinstance(content, dict) and "Whh" in content:
             return read_recurrent(name, content)
-        return read_layers(name, {"layers": content} if isinstance(content, list) else content)
+        return read_layers(name, as_own(content))
     except (ValueError, TypeError, RecursionError, msgspec.MsgspecError) as error:
         raise InputError(f"{name}: {plain(error)}") from None

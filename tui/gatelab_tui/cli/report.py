@@ -2,16 +2,21 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from gatelab import Snapshot, findings, proof, verdict
 from gatelab.analysis.perceptron import cycle_lines
 from gatelab.analysis.surface import Plane
+from gatelab.data.targets import Classes, TwoValued
 from gatelab.lab.settings import DEFAULTS
 from gatelab.text.numerals import exact, fitted, short
 from gatelab.text.wording import aligned
 from gatelab_tui import labels
+from gatelab_tui.cli.report_rows import confusions, rows_report, scores
 from gatelab_tui.scale import SHADES, levels
 
-_MOST_ROWS, _MOST_COLUMNS = 64, 9
+_MOST_ROWS = 64
+_MOST_COLUMNS = 9
 
 
 def report(initial: Snapshot, now: Snapshot) -> Iterator[str]:
@@ -19,7 +24,8 @@ def report(initial: Snapshot, now: Snapshot) -> Iterator[str]:
     yield labels.setup(now)
     yield f"\nStarting weights and biases: {labels.start(settings)}\n"
     yield from _weights(initial)
-    yield f"Learning rate:   {exact(settings.lr)}"
+    is_picked = settings.lr == settings.own_lr != DEFAULTS.lr
+    yield f"Learning rate:   {exact(settings.lr)}" + (" (picked, as 1 would overshoot)" if is_picked else "")
     for name in ("optimizer", "momentum", "l1", "l2", "reduction", "batch", "shuffle"):
         if settings.text(name) != DEFAULTS.text(name):
             yield f"{settings.about(name).label + ':':17}{settings.text(name)}"
@@ -33,20 +39,24 @@ def report(initial: Snapshot, now: Snapshot) -> Iterator[str]:
         yield from _weights(now)
     else:
         yield ""
-    yield "The worst rows\n" if now.table.is_cloud else "Classification table\n"
-    yield from _classification(now)
+    yield from rows_report(now)
+    yield from confusions(now)
+    if now.table.notes:
+        yield from ["", *now.table.notes]
     yield from outcome(now)
-    if not settings.nnum and now.table.classes:
+    if not settings.nnum and isinstance(now.table.kind, TwoValued):
         yield from ["", *proof(now.setup), *cycle_lines(now)]
-    yield from _surface(now)
+    # A slice through many measured inputs, or one class's output among several, would say little.
+    is_slice = len(now.table.input_names) > 2 and not now.table.is_logic
+    if not (is_slice or isinstance(now.table.kind, Classes)):
+        yield from _surface(now)
 
 
 def outcome(now: Snapshot) -> Iterator[str]:
     yield f"\nLoss: {short(now.loss, 9)}"
     if now.tested:
         yield f"Test loss: {short(now.tested.loss, 9)}"
-        if now.accuracy is not None:
-            yield f"Accuracy: {now.accuracy:.1%} in training, {now.tested.accuracy:.1%} in the test"
+    yield from scores(now)
     yield verdict(now).text
     yield from (f"[{finding.code}] {finding.text}" for finding in findings(now))
 
@@ -63,23 +73,11 @@ def _weights(now: Snapshot) -> Iterator[str]:
         yield ""
 
 
-def _classification(now: Snapshot) -> Iterator[str]:
-    table = now.table
-    rows = [["s", *table.input_names, *table.target_names, *now.layout.blocks[-1].units, ""]]
-    Y = now.outputs.T
-    marks = table.marks(Y)
-    shown = table.worst_first(Y)[:10] if table.is_cloud else range(len(table))[:_MOST_ROWS]
-    for s in shown:
-        given = map(labels.cell, [*table.inputs[s], *table.targets[s]])
-        rows.append([str(s + 1), *given, *(fitted(y, 8, 5, sign="") for y in now.outputs[s]), marks[s]])
-    yield from aligned(rows)
-    if len(table) > len(shown):
-        yield f"  … and {len(table) - len(shown):,} more rows, which --json prints"
-
-
 def _surface(now: Snapshot, width: int = 33, height: int = 13) -> Iterator[str]:
-    plane, (low, high) = Plane(now.table), now.table.span
-    yield f"\nSurface {labels.surface(now, plane, 0)}, from {short(low)} [{SHADES}] to {short(high)}\n"
+    plane = Plane(now.table)
+    low, high = now.table.span
+    least, most = now.table.encoding.targets[0].unscaled(np.array([low, high]))
+    yield f"\nSurface {labels.surface(now, plane, 0)}, from {short(least)} [{SHADES}] to {short(most)}\n"
     left, right, bottom, top = labels.corners(plane)
     for y, row in enumerate(levels(plane.outputs(now, width, height), low, high)):
         label = top if y == 0 else bottom if y == height - 1 else ""

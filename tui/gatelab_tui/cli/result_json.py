@@ -6,13 +6,38 @@ from gatelab import Snapshot, findings
 def result_json(start: Snapshot, now: Snapshot, stop: str) -> dict[str, object]:
     result: dict[str, object] = {
         "seed": now.settings.seed,
+        "lr": now.settings.lr,
         "epochs": now.epoch,
         "stop": stop,
         "solved": now.solved,
+        "loss": now.loss,
+        "accuracy": now.accuracy,
+        "outputs": now.outputs.tolist(),
     }
-    result |= {"loss": now.loss, "accuracy": now.accuracy, "outputs": now.outputs.tolist()}
     if now.tested:
         result |= {"test_loss": now.tested.loss, "test_accuracy": now.tested.accuracy}
     initial = start.weights
-    found = [finding.as_json() for finding in findings(now)]
-    return {**result, "initial": initial.get("layers", initial), **now.weights, "findings": found}
+    result |= {"data": _data(now), **_scores(now), "initial": initial.get("layers", initial)}
+    return result | now.weights | {"findings": [finding.as_json() for finding in findings(now)]}
+
+
+def _data(now: Snapshot) -> dict[str, object]:
+    table = now.table
+    held_back = len(now.setup.test or ())
+    return {
+        "rows": len(table) + (0 if now.settings.test else held_back),
+        "training_rows": len(table),
+        "test_rows": held_back,
+        "inputs": [code.name for code in table.encoding.inputs],
+        "targets": [code.name for code in table.encoding.targets],
+        "classes": table.class_names or None,
+        "left_out": table.left_out,
+        "notes": table.notes,
+    }
+
+
+def _scores(now: Snapshot) -> dict[str, object]:
+    if not now.table.classes:
+        return {"r2": now.r2} | ({"test_r2": now.test_r2} if now.tested else {})
+    matrices = {"confusion": now.confusion, "test_confusion": now.test_confusion}
+    return {key: counts.tolist() for key, counts in matrices.items() if counts is not None}

@@ -16,7 +16,9 @@ from textual.content import Content
 from textual.widgets import Input, Label, OptionList
 
 from gatelab import InputError
-from gatelab.data.readers import parse_table
+from gatelab.data.choices import Choices
+from gatelab.data.problem import problem
+from gatelab.data.readers import sheet_from_text
 from gatelab.files.session_reader import summary
 from gatelab.lab.weights_reader import as_weights
 from gatelab.text.values import Whole
@@ -115,7 +117,9 @@ class FilePicker(Dialog):
             return [f"A weights file with {counted(len(as_weights(path).params), 'parameter')}."]
         with path.open(encoding="utf-8-sig") as file:
             lines, whole = file.readlines(_PREVIEW_BYTES), not file.read(1)
-        table = parse_table(plain(path.name), "".join(lines), self._count())
+        table = problem(
+            sheet_from_text(plain(path.name), "".join(lines)), Choices(outputs=self._count())
+        ).table
         rows = [list(map(labels.cell, [*x, *y])) for x, y in zip(table.inputs[:6], table.targets)]
         size = f"{'' if whole else 'Over '}{counted(len(table), 'row')}"
         grid = aligned([table.input_names + table.target_names, *rows])

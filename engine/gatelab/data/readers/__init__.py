@@ -14,16 +14,16 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from gatelab.data.choices import Choices
-from gatelab.data.problem import problem
+import numpy as np
+
 from gatelab.data.readers.arff import is_arff, read_arff
 from gatelab.data.readers.cells import Cells, Row, cell_text, split
 from gatelab.data.readers.columns import typed_sheet
 from gatelab.data.readers.header import Body, header_and_body
 from gatelab.data.readers.pla import is_pla, read_pla
 from gatelab.data.readers.workbook import is_workbook, workbook_cells
-from gatelab.data.sheet import MOST_ROWS, Sheet, naming
-from gatelab.data.table import Table
+from gatelab.data.sheet import MOST_ROWS, Column, Sheet, check_size, naming
+from gatelab.graph.arrays import Array, frozen
 from gatelab.text.errors import InputError
 from gatelab.text.reading import decoded, read_bytes
 from gatelab.text.wording import plain
@@ -36,6 +36,13 @@ def as_sheet(source: Any) -> Sheet:
     if isinstance(source, str | PathLike):
         return sheet_from_bytes(plain(source), read_bytes(Path(source)))
     with naming("data"):
+        if (
+            isinstance(source, np.ndarray)
+            and source.ndim == 2
+            and source.size
+            and source.dtype.kind in "biuf"
+        ):
+            return _from_array(source)
         return typed_sheet("data", _python_body(source))
 
 
@@ -69,6 +76,14 @@ def _collector_paused() -> Iterator[None]:
             gc.enable()
 
 
+def _from_array(rows: Array) -> Sheet:
+    check_size(*rows.shape)
+    if np.isinf(rows).any():
+        raise InputError("its numbers must be finite")
+    columns = tuple(Column("", frozen(values)) for values in rows.T)
+    return Sheet("data", columns, np.arange(1.0, len(rows) + 1))
+
+
 def _python_body(source: Any) -> Body:
     """A list's first row can be a header only if it has text in it."""
     names = None
@@ -83,13 +98,3 @@ def _python_body(source: Any) -> Body:
     if names is None and given and any(isinstance(cell, str) for cell in given[0]):
         return header_and_body(cells)
     return Body.of(names or [], cells.rows)
-
-
-def as_table(source: Any, outputs: int | None = None) -> Table:
-    if isinstance(source, Table):
-        return source
-    return problem(as_sheet(source), Choices(outputs=outputs, units=1)).table
-
-
-def parse_table(name: str, text: str, outputs: int | None = None) -> Table:
-    return problem(sheet_from_text(name, text), Choices(outputs=outputs, units=1)).table

@@ -1,0 +1,103 @@
+"""A network's answers for new rows, which are given and answered in the file's own units and words."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from gatelab.data.encoder import encoded_inputs, input_names, target_names
+from gatelab.data.encoding import Code, Encoding
+from gatelab.data.readers import as_sheet
+from gatelab.data.selection import matching
+from gatelab.data.sheet import Sheet, naming
+from gatelab.data.table import Table
+from gatelab.data.targets import UNDECIDED, Classes, Kind, Quantity, TwoValued
+from gatelab.graph.arrays import Array
+from gatelab.lab.builder import build
+from gatelab.lab.settings import DEFAULTS, Settings
+from gatelab.lab.setup import MOST_ACTIVITY
+from gatelab.lab.snapshot import Snapshot
+from gatelab.lab.timeline import beginning
+from gatelab.nn.activations import ACTIVATIONS
+from gatelab.nn.batch import Batch
+from gatelab.nn.trace import LayerTrace, Trace
+from gatelab.text.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    table: Table  # that the network was made for
+    rows: Sheet
+    trace: Trace  # the forward pass, in the scaled values that the network works with
+
+    @cached_property
+    def outputs(self) -> Array:
+        """[row][output], in the file's own units."""
+        return self.table.encoding.outputs_in_units(self.output.Y.T)
+
+    @property
+    def output_names(self) -> tuple[str, ...]:
+        """One output for two named classes is the chance of the second."""
+        names = self.table.class_names
+        if isinstance(self.table.kind, Classes):
+            return tuple(f"P({name})" for name in names)
+        return (f"P({names[1]})",) if self.table.encoding.targets[0].words else self.table.target_names
+
+    @cached_property
+    def classes(self) -> list[str | None] | None:
+        """Each row's class, or None for a tie. There is no list unless each row has one class."""
+        if not (names := self.table.class_names):
+            return None
+        picks = self.table.predicted(self.output.Y).tolist()
+        return [None if pick == UNDECIDED else names[pick] for pick in picks]
+
+    @property
+    def layers(self) -> Sequence[LayerTrace]:
+        return self.trace.layers
+
+    @property
+    def output(self) -> LayerTrace:
+        return self.trace.output
+
+
+def predict(now: Snapshot, rows: Any) -> Prediction:
+    """`rows` is a file, a list of rows or named columns. With names, the columns may come in any order."""
+    sheet = as_sheet(rows)
+    encoding = now.table.encoding
+    with naming(sheet.name):
+        inputs = encoded_inputs(sheet, matching(sheet, encoding, with_targets=False), encoding)
+        if len(inputs) * len(now.layout.units) > MOST_ACTIVITY:
+            raise InputError(f"its rows × the units are more than the limit of {MOST_ACTIVITY:,}")
+    no_targets = np.zeros((len(inputs), len(now.table.target_names)))
+    batch = Batch.of(now.setup.features(inputs), no_targets)
+    return Prediction(now.table, sheet, Trace(now.model, now.params, batch))
+
+
+def trained(weights: Any, **settings: Any) -> Snapshot:
+    """The network in a weights file, with no rows but a blank one, to predict with."""
+    given = DEFAULTS.but(weights=weights, **settings)
+    assert given.weights
+    encoding = given.weights.encoding or _plain_encoding(given)
+    inputs = input_names(encoding)
+    targets = target_names(encoding)
+    blank = np.full((1, len(targets)), encoding.kind.low if isinstance(encoding.kind, TwoValued) else 0.0)
+    table = Table(
+        "its columns", inputs, targets, np.zeros((1, len(inputs))), blank, "", encoding.kind, encoding
+    )
+    setup = build(given.but(data=table))
+    return Snapshot(*beginning(setup, setup.start(0), setup.rates()))
+
+
+def _plain_encoding(settings: Settings) -> Encoding:
+    """For a file that does not say what its columns are. Classes are then numbered from 0."""
+    assert settings.weights
+    inputs = settings.weights.shapes[0][1]
+    outputs = settings.weights.shapes[-1][0]
+    output = ACTIVATIONS[settings.output_activation or "sigmoid"]
+    kind: Kind = TwoValued() if output.span == (0, 1) else Quantity()
+    if output.competes and outputs > 1:
+        kind = Classes(tuple(map(str, range(outputs))))
+    names = ["y"] if outputs == 1 else [f"y{k + 1}" for k in range(outputs)]
+    return Encoding(tuple(Code(f"x{k + 1}") for k in range(inputs)), tuple(map(Code, names)), kind)

@@ -1,0 +1,84 @@
+"""From a layered network's settings to the rows that it trains and is tested on."""
+
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from gatelab.data.choices import Choices, column_list
+from gatelab.data.clouds import ENCODER, USUAL_SPLIT, cloud_tables, encoder_table
+from gatelab.data.gates import gate_table
+from gatelab.data.problem import Problem, problem
+from gatelab.data.sheet import Sheet
+from gatelab.data.table import Table
+from gatelab.data.targets import Classes
+from gatelab.lab.settings import Settings
+from gatelab.nn.activations import ACTIVATIONS
+from gatelab.nn.losses import log
+from gatelab.text.errors import InputError
+
+
+def tables(settings: Settings) -> Problem:
+    choices = _choices(settings)
+    if isinstance(settings.data, Sheet):
+        rows = _from_sheet(settings.data, choices)
+    elif settings.dataset and settings.dataset != ENCODER:
+        split = settings.split or (1 if settings.test else USUAL_SPLIT)
+        table, test = cloud_tables(settings.dataset, settings.size, settings.noise, split, choices.data_seed)
+        rows = _from_table(table, test, replace(choices, split=None))
+    else:
+        table = settings.data or (encoder_table() if settings.dataset else gate_table(settings.gate))
+        rows = _from_table(table, settings.test if isinstance(settings.test, Table) else None, choices)
+    return _with_classes(rows) if choices.competes else rows
+
+
+def _choices(settings: Settings) -> Choices:
+    weights = settings.weights
+    output = ACTIVATIONS[settings.output_activation] if settings.output_activation else None
+    return Choices(
+        target=column_list(settings.target or ""),
+        inputs=column_list(settings.inputs or ""),
+        drop=column_list(settings.drop or ""),
+        outputs=settings.outputs,
+        task=None if settings.task == "auto" else settings.task,
+        scale=settings.scale,
+        missing=settings.missing,
+        split=settings.split,
+        test=settings.test if isinstance(settings.test, Sheet) else None,
+        data_seed=settings.data_seed or 0,
+        units=weights.shapes[-1][0] if weights else None,
+        encoding=weights.encoding if weights else None,
+        has_output_activation=output is not None,
+        competes=output is not None and output.competes,
+        wants_probabilities=settings.loss == log.name,
+    )
+
+
+@lru_cache(maxsize=2)
+def _from_sheet(sheet: Sheet, choices: Choices) -> Problem:
+    """Kept, so that changing η or the layers does not go through the rows again."""
+    return problem(sheet, choices)
+
+
+def _from_table(table: Table, test: Table | None, choices: Choices) -> Problem:
+    """A table is used as it is, unless something is asked of its columns."""
+    if choices.outputs not in (None, len(table.target_names)):
+        raise InputError(f"{table.name} has {len(table.target_names)}, not {choices.outputs}", "outputs")
+    if test and (test.input_names, test.target_names) != (table.input_names, table.target_names):
+        raise InputError(f"{test.name} does not have the columns of {table.name}", "test")
+    asked = (choices.target, choices.inputs, choices.drop, choices.task, choices.split, choices.test)
+    is_scaled = choices.encoding and choices.encoding.is_scaled and not table.encoding.is_scaled
+    if not (any(asked) or is_scaled or choices.scale not in (None, "none")):
+        return Problem(table, test)
+    more = replace(choices, outputs=None, scale=choices.scale or (None if is_scaled else "none"))
+    return problem(table.sheet, replace(more, test=test.sheet) if test else more)
+
+
+def _with_classes(rows: Problem) -> Problem:
+    """Under softmax, targets with a single 1 in each row are classes."""
+    targets = rows.table.targets
+    is_one_hot = targets.shape[1] > 1 and np.isin(targets, (0, 1)).all() and (targets.sum(axis=1) == 1).all()
+    if isinstance(rows.table.kind, Classes) or not is_one_hot:
+        return rows
+    kind = Classes(rows.table.target_names)
+    return Problem(replace(rows.table, given_kind=kind), rows.test and replace(rows.test, given_kind=kind))

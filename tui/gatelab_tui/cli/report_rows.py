@@ -1,0 +1,101 @@
+"""The report's rows and scores, in the data file's own units and words."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from gatelab import Snapshot, Table
+from gatelab.data.encoder import written_inputs
+from gatelab.data.targets import UNDECIDED, Classes
+from gatelab.graph.arrays import Array, Indices
+from gatelab.text.numerals import fitted, short
+from gatelab.text.wording import aligned, counted
+from gatelab_tui import labels
+
+_MOST_ROWS = 64
+_WORST_ROWS = 10
+_MOST_INPUTS = 8  # of a table with too many rows to list
+_MOST_CLASSES = 12
+
+
+def rows_report(now: Snapshot) -> Iterator[str]:
+    """Every row of a small table, or else the worst. The test's worst come after them."""
+    table = now.table
+    test = now.setup.test
+    if table.is_cloud or len(table) > _MOST_ROWS:
+        yield "The worst rows\n"
+        shown = table.worst_first(now.Y)[:_WORST_ROWS]
+    else:
+        yield "Classification table\n" if table.classes else "Outputs\n"
+        shown = np.arange(len(table))
+    yield from _listing(now, table, now.Y, shown)
+    if len(table) > len(shown):
+        yield f"  … and {counted(len(table) - len(shown), 'more row')}, which --json prints"
+    if test and now.test_Y is not None:
+        yield "\nThe worst rows of the test\n"
+        yield from _listing(now, test, now.test_Y, test.worst_first(now.test_Y)[:_WORST_ROWS])
+
+
+def _listing(now: Snapshot, table: Table, Y: Array, shown: Indices) -> list[str]:
+    inputs = written_inputs(table.encoding, table.inputs[shown])
+    columns = [["s", *(str(row + 1) for row in shown)]]
+    columns += [[code.name, *map(_cell, values)] for code, values in zip(table.encoding.inputs, inputs)]
+    if len(inputs) > _MOST_INPUTS and len(shown) < len(table):
+        columns[_MOST_INPUTS:] = [["…"] * len(columns[0])]
+    columns += _classed(table, Y, shown) if _has_named_classes(table) else _numbered(now, table, Y, shown)
+    marks = table.marks(Y)
+    return aligned(list(zip(*columns, ["", *(marks[row] for row in shown)])))
+
+
+def _cell(value: str | float) -> str:
+    """Unscaling leaves rounding in the last digits."""
+    return value if isinstance(value, str) else labels.cell(float(f"{value:.12g}"))
+
+
+def _has_named_classes(table: Table) -> bool:
+    return isinstance(table.kind, Classes) or bool(table.encoding.targets[0].words)
+
+
+def _classed(table: Table, Y: Array, shown: Indices) -> list[list[str]]:
+    names = table.class_names
+    true = table.true_classes[shown]
+    picks = table.predicted(Y[:, shown])
+    # How strongly the network speaks for the row's own class.
+    own = Y[true, shown] if len(Y) > 1 else np.where(true == 1, Y[0, shown], 1 - Y[0, shown])
+    return [
+        ["class", *(names[place] for place in true)],
+        ["predicted", *("a tie" if pick == UNDECIDED else names[pick] for pick in picks)],
+        ["P(class)", *(fitted(y, 8, 5, sign="") for y in own)],
+    ]
+
+
+def _numbered(now: Snapshot, table: Table, Y: Array, shown: Indices) -> list[list[str]]:
+    targets = table.encoding.outputs_in_units(table.targets[shown]).T
+    outputs = table.encoding.outputs_in_units(Y.T[shown]).T
+    columns = [[name, *map(_cell, values)] for name, values in zip(table.target_names, targets)]
+    for unit, code, values in zip(now.layout.blocks[-1].units, table.encoding.targets, outputs):
+        cells = (short(y, 6) if code.is_scaled else fitted(y, 8, 5, sign="") for y in values)
+        columns.append([unit, *cells])
+    return columns
+
+
+def confusions(now: Snapshot) -> Iterator[str]:
+    """For named classes, or for more rows than can be read one by one."""
+    names = now.table.class_names
+    if len(names) > _MOST_CLASSES or not (now.table.is_cloud or _has_named_classes(now.table)):
+        return
+    for title, counts in (("Confusion", now.confusion), ("Confusion in the test", now.test_confusion)):
+        if counts is not None:
+            yield f"\n{title}: each row is a true class, and each column a predicted one\n"
+            yield from aligned([["", *names], *([name, *map(str, row)] for name, row in zip(names, counts))])
+
+
+def scores(now: Snapshot) -> Iterator[str]:
+    tested = now.tested
+    if now.accuracy is not None and tested:
+        yield f"Accuracy: {now.accuracy:.1%} in training, {tested.accuracy:.1%} in the test"
+    elif now.accuracy is not None and now.table.is_cloud:
+        yield f"Accuracy: {now.accuracy:.1%}"
+    if now.r2 is not None:
+        in_test = "" if now.test_r2 is None else f" in training, {short(now.test_r2, 4)} in the test"
+        yield f"R²: {short(now.r2, 4)}{in_test}"
