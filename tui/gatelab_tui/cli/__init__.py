@@ -14,6 +14,7 @@ COMMANDS = {
     "Commands that print": {
         "train": "train:train",
         "explain": "explain:explain",
+        "graph": "graph:graph",
         "prove": "prove:prove",
         "sweep": "sweep:sweep",
         "export": "export:export",

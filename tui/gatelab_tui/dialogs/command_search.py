@@ -9,11 +9,10 @@ from textual.binding import Binding
 from gatelab import InputError
 from gatelab_tui.dialogs.dialog import Dialog
 from gatelab_tui.dialogs.prompt import Field
-from gatelab_tui.drawing.canvas import Canvas, Line, left, right, span
+from gatelab_tui.drawing.canvas import Canvas, Line, left, span
 from gatelab_tui.drawing.palette import CURSOR, DIM, KEY, PLAIN
 
 _PAGE = 10
-_KEYS_WIDTH = 16
 
 
 class Matches(Canvas):
@@ -27,8 +26,9 @@ class Matches(Canvas):
         self.top = max(min(self.top, self.at), self.at - height + 1)
         lines: list[Line] = []
         for number, (does, keys) in enumerate(self.rows[self.top : self.top + height], self.top):
-            text = span(left(does, max(0, width - _KEYS_WIDTH)), CURSOR if number == self.at else PLAIN)
-            lines.append([text, span(right(keys, _KEYS_WIDTH), KEY)])
+            chosen = number == self.at
+            text = span(left(does, max(0, width - len(keys) - 2)) + "  ", CURSOR if chosen else PLAIN)
+            lines.append([text, span(keys, CURSOR if chosen else KEY)])
         return lines or [[span("No command has those words.", DIM)]]
 
 

@@ -19,6 +19,7 @@ from gatelab_tui.dialogs.dialog import Dialog
 from gatelab_tui.dialogs.prompt import Field
 
 _AUTO = "auto"
+_AUTO_WHEN_EMPTY = ("conv", "seed", "data_seed", "forget_bias", "outputs")
 
 
 class Entry(NamedTuple):
@@ -104,7 +105,9 @@ def _entry(name: str, settings: Settings) -> Entry:
     about = settings.about(name)
     text = settings.text(name)
     effect = "The run goes on." if about.effect == Effect.LIVE else "A change restarts the run."
-    entry = Entry(about.label, f"{about.help} {effect}", text, example="none")
+    entry = Entry(
+        about.label, f"{about.help} {effect}", text, example=_AUTO if name in _AUTO_WHEN_EMPTY else "none"
+    )
     if name == "init":
         entry = entry._replace(
             option_help={start: f"{formula}. {effect}" for start, formula in STARTS.items()}
