@@ -11,7 +11,6 @@ from gatelab.analysis.findings import findings
 from gatelab.analysis.gradient_check import gradient_check
 from gatelab.analysis.landscape import landscape
 from gatelab.analysis.proof import proof
-from gatelab.analysis.surface import predict
 from gatelab.analysis.through_time.unrolled import Unrolled
 from gatelab.analysis.verdict import verdict
 from gatelab.analysis.worked.epoch import WorkedEpoch
@@ -20,6 +19,7 @@ from gatelab.files.exports import export
 from gatelab.files.session_reader import load
 from gatelab.files.session_writer import save
 from gatelab.lab.experiment import Experiment
+from gatelab.lab.prediction import predict, trained
 from gatelab.lab.race import Race
 from gatelab.lab.settings import RECURRENT, Settings
 from gatelab.lab.snapshot import Snapshot
@@ -45,5 +45,6 @@ __all__ = [
     "predict",
     "proof",
     "save",
+    "trained",
     "verdict",
 ]

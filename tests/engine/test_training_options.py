@@ -68,7 +68,7 @@ def test_clouds_are_split_and_keep_their_points_when_the_start_changes(name):
     assert (len(first.table), len(first.setup.test)) == (140, 60) and (
         first.table.inputs == second.table.inputs
     ).all()
-    assert (first.solved is None) == (name in ("plane", "bumps"))
+    assert (first.solved is None) == (name in ("plane", "bumps", "sine"))
     unseen = Experiment(data=first.setup.test, weights=first.layers).snapshot
     assert first.tested == approx((unseen.loss, unseen.accuracy))
 

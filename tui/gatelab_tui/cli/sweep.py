@@ -35,7 +35,8 @@ def run_sweep(
     as_json: bool,
     also: Mapping[str, object] | None = None,
 ) -> None:
-    job = Sweep(lab, {name: values or [lab.settings.text(name)] for name, values in vary.items()}, runs, also)
+    job = Sweep(lab, {name: values for name, values in vary.items() if values}, runs, also)
+    job.varied = tuple(dict.fromkeys([*vary, *job.varied]))  # those that keep one value are shown too
     with Progress() as progress, closing(job.run_on(job.cores)) as work:
         for _ in work:
             if progress.interrupted:
