@@ -1,3 +1,6 @@
+from gatelab_tui.dialogs.prompt import Question
+
+
 async def focus_on(user, name):
     for _ in range(30):
         if user.app.focused.id != name:
@@ -14,3 +17,16 @@ async def test_a_choice_can_be_typed_and_so_can_one_for_each_layer(opened):
         assert user.now.settings.activation == "tanh,relu"
         await user.press("s")
         assert "[tanh,relu]" in user.text
+
+
+async def test_tab_cycles_through_a_prompts_completions(opened):
+    def complete(text):
+        return [(word, f"{word} ") for word in ("loss", "lost", "epoch") if word.startswith(text)]
+
+    answers = []
+    async with opened() as user:
+        user.app.main_screen.prompt.ask(Question("When:", "", "a hint", answers.append, complete=complete))
+        await user.press(*"lo")
+        assert "loss  lost" in user.text and "a hint" not in user.text
+        await user.press("tab", "tab", "tab", "shift+tab", "1", "enter")
+    assert answers == ["lost 1"]

@@ -27,6 +27,7 @@ class Question(NamedTuple):
     answer: Callable[[str], object]  # raises InputError to refuse
     neighbour: Callable[[int], object] | None = None  # asks the next or the previous question
     always: bool = False  # answer even with the value untouched
+    complete: Callable[[str], list[tuple[str, str]]] | None = None  # words, each with the line that it makes
 
 
 class Prompt(Vertical):
@@ -39,8 +40,11 @@ class Prompt(Vertical):
     _back_to: Widget | None = None
 
     def compose(self) -> ComposeResult:
-        self._label, self._hint = Label(markup=False), Label(markup=False, classes="hint")
+        self._label = Label(markup=False)
+        self._hint = Label(markup=False, classes="hint")
         self._field = Field()
+        self._offers: list[tuple[str, str]] = []
+        self._taken: int | None = None  # the offer that tab put in last
         yield Horizontal(self._label, self._field)
         yield self._hint
 
@@ -50,10 +54,35 @@ class Prompt(Vertical):
         self.question = question
         self._label.update(question.label)
         self._say(question.hint)
-        self._field.value = question.value
+        self._put(question.value)
         self._field.select_all()
         self.screen.add_class("asking")
         self.screen.set_focus(self._field)
+
+    def _put(self, text: str, taken: int | None = None) -> None:
+        with self._field.prevent(Input.Changed):
+            self._field.value = text
+        self._field.cursor_position = len(text)
+        self._taken = taken
+
+    def on_input_changed(self) -> None:
+        if self.question and self.question.complete:
+            self._taken = None
+            self._offers = self.question.complete(self._field.value) if self._field.value else []
+            self._say("  ".join(word for word, _ in self._offers) or self.question.hint)
+
+    def _take_offer(self, direction: int) -> None:
+        assert self.question and self.question.complete
+        if self._taken is None:
+            self._offers = self.question.complete(self._field.value)
+            place = min(direction, 0)
+        else:
+            place = self._taken + direction
+        if self._offers:
+            place %= len(self._offers)
+            self._put(self._offers[place][1], taken=place)
+            words = [word for word, _ in self._offers]
+            self._say("  ".join([f"[{words[place]}]", *words[place + 1 :], *words[:place]]))
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         event.stop()
@@ -66,7 +95,9 @@ class Prompt(Vertical):
             self.action_close()
 
     def action_onward(self, direction: int) -> None:
-        if self.question and self.question.neighbour and self._answered():
+        if self.question and self.question.complete:
+            self._take_offer(direction)
+        elif self.question and self.question.neighbour and self._answered():
             self.question.neighbour(direction)
 
     def action_close(self) -> None:
@@ -84,7 +115,8 @@ class Prompt(Vertical):
                 self.question.answer(self._field.value)
         except InputError as error:
             self._say(error.reason, bad=True)
-            self._field.select_all()
+            if not (self.question and self.question.complete):  # a long line is mended, not typed again
+                self._field.select_all()
             return False
         return True
 
