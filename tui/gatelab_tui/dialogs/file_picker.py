@@ -1,40 +1,60 @@
-"""Opening a table, a saved experiment or earlier work, with a preview."""
+"""Opening a table, a saved experiment or earlier work. The preview of a table shows how it is read."""
 
 # os.path keeps the trailing slash of what is typed, where pathlib would drop it.
-# ruff: noqa: PTH111, PTH112, PTH119, PTH120
+# ruff: noqa: PTH111, PTH112, PTH113, PTH119, PTH120, PTH202
 
 import os
+import re
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.containers import Horizontal
+from textual.containers import Horizontal, Vertical
 from textual.content import Content
+from textual.timer import Timer
 from textual.widgets import Input, Label, OptionList
 
-from gatelab import InputError
-from gatelab.data.choices import Choices
-from gatelab.data.problem import problem
-from gatelab.data.readers import sheet_from_text
+from gatelab import InputError, Settings
+from gatelab.data.readers import as_sheet
+from gatelab.data.sheet import Sheet
 from gatelab.files.session_reader import summary
+from gatelab.lab.settings import ABOUT, DEFAULTS
 from gatelab.lab.weights_reader import as_weights
-from gatelab.text.values import Whole
-from gatelab.text.wording import aligned, counted, listed, plain
-from gatelab_tui import autosave, labels
+from gatelab.text.values import Choice
+from gatelab.text.wording import counted, plain
+from gatelab_tui import autosave
+from gatelab_tui.dialogs.chooser import Chooser
 from gatelab_tui.dialogs.dialog import Dialog
 from gatelab_tui.dialogs.prompt import Field
+from gatelab_tui.dialogs.table_preview import Preview, table_preview
 
-_PREVIEW_BYTES, _MOST_ENTRIES = 20_000, 300
+_MOST_ENTRIES = 300
+_HEIGHT = 9
+_QUICK_BYTES = 50_000  # a larger file is read in the background, once the cursor rests on it
+_QUICK_CELLS = 20_000
+_MOST_BYTES = 20_000_000
+_REST = 0.25  # seconds
+
+_AUTO = "auto"
+# The table's settings, line by line, with their labels and the text shown while they are empty.
+_CHOICES = (
+    {"target": ("Target", _AUTO), "inputs": ("Inputs", _AUTO), "drop": ("Drop", "none")},
+    {"task": ("Task", ""), "split": ("Split", "1"), "test": ("Test", "no file")},
+    {"scale": ("Scale", ""), "missing": ("Gaps", "")},
+)
 
 
 def kind_of(path: Path) -> str:
     """experiment, weights or table."""
-    with suppress(OSError, ValueError), path.open(encoding="utf-8-sig", errors="replace") as file:
-        if (start := file.read(200)).lstrip().startswith("{"):
-            return "experiment" if '"format"' in start else "weights"
+    with suppress(OSError, ValueError), Path(os.path.expanduser(path)).open("rb") as file:
+        start = file.read(400).replace(b"\0", b"")  # so that UTF-16 looks like any other text
+        if re.match(rb'[\xef\xbb\xbf\xff\xfe\s]*(\{\s*"|\[\s*[\[{])', start):
+            return "experiment" if b'"format"' in start else "weights"
     return "table"
 
 
@@ -44,101 +64,228 @@ class FilePicker(Dialog):
         Binding("up", "turn(-1)", "Up", priority=True),
         Binding("down", "turn(1)", "Down", priority=True),
     ]
+    DEFAULT_CSS = """
+    FilePicker #choices { height: 3; }
+    FilePicker #choices .field { width: 1fr; }
+    FilePicker #choices #task-field, FilePicker #choices #scale-field { width: 38; }
+    FilePicker #preview { text-wrap: nowrap; text-overflow: clip; }
+    """
 
-    def __init__(self, open_file: Callable[[Path, int | None], None]) -> None:
+    def __init__(self, open_file: Callable[[Path, Any], None], settings: Settings | None = None) -> None:
+        """`open_file` gets the path and, for a table, its settings."""
         super().__init__("Open")
         self._open = open_file
-        self._path, self._outputs = (
-            Field("", "type a path, or pick below"),
-            Field("", "1, unless the file marks them"),
-        )
-        self._list, self._preview = OptionList(compact=True), Label(markup=False, id="preview")
+        self._settings = settings or DEFAULTS
+        self._is_old = settings is None
+        self._path = Field("", "type a path, or pick below")
+        self._list = OptionList(compact=True)
         self._list.can_focus = False
-        self._entries: list[Path] = []
+        self._preview = Label(markup=False, id="preview")
+        self._fields = {name: _field(name, empty) for line in _CHOICES for name, (_, empty) in line.items()}
+        self._choices = Vertical(*map(self._line, _CHOICES), id="choices")
+        self._entries: list[Path | Sheet] = []
+        self._shown: Path | Sheet | None = None
+        self._read: tuple[object, Sheet] | None = None  # the last file read, by its path and time
+        self._timer: Timer | None = None
+
+    def _line(self, line: dict[str, tuple[str, str]]) -> Horizontal:
+        parts = [
+            Horizontal(_label(label), self._fields[name], classes="field", id=f"{name}-field")
+            for name, (label, _) in line.items()
+        ]
+        return Horizontal(*parts)
 
     def body(self) -> ComposeResult:
-        yield Horizontal(Label("File"), self._path, classes="field")
-        yield Horizontal(Label("Output columns"), self._outputs, classes="field")
-        yield Horizontal(self._list, self._preview, id="browser")
+        browser = Horizontal(self._list, self._preview, id="browser")
+        for widget in (browser, self._list, self._preview):
+            widget.styles.height = _HEIGHT
+        browser.styles.margin = (0, 0, 1, 0)
+        self._list.styles.width = 22
+        self.note.styles.height = 4
+        yield Horizontal(_label("File"), self._path, classes="field")
+        yield browser
+        yield self._choices
 
     def on_mount(self) -> None:
         self._browse()
 
     def on_input_changed(self, event: Input.Changed) -> None:
-        self._browse() if event.input is self._path else self._show()
+        if event.input is self._path:
+            self._browse()
+        elif event.input.has_focus:
+            self._show()
+
+    def on_chooser_turned(self) -> None:
+        self._show()
+
+    # The list
 
     def _browse(self) -> None:
         typed = os.path.expanduser(self._path.value)
-        parent, start = Path(os.path.dirname(typed)), os.path.basename(typed)
-        if parent == autosave.folder():
-            names = {
-                path: time.strftime("%d %b %Y %H:%M:%S", time.localtime(when))
-                for when, path in autosave.earlier()
-            }
-        else:
-            names = {autosave.folder(): "Earlier work/"} if not typed and autosave.earlier() else {}
-            with suppress(OSError, ValueError):
-                found = [
-                    p for p in parent.iterdir() if p.name.startswith(start) and (start or p.name[0] != ".")
-                ]
-                names |= {
-                    path: plain(path.name) + "/" * os.path.isdir(path)
-                    for path in sorted(found)[:_MOST_ENTRIES]
-                }
-            names |= {} if start else {parent / "..": "../"}
-        self._entries = [path for path in names if path.name.startswith(start)]
-        self._list.set_options([Content(names[path]) for path in self._entries])
+        names: dict[Path | Sheet, str] = {}
+        if not typed and isinstance(self._settings.data, Sheet):
+            names[self._settings.data] = "The open table"
+        if not typed and autosave.earlier():
+            names[autosave.folder()] = "Earlier work/"
+        for path, name in _listing(Path(os.path.dirname(typed)), os.path.basename(typed)).items():
+            names[path] = name
+        self._entries = list(names)
+        self._list.set_options([Content(name) for name in names.values()])
         self._list.highlighted = 0 if self._entries else None
         self._show()
 
     @property
-    def _chosen(self) -> Path:
+    def _chosen(self) -> Path | Sheet:
         at = self._list.highlighted
         return Path(self._path.value) if at is None else self._entries[at]
 
-    def _count(self) -> int | None:
-        return Whole(1)(self._outputs.value) if self._outputs.value.strip() else None
-
-    def _show(self) -> None:
-        self.say("")
-        try:
-            self._preview.update("\n".join(self._previewed(self._chosen)))
-        except InputError as error:
-            self._preview.update(error.reason)
-        except (OSError, ValueError):
-            self._preview.update("This is not a text file that can be read.")
-
-    def _previewed(self, path: Path) -> list[str]:
-        if not path.is_file():
-            return ["The app saves here by itself."] * (path == autosave.folder())
-        if (kind := kind_of(path)) != "table":
-            if kind == "experiment":
-                return ["A saved experiment.", "", *summary(path).split(", ")]
-            return [f"A weights file with {counted(len(as_weights(path).params), 'parameter')}."]
-        with path.open(encoding="utf-8-sig") as file:
-            lines, whole = file.readlines(_PREVIEW_BYTES), not file.read(1)
-        table = problem(
-            sheet_from_text(plain(path.name), "".join(lines)), Choices(outputs=self._count())
-        ).table
-        rows = [list(map(labels.cell, [*x, *y])) for x, y in zip(table.inputs[:6], table.targets)]
-        size = f"{'' if whole else 'Over '}{counted(len(table), 'row')}"
-        grid = aligned([table.input_names + table.target_names, *rows])
-        return [line[:41] for line in (f"{size}; the target is {listed(table.target_names)}", *grid)]
-
     def action_turn(self, direction: int) -> None:
-        if self._entries:
+        if self.focused is not self._path:
+            self.focus_next() if direction > 0 else self.focus_previous()
+        elif self._entries:
             self._list.highlighted = ((self._list.highlighted or 0) + direction) % len(self._entries)
             self._show()
 
+    # The preview
+
+    def _show(self) -> None:
+        chosen = self._chosen
+        if chosen != self._shown:
+            self._shown = chosen
+            self._fill(self._settings if isinstance(chosen, Sheet) else DEFAULTS)
+        is_file = isinstance(chosen, Path) and os.path.isfile(chosen)
+        is_table = isinstance(chosen, Sheet) or (is_file and kind_of(chosen) == "table")
+        self._choices.visible = is_table
+        if self._timer:
+            self._timer.stop()
+        work = partial(self._previewed, chosen, is_table, self._typed())
+        size = _size(chosen) if is_file else 0
+        cells = len(chosen) * len(chosen.columns) if isinstance(chosen, Sheet) else 0
+        if size > _MOST_BYTES:
+            self._display(Preview(Content("It is too large to preview.")))
+        elif size > _QUICK_BYTES or cells > _QUICK_CELLS:
+            self.say("Reading…")
+            self._timer = self.set_timer(_REST, partial(self._in_background, work))
+        else:
+            self._display(work())
+
+    def _in_background(self, work: Callable[[], Preview]) -> None:
+        def finish(preview: Preview) -> None:
+            if asked == (self._chosen, self._typed()):
+                self._display(preview)
+
+        asked = (self._chosen, self._typed())
+        self.run_worker(lambda: self.call_later(finish, work()), thread=True)
+
+    def _previewed(self, chosen: Path | Sheet, is_table: bool, typed: dict[str, Any]) -> Preview:
+        try:
+            if isinstance(chosen, Sheet) or is_table:
+                return table_preview({"data": self._sheet(chosen), **typed}, _HEIGHT)
+            return Preview(Content("\n".join(_described(chosen))))
+        except InputError as error:
+            return Preview(Content(), refusal=error)
+
+    def _display(self, preview: Preview) -> None:
+        self._preview.update(preview.body)
+        if preview.refusal:
+            self.refuse(preview.refusal)
+        else:
+            self.say(preview.note)
+
+    def _sheet(self, chosen: Path | Sheet) -> Sheet:
+        if isinstance(chosen, Sheet):
+            return chosen
+        version: object = None
+        with suppress(OSError, ValueError):
+            version = (chosen, chosen.stat().st_mtime_ns)
+        read = self._read
+        if read is None or version is None or read[0] != version:
+            read = self._read = (version, as_sheet(chosen))
+        return read[1]
+
+    # The choices
+
+    def _fill(self, settings: Settings) -> None:
+        for name, field in self._fields.items():
+            field.value = settings.text(name) or (_AUTO if isinstance(field, Chooser) else "")
+            if isinstance(field, Chooser):
+                field.redraw()
+        if settings.outputs and isinstance(settings.data, Sheet):
+            last = len(settings.data.columns)
+            self._fields["target"].value = f"{last - settings.outputs + 1}-{last}"
+
+    def _typed(self) -> dict[str, Any]:
+        typed: dict[str, Any] = {
+            name: text
+            for name, field in self._fields.items()
+            if (text := field.value.strip()) and not (isinstance(field, Chooser) and text == _AUTO)
+        }
+        if self._settings.test and typed.get("test") == self._settings.test.name:
+            typed["test"] = self._settings.test  # its file may be gone by now
+        return typed
+
+    # Opening
+
     def on_option_list_option_selected(self) -> None:
-        self.action_submit()
+        """A first click on a table shows it, so that its choices can be reached."""
+        is_new = self._chosen != self._shown
+        self._show()
+        if not (is_new and self._choices.visible):
+            self.action_submit()
 
     def action_submit(self) -> None:
-        if os.path.isdir(self._chosen) and self._entries:
-            self._path.value = os.path.normpath(self._chosen).rstrip(os.sep) + os.sep
+        chosen = self._chosen
+        if isinstance(chosen, Path) and os.path.isdir(chosen) and self._entries:
+            self._path.value = os.path.normpath(chosen).rstrip(os.sep) + os.sep
             self._path.cursor_position = len(self._path.value)
         else:
             super().action_submit()
 
     def submit(self) -> None:
-        self._open(self._chosen, self._count())
+        chosen = self._chosen
+        path = Path(chosen.name) if isinstance(chosen, Sheet) else chosen
+        is_table = isinstance(chosen, Sheet) or kind_of(chosen) == "table"
+        if self._is_old:
+            self._open(path, None)
+            return
+        self._open(path, {"data": self._sheet(chosen), **self._typed()} if is_table else {})
+
+
+def _field(name: str, empty: str) -> Field | Chooser:
+    read = ABOUT[name].read
+    if isinstance(read, Choice):
+        return Chooser(tuple(dict.fromkeys((_AUTO, *read.options))), _AUTO, name)
+    return Field("", empty, name)
+
+
+def _label(text: str) -> Label:
+    label = Label(text)
+    label.styles.width = 6
+    return label
+
+
+def _size(path: Path | Sheet) -> int:
+    with suppress(OSError):
+        return os.path.getsize(path) if isinstance(path, Path) else 0
+    return 0
+
+
+def _listing(folder: Path, start: str) -> dict[Path, str]:
+    """The files in a folder whose names begin with `start`, and what to call each."""
+    if folder == autosave.folder():
+        earlier = [(when, path) for when, path in autosave.earlier() if path.name.startswith(start)]
+        return {path: time.strftime("%d %b %Y %H:%M:%S", time.localtime(when)) for when, path in earlier}
+    names: dict[Path, str] = {}
+    with suppress(OSError, ValueError):
+        found = [path for path in folder.iterdir() if path.name.startswith(start)]
+        for path in sorted(path for path in found if start or path.name[0] != ".")[:_MOST_ENTRIES]:
+            names[path] = plain(path.name) + ("/" if os.path.isdir(path) else "")
+    return names if start else names | {folder / "..": "../"}
+
+
+def _described(path: Path) -> list[str]:
+    if not os.path.isfile(path):
+        return ["The app saves here by itself."] if path == autosave.folder() else []
+    if kind_of(path) == "experiment":
+        return ["A saved experiment.", "", *summary(path).split(", ")]
+    return [f"A weights file with {counted(len(as_weights(path).params), 'parameter')}."]

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from gatelab.data.clouds import CLOUDS
+from gatelab.data.clouds import DATASETS, USUAL_SPLIT
 from gatelab.lab.row_settings import CLOUD
 from gatelab_tui.base_screen import BaseScreen, Key
 from gatelab_tui.dialogs.forms import settings_form
@@ -19,7 +19,9 @@ def pick_cloud(screen: BaseScreen) -> None:
     def apply(changes: dict[str, Any]) -> None:
         configure(screen, {"dataset": settings.dataset} | changes)
 
-    settings = screen.lab.settings.but(dataset=screen.lab.settings.dataset or next(iter(CLOUDS)))
+    settings = screen.lab.settings
+    settings = settings.but(dataset=settings.dataset or DATASETS[0])
+    settings = settings.but(split=settings.split or USUAL_SPLIT)
     screen.app.push_screen(settings_form("Points", CLOUD, settings, apply))
 
 
@@ -32,6 +34,6 @@ def flip_target(screen: BaseScreen) -> None:
 
 KEYS = (
     Key("g", "Gate", "Pick a gate", pick_gate),
-    Key("C", "Cloud", "Pick a cloud of points: circle, moons, spiral and more", pick_cloud),
+    Key("C", "Cloud", "Pick a cloud of points: circle, spiral, three blobs, a sine and more", pick_cloud),
     Key("t", "Flip", "Flip the selected row's target", flip_target),
 )

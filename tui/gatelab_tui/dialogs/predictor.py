@@ -1,0 +1,107 @@
+"""A row to type, with the network's answer changing as it is typed."""
+
+from collections.abc import Callable
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Horizontal
+from textual.content import Content
+from textual.widgets import Label
+
+from gatelab import InputError, Snapshot
+from gatelab.data.encoder import written_inputs
+from gatelab.data.encoding import Code
+from gatelab.data.sheet import Column, Sheet
+from gatelab.data.targets import Classes
+from gatelab.graph.arrays import frozen
+from gatelab.lab.prediction import Prediction, predict
+from gatelab.text.numerals import exact, numeral
+from gatelab.text.values import number
+from gatelab.text.wording import listed
+from gatelab_tui.dialogs.chooser import Chooser
+from gatelab_tui.dialogs.dialog import Dialog
+from gatelab_tui.dialogs.prompt import Field
+
+_WIDEST_LABEL = 26
+
+
+class Predictor(Dialog):
+    VERB = "Done"
+    BINDINGS = [
+        Binding("up", "app.focus_previous", "Up", priority=True),
+        Binding("down", "app.focus_next", "Down", priority=True),
+    ]
+
+    def __init__(self, now: Snapshot, row: int, tell: Callable[[str], None]) -> None:
+        """It starts with the values of one of the table's rows."""
+        super().__init__("Predict")
+        self._now = now
+        self._tell = tell
+        self._codes = now.table.encoding.inputs
+        columns = written_inputs(now.table.encoding, now.table.inputs[row : row + 1])
+        self._fields = [
+            _field(code, values[0], n) for n, (code, values) in enumerate(zip(self._codes, columns))
+        ]
+
+    def body(self) -> ComposeResult:
+        width = min(2 + max(len(code.name) for code in self._codes), _WIDEST_LABEL)
+        self.note.styles.text_style = "bold"
+        for code, field in zip(self._codes, self._fields):
+            label = Label(Content(code.name))
+            label.styles.width = width
+            yield Horizontal(label, field, classes="field")
+
+    def on_mount(self) -> None:
+        self._show()
+
+    def on_input_changed(self) -> None:
+        self._show()
+
+    def on_chooser_turned(self) -> None:
+        self._show()
+
+    def _show(self) -> None:
+        try:
+            answer = self._answer()
+        except InputError as error:
+            self.refuse(error)
+            answer = ""
+        else:
+            self.say(answer)
+        # With many inputs the box scrolls, and only its frame is always in sight.
+        box = self.query_one("#box")
+        box.border_subtitle = Content(answer if len(self._fields) > self.app.size.height - 8 else "")
+
+    def _answer(self) -> str:
+        columns = tuple(_column(code, field.value) for code, field in zip(self._codes, self._fields))
+        return _in_words(predict(self._now, Sheet("the row", columns, frozen([1]))))
+
+    def submit(self) -> None:
+        row = listed([field.value.strip() for field in self._fields], 6)
+        self._tell(f"For {row}: {self._answer()}")
+
+
+def _field(code: Code, value: str | float, place: int) -> Field | Chooser:
+    if isinstance(value, str):
+        return Chooser(code.words, value if value in code.words else code.words[0], f"input-{place}")
+    return Field(exact(float(f"{value:.12g}")), id=f"input-{place}")
+
+
+def _column(code: Code, text: str) -> Column:
+    try:
+        value = code.words.index(text) if code.words else number(text)
+    except InputError as error:
+        raise InputError(f"{code.name}: {error.reason}") from None
+    return Column(code.name, frozen([value]), code.words)
+
+
+def _in_words(prediction: Prediction) -> str:
+    outputs = list(zip(prediction.output_names, prediction.outputs[0].tolist()))
+    if isinstance(prediction.table.kind, Classes):
+        outputs.sort(key=lambda output: -output[1])
+    shown = listed([f"{name} = {numeral(value, 4)}" for name, value in outputs], 5)
+    if prediction.classes is None:
+        return f"{shown}."
+    (name,) = prediction.classes
+    verdict = "a tie" if name is None else f"class {name}"
+    return f"{verdict}, with {shown}."
