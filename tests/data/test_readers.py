@@ -249,6 +249,14 @@ def test_a_workbook_gives_its_first_sheet_with_a_table(sheet_of):
     assert sheet.lines.tolist() == [3, 4] and "'Trees'" in sheet.notes[0]
 
 
+def test_a_stray_cell_in_a_far_corner_is_refused_before_it_takes_all_memory(sheet_of):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as file:
+        file.writestr("xl/worksheets/sheet1.xml", '<c r="A1"><v>1</v></c><c r="XFD1048576"><v>1</v></c>')
+    with pytest.raises(InputError, match="spread over more than the limit"):
+        sheet_of(content.getvalue(), "t.xlsx")
+
+
 def test_rows_from_python():
     assert len(as_sheet([[0, 1, 2], [0.5, 1.5, 0]])) == 2
     expected = {"a": ["1.5", "?"], "kind": ["elm", "oak"]}

@@ -41,11 +41,15 @@ _MOST_BYTES = 20_000_000
 _REST = 0.25  # seconds
 
 _AUTO = "auto"
-# The table's settings, line by line, with their labels and the text shown while they are empty.
+# The table's settings, in two columns, with their labels and the text shown while they are empty.
 _CHOICES = (
-    {"target": ("Target", _AUTO), "inputs": ("Inputs", _AUTO), "drop": ("Drop", "none")},
-    {"task": ("Task", ""), "split": ("Split", "1"), "test": ("Test", "no file")},
-    {"scale": ("Scale", ""), "missing": ("Gaps", "")},
+    {
+        "target": ("Target", _AUTO),
+        "inputs": ("Inputs", _AUTO),
+        "drop": ("Drop", "none"),
+        "split": ("Split", "1"),
+    },
+    {"task": ("Task", ""), "scale": ("Scale", ""), "missing": ("Gaps", ""), "test": ("Test", "no file")},
 )
 
 
@@ -65,9 +69,9 @@ class FilePicker(Dialog):
         Binding("down", "turn(1)", "Down", priority=True),
     ]
     DEFAULT_CSS = """
-    FilePicker #choices { height: 3; }
-    FilePicker #choices .field { width: 1fr; }
-    FilePicker #choices #task-field, FilePicker #choices #scale-field { width: 38; }
+    FilePicker #choices { height: 4; }
+    FilePicker #choices Vertical:first-child { width: 32; padding-right: 1; }
+    FilePicker #choices Input > .input--placeholder { text-style: dim italic; }
     FilePicker #preview { text-wrap: nowrap; text-overflow: clip; }
     """
 
@@ -81,19 +85,16 @@ class FilePicker(Dialog):
         self._list = OptionList(compact=True)
         self._list.can_focus = False
         self._preview = Label(markup=False, id="preview")
-        self._fields = {name: _field(name, empty) for line in _CHOICES for name, (_, empty) in line.items()}
-        self._choices = Vertical(*map(self._line, _CHOICES), id="choices")
+        self._fields = {name: _field(name, empty) for part in _CHOICES for name, (_, empty) in part.items()}
+        self._choices = Horizontal(*map(self._column, _CHOICES), id="choices")
         self._entries: list[Path | Sheet] = []
         self._shown: Path | Sheet | None = None
         self._read: tuple[object, Sheet] | None = None  # the last file read, by its path and time
         self._timer: Timer | None = None
 
-    def _line(self, line: dict[str, tuple[str, str]]) -> Horizontal:
-        parts = [
-            Horizontal(_label(label), self._fields[name], classes="field", id=f"{name}-field")
-            for name, (label, _) in line.items()
-        ]
-        return Horizontal(*parts)
+    def _column(self, column: dict[str, tuple[str, str]]) -> Vertical:
+        labelled = [(_label(label), self._fields[name]) for name, (label, _) in column.items()]
+        return Vertical(*(Horizontal(*pair, classes="field") for pair in labelled))
 
     def body(self) -> ComposeResult:
         browser = Horizontal(self._list, self._preview, id="browser")
@@ -260,7 +261,7 @@ def _field(name: str, empty: str) -> Field | Chooser:
 
 def _label(text: str) -> Label:
     label = Label(text)
-    label.styles.width = 6
+    label.styles.width = 7
     return label
 
 

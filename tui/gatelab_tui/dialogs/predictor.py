@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+import numpy as np
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal
@@ -13,7 +14,6 @@ from gatelab.data.encoder import written_inputs
 from gatelab.data.encoding import Code
 from gatelab.data.sheet import Column, Sheet
 from gatelab.data.targets import Classes
-from gatelab.graph.arrays import frozen
 from gatelab.lab.prediction import Prediction, predict
 from gatelab.text.numerals import exact, numeral
 from gatelab.text.values import number
@@ -74,7 +74,7 @@ class Predictor(Dialog):
 
     def _answer(self) -> str:
         columns = tuple(_column(code, field.value) for code, field in zip(self._codes, self._fields))
-        return _in_words(predict(self._now, Sheet("the row", columns, frozen([1]))))
+        return _in_words(predict(self._now, Sheet("the row", columns, np.ones(1))))
 
     def submit(self) -> None:
         row = listed([field.value.strip() for field in self._fields], 6)
@@ -92,14 +92,15 @@ def _column(code: Code, text: str) -> Column:
         value = code.words.index(text) if code.words else number(text)
     except InputError as error:
         raise InputError(f"{code.name}: {error.reason}") from None
-    return Column(code.name, frozen([value]), code.words)
+    return Column(code.name, np.array([value], float), code.words)
 
 
 def _in_words(prediction: Prediction) -> str:
     outputs = list(zip(prediction.output_names, prediction.outputs[0].tolist()))
     if isinstance(prediction.table.kind, Classes):
         outputs.sort(key=lambda output: -output[1])
-    shown = listed([f"{name} = {numeral(value, 4)}" for name, value in outputs], 5)
+    has_classes = bool(prediction.table.classes)
+    shown = listed([f"{name} = {f'{y:.3f}' if has_classes else numeral(y, 4)}" for name, y in outputs], 5)
     if prediction.classes is None:
         return f"{shown}."
     (name,) = prediction.classes

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from rich.cells import set_cell_size
+from rich.cells import cell_len, set_cell_size
 from textual.content import Content
 
 from gatelab import InputError
@@ -14,7 +14,8 @@ from gatelab.lab.tables import tables
 from gatelab.text.wording import counted
 
 _NAME = 15
-_ROLE = 16
+_ROLE = 17
+_WIDTH = 48
 
 
 class Preview(NamedTuple):
@@ -30,7 +31,10 @@ def table_preview(settings: dict[str, Any], height: int) -> Preview:
         table, _ = tables(DEFAULTS.but(**settings))
     except InputError as error:
         return Preview(_columns(sheet, {}, height), refusal=error)
-    return Preview(_columns(sheet, _roles(sheet, table), height), " ".join(table.notes).partition(": ")[2])
+    summary, *more = table.notes
+    # The file's name and its inputs are in sight already.
+    gist = summary.removeprefix(f"Read {sheet.name}: ").rpartition("; the input")[0]
+    return Preview(_columns(sheet, _roles(sheet, table), height), " ".join([f"{gist}.", *more]))
 
 
 def _roles(sheet: Sheet, table: Table) -> dict[int, tuple[str, str]]:
@@ -68,7 +72,10 @@ def _columns(sheet: Sheet, roles: dict[int, tuple[str, str]], height: int) -> Co
 
 def _line(place: int, column: Column, role: str) -> str:
     name = column.name if len(column.name) <= _NAME else f"{column.name[:8]}…{column.name[-6:]}"
-    values = " ".join(map(column.text, column.values[:6].tolist()))
-    return (
-        f"{place + 1:2} {set_cell_size(name, _NAME)} {role:{_ROLE if role else 0}}{' ' * bool(role)}{values}"
-    )
+    line = f"{place + 1:2} {set_cell_size(name, _NAME)}" + (f" {role:{_ROLE}}" if role else "")
+    for value in column.values[:8].tolist():
+        longer = f"{line} {column.text(value)}"
+        if cell_len(longer) > _WIDTH:
+            break
+        line = longer
+    return line
