@@ -77,7 +77,7 @@ class Configure(Change):
         changed = [name for name in settings.names if getattr(settings, name) != getattr(now.settings, name)]
         if not changed:
             return None
-        setup = self._built(settings)
+        setup = self.built(settings)
         effect = max(settings.about(name).effect for name in changed)
         if effect == Effect.LIVE:
             moment = _branch(now, setup, now.params, now.rates)
@@ -88,7 +88,8 @@ class Configure(Change):
         labels = [settings.about(name).label.lower() for name in changed]
         return Changed(f"the change of {', '.join(labels)}", moment)
 
-    def _built(self, settings: Settings) -> Setup:
+    def built(self, settings: Settings) -> Setup:
+        """`settings` have the changes in them already."""
         try:
             return build(settings)
         except InputError as error:

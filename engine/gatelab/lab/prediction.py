@@ -72,7 +72,7 @@ def predict(now: Snapshot, rows: Any) -> Prediction:
             raise InputError(f"its rows × the units are more than the limit of {MOST_ACTIVITY:,}")
     no_targets = np.zeros((len(inputs), len(now.table.target_names)))
     batch = Batch.of(now.setup.features(inputs), no_targets)
-    return Prediction(now.table, sheet, Trace(now.model, now.params, batch))
+    return Prediction(now.table, sheet, Trace(now.model, now.params, batch, has_targets=False))
 
 
 def trained(weights: Any, **settings: Any) -> Snapshot:

@@ -181,7 +181,7 @@ class FilePicker(Dialog):
     def _previewed(self, chosen: Path | Sheet, is_table: bool, typed: dict[str, Any]) -> Preview:
         try:
             if isinstance(chosen, Sheet) or is_table:
-                return table_preview({"data": self._sheet(chosen), **typed}, _HEIGHT)
+                return table_preview(self._settings, {"data": self._sheet(chosen), **typed}, _HEIGHT)
             return Preview(Content("\n".join(_described(chosen))))
         except InputError as error:
             return Preview(Content(), refusal=error)

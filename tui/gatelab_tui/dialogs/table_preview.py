@@ -5,12 +5,11 @@ from typing import Any, NamedTuple
 from rich.cells import cell_len, set_cell_size
 from textual.content import Content
 
-from gatelab import InputError
+from gatelab import InputError, Settings
 from gatelab.data.encoding import Code
 from gatelab.data.sheet import Column, Sheet
 from gatelab.data.table import Table
-from gatelab.lab.settings import DEFAULTS
-from gatelab.lab.tables import tables
+from gatelab.lab.changes import Configure
 from gatelab.text.wording import counted
 
 _NAME = 15
@@ -24,11 +23,11 @@ class Preview(NamedTuple):
     refusal: InputError | None = None
 
 
-def table_preview(settings: dict[str, Any], height: int) -> Preview:
-    """`settings` holds the sheet as `data`, and what was chosen for it."""
-    sheet: Sheet = settings["data"]
+def table_preview(settings: Settings, changes: dict[str, Any], height: int) -> Preview:
+    """`changes` holds the sheet as `data`, and what was chosen for it."""
+    sheet: Sheet = changes["data"]
     try:
-        table, _ = tables(DEFAULTS.but(**settings))
+        table = Configure(changes).built(settings.but(**changes)).table
     except InputError as error:
         return Preview(_columns(sheet, {}, height), refusal=error)
     summary, *more = table.notes
