@@ -16,6 +16,7 @@ COMMANDS = {
         "explain": "explain:explain",
         "graph": "graph:graph",
         "prove": "prove:prove",
+        "predict": "predict:predict_rows",
         "sweep": "sweep:sweep",
         "export": "export:export",
         "completion": "completion:completion",

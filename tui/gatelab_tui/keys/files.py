@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from time import perf_counter
+from typing import Any
 
 from gatelab import save
 from gatelab.files.disk import ExistsError, check_writable, write_bytes
@@ -89,12 +90,14 @@ def _write_if_allowed(screen: BaseScreen, name: str, write: Callable[[Path], Non
 
 
 def ask_to_open(screen: BaseScreen) -> None:
-    screen.app.push_screen(FilePicker(partial(_open, screen)))
+    lab = screen.lab if screen.TAKES_TABLES else screen.services.session.lab
+    screen.app.push_screen(FilePicker(partial(_open, screen), lab.settings))
 
 
-def _open(screen: BaseScreen, path: Path, outputs: int | None) -> None:
+def _open(screen: BaseScreen, path: Path, table: dict[str, Any]) -> None:
+    """`table` holds the settings for a table, and is empty for any other file."""
     session = screen.services.session
-    kind = kind_of(path)
+    kind = "table" if table else kind_of(path)
     tab = screen.TAB if screen.TAKES_TABLES else "Train"
     lab = screen.lab if screen.TAKES_TABLES else session.lab
     notice = "u brings back what was here."
@@ -106,7 +109,8 @@ def _open(screen: BaseScreen, path: Path, outputs: int | None) -> None:
         notice += f" {screen.services.tutor.resume()}"
         tab = opened.screen or HOME_TAB[opened.focus]
     elif kind == "table":
-        lab.configure(data=path, outputs=outputs)
+        notes = lab.configure(**table).table.notes
+        notice = " ".join([*notes[:1], notice])
     elif (weights := as_weights(path)).family == "recurrent":
         session.recurrent.configure(weights=weights)
         tab = "RNN"
