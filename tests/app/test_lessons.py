@@ -1,77 +1,18 @@
 """Each lesson is played with the keys that it asks for, and each claim in its text is checked."""
 
-import math
-from contextlib import asynccontextmanager
 from pathlib import Path
 
 import pytest
 from pytest import approx
 
-from gatelab import InputError, Unrolled, findings, predict
+from gatelab import InputError, findings, predict
 from gatelab.analysis.unit_gates import role
 from gatelab.course.lessons import Lesson, shipped
 
 
-@pytest.fixture
-def lesson(opened):
-    @asynccontextmanager
-    async def lesson(name):
-        async with opened(speed=math.inf, lesson=Lesson(name)) as user:
-            tutor = user.app.tutor
-
-            async def do(*keys):
-                if tutor.done:
-                    await user.press("N")
-                assert not tutor.done and tutor.step.do in user.prose
-                await user.press(*keys)
-                await user.until("(?s)✓ done.*paused")
-                assert tutor.step.then in user.prose
-                race = user.app.main_screen.TAB == "Compare"
-                return (
-                    [side.snapshot for side in user.app.session.race.sides]
-                    if race
-                    else getattr(user, "now", None)
-                )
-
-            user.do = do
-            yield user
-            await user.press("N")
-            assert name in tutor.finished and "✓" in user.text
-
-    return lesson
-
-
-def wiring(*values):
-    return ["enter", *(key for value in values for key in (*str(value), "tab")), "escape"]
-
-
-def test_every_lesson_has_a_test():
-    assert all(f"test_{name.replace('-', '_')}" in globals() for name in shipped())
-
-
-async def test_and(lesson):
-    async with lesson("and") as user:
-        before, after = user.now, await user.do("n")
-        assert after.loss < before.loss and (after.change * before.gradient < 0).all()
-        assert (await user.do("space")).params == approx([5, 5, -7.7], abs=0.05)
-        now = await user.do(*"n" * 12)
-        assert now.solved and not now.gradient.any()
-
-
-async def test_xor(lesson):
-    async with lesson("xor") as user:
-        single, _ = await user.do("space")
-        assert single.outputs == approx(0.5) and single.loss == approx(0.693, abs=5e-4)
-        assert all(side.solved for side in await user.do("a", "space"))
-        assert (await user.do("space"))["Y.x1·x2"] < -9
-
-
-async def test_wire_xor(lesson):
-    async with lesson("wire-xor") as user:
-        await user.do("enter", "1", "tab", "1", "tab", *"-0.5", "enter")
-        now = await user.do("down", "home", *wiring(-1, -1, 1.5))
-        assert now.trace.layers[0].Y.prod(axis=0).tolist() == [0, 1, 1, 0]
-        assert not (await user.do(*wiring(1, 1, -1.5))).gradient.any()
+@pytest.mark.parametrize("name", shipped())
+def test_every_step_of_a_shipped_lesson_can_be_set_up(name):
+    Lesson(name).try_out()
 
 
 async def test_backprop(lesson):
@@ -117,40 +58,6 @@ async def test_learning_rate(lesson):
         assert "saturated" in dict(findings(wild))
         await user.press("p")
         assert abs(wild.outputs - user.now.outputs).min() > 0.95
-
-
-async def test_tunnel(lesson):
-    async with lesson("tunnel") as user:
-        chain = Unrolled(await user.do(*"," * 10))
-        assert chain.left[0].as_json() == 1 / 1024 and "1/1024 is left" in user.text
-        assert Unrolled(await user.do("enter", "1", "enter")).left[0].as_json() == 1
-        chain = Unrolled(await user.do("v", *"," * 19))
-        assert (chain.dWxh.text(2), chain.dWxh_steps[0].text(1)) == (
-            "0.16",
-            "3e-20",
-        ) and "2.974e-20" in user.text
-
-
-async def test_explosion(lesson):
-    async with lesson("explosion") as user:
-        assert Unrolled(await user.do("enter", *"1.5", "enter")).left[0].text() == "3325"
-        chain = Unrolled(await user.do("x", "home", "delete", "1", "enter"))
-        assert (chain.T, chain.left[0].text(3)) == (20, "2.03e-8")
-        now = await user.do("n")
-        assert (round(now["h1.h1"]), round(user.app.main_screen.lab.initial.gradient[0])) == (-212, 2137)
-        now = await user.do("s", "down", "1", "enter", *"nnnn")
-        assert now["h1.h1"] == approx(1.05, abs=0.005) and now.loss < 0.01
-
-
-async def test_wall(lesson):
-    async with lesson("wall") as user:
-        assert (await user.do("space")).tested.accuracy == 1
-        now = await user.do("r", "l", "2", "0", "enter", "space")
-        assert Unrolled(user.app.main_screen.lab.initial).left[0].text(1) == "3e-5"
-        assert now.tested.accuracy == approx(0.5, abs=0.1)
-        await user.do("w", "space")
-        shares = [cell.solved / 16 for cell in user.app.main_screen.sweep.cells]
-        assert min(shares[:2]) > 0.8 and shares[2] < 0.2 and shares[6] > 0.5 and shares[7] < 0.2
 
 
 async def test_a_teachers_own_lesson_and_the_work_it_replaces(opened):

@@ -5,28 +5,52 @@ from typing import Any, Literal
 
 import msgspec
 
+from gatelab.analysis.circuit.circuit import Circuit
 from gatelab.course.conditions import Condition
 from gatelab.lab.experiment import Experiment
 from gatelab.lab.race import Race
+from gatelab.lab.session import Slot
 from gatelab.lab.settings import DEFAULTS, RECURRENT
 from gatelab.text.errors import InputError, quoted
 from gatelab.text.reading import read_text
 from gatelab.text.wording import plain
 
+MOST_BYTES = 1_000_000
 _SHIPPED = Path(__file__).parent
+
+
+Screen = Literal["Train", "Explain", "Compare", "RNN", "Compare RNNs", "Graph"]
+# The experiment that each screen shows. Graph shows an expression.
+SLOT_ON: dict[Screen, Slot] = {
+    "Train": "lab",
+    "Explain": "lab",
+    "Compare": "race",
+    "RNN": "rnn",
+    "Compare RNNs": "rnn_race",
+}
 
 
 class Step(msgspec.Struct, forbid_unknown_fields=True):
     do: str
     until: list[str] = []
     then: str = ""
-    screen: Literal["Train", "Explain", "Compare", "RNN"] | None = None  # None stays on the last step's
+    screen: Screen | None = None  # None stays on the last step's
     setup: dict[str, Any] | None = None  # None goes on with the last step's experiment
     against: dict[str, Any] = {}
+    expression: str = ""  # the set-up of Graph
+    view: dict[str, Any] = {}  # what the screen looks at
 
     @property
     def conditions(self) -> list[Condition]:
         return [Condition(text) for text in self.until]
+
+    @property
+    def slot(self) -> Slot | None:
+        return SLOT_ON.get(self.screen or "Train")
+
+    @property
+    def sets_up(self) -> bool:
+        return self.setup is not None or bool(self.expression)
 
     def start(self, folder: Path) -> Experiment | Race | None:
         """Files that the set-up names lie beside the lesson."""
@@ -34,11 +58,12 @@ class Step(msgspec.Struct, forbid_unknown_fields=True):
             return None
         files = {
             name: folder / path
-            for name in ("data", "weights")
+            for name in ("data", "test", "weights")
             if isinstance(path := self.setup.get(name), str)
         }
-        lab = Experiment((RECURRENT if self.screen == "RNN" else DEFAULTS).but(seed=1), **self.setup | files)
-        return Race.against(lab, **self.against) if self.screen == "Compare" else lab
+        defaults = RECURRENT if self.slot in ("rnn", "rnn_race") else DEFAULTS
+        lab = Experiment(defaults.but(seed=1), **self.setup | files)
+        return Race.against(lab, **self.against) if self.slot in ("race", "rnn_race") else lab
 
 
 class _File(msgspec.Struct, forbid_unknown_fields=True):
@@ -49,40 +74,56 @@ class _File(msgspec.Struct, forbid_unknown_fields=True):
 
 class Lesson:
     def __init__(self, name: str | Path) -> None:
-        """One of those shipped, by its name, or a file. Every step is tried now, not in front of a class."""
-        self.path = shipped().get(str(name).lower(), Path(name))
-        self.name = str(name).lower() if str(name).lower() in shipped() else str(self.path.absolute())
+        """One of those shipped, by its name, or a file, which is tried now and not in front of a class."""
+        is_shipped = str(name).lower() in shipped()
+        self.path = shipped()[str(name).lower()] if is_shipped else Path(name)
+        self.name = str(name).lower() if is_shipped else str(self.path.absolute())
         if not self.path.suffix:
             raise InputError(
                 f"there is no lesson {quoted(name)}; give a .toml file or one of {', '.join(shipped())}"
             )
-        text = read_text(self.path)
+        text = self.path.read_text("utf-8") if is_shipped else read_text(self.path, MOST_BYTES)
         try:
             file = msgspec.toml.decode(text, type=_File)
-            self.title, self.summary, self.steps = plain(file.title), plain(file.summary), file.steps
-            self._check()
+            self.title = plain(file.title)
+            self.summary = plain(file.summary)
+            self.steps = file.steps
+            self._fill_in()
+            if not is_shipped:
+                self.try_out()
         except (InputError, msgspec.DecodeError, RecursionError) as error:
             raise InputError(f"{plain(self.path.name)}: {plain(error)}") from None
 
-    def _check(self) -> None:
-        if not self.steps or self.steps[0].setup is None:
+    def _fill_in(self) -> None:
+        screen: Screen = "Train"
+        for step in self.steps:
+            step.do = _one_line(step.do)
+            step.then = _one_line(step.then)
+            screen = step.screen or ("Graph" if step.expression else screen)
+            step.screen = screen
+
+    def try_out(self) -> None:
+        """Make every step's set-up, and read its conditions."""
+        if not self.steps or not self.steps[0].sets_up:
             raise InputError("the first step needs a setup")
-        screen, lab = "Train", None
-        for number, step in enumerate(self.steps, 1):
-            step.do, step.then = (" ".join(plain(text).split()) for text in (step.do, step.then))
-            step.screen = step.screen or screen  # type: ignore[assignment]
+        lab = None
+        for number, (before, step) in enumerate(zip(self.steps[:1] + self.steps, self.steps), 1):
             try:
-                if (
-                    step.setup is None
-                    and step.screen != screen
-                    and {step.screen, screen} != {"Train", "Explain"}
-                ):
+                if not step.sets_up and step.slot != before.slot:
                     raise InputError(f"moving to {step.screen} needs a setup")
-                screen, lab = str(step.screen), step.start(self.path.parent) or lab
+                if step.sets_up and bool(step.expression) != (step.screen == "Graph"):
+                    raise InputError("Graph is set up by an expression, and other screens by a setup")
+                if step.expression:
+                    Circuit(step.expression)
+                lab = step.start(self.path.parent) or lab
                 for condition in step.conditions:
                     condition.check(isinstance(lab, Race))
             except InputError as error:
                 raise InputError(f"step {number}: {error}") from None
+
+
+def _one_line(text: str) -> str:
+    return " ".join(plain(text).split())
 
 
 def shipped() -> dict[str, Path]:

@@ -1,12 +1,11 @@
 """Progress through a lesson. The place is kept in the session, so that it is saved with the rest."""
 
 from collections.abc import Mapping
+from pathlib import Path
 
 from gatelab import InputError
-from gatelab.course.lessons import Lesson, Step
-from gatelab.lab.session import LessonPlace, Session, Slot
-
-_SLOT_ON: dict[str, Slot] = {"Compare": "race", "RNN": "rnn"}
+from gatelab.course.lessons import SLOT_ON, Lesson, Step
+from gatelab.lab.session import LessonPlace, Session
 
 
 class Tutor:
@@ -65,17 +64,32 @@ class Tutor:
             self.leave()
             self._session.screen = "Lessons"
             return
-        while not direction and steps[number].setup is None:
+        while not direction and not steps[number].sets_up:
             number -= 1
-        if start := steps[number].start(self.lesson.path.parent):
-            self._session.adopt("the lesson's set-up", start)
+        self._set_up(steps[number], self.lesson.path.parent)
         self.place.step = number
         self.place.done = False
-        self._session.screen = str(steps[number].screen)
+
+    def _set_up(self, step: Step, folder: Path) -> None:
+        session = self._session
+        if start := step.start(folder):
+            session.adopt("the lesson's set-up", start)
+        session.expression = step.expression or session.expression
+        session.screen = str(step.screen)
+        if step.sets_up:
+            # Every screen that shows the new set-up looks at it afresh.
+            sharing = [tab for tab, slot in SLOT_ON.items() if slot == step.slot]
+            for tab in (session.screen, *sharing):
+                session.viewpoints[tab] = {}
+        if step.view:
+            session.viewpoints[session.screen] = session.viewpoints.get(session.screen, {}) | step.view
 
     def observe(self, facts: Mapping[str, object]) -> None:
-        if self.lesson and not self.done:
-            lab = self._session.labs.get(_SLOT_ON.get(str(self.step.screen), "lab"))
-            self.place.done = lab is not None and all(
-                condition.holds(lab, facts) for condition in self.step.conditions
-            )
+        if not self.lesson or self.done:
+            return
+        session = self._session
+        facts = {**facts, "breakpoints": len(session.breakpoints), "watches": len(session.watches)}
+        lab = session.labs.get(self.step.slot or "lab")
+        self.place.done = lab is not None and all(
+            condition.holds(lab, facts) for condition in self.step.conditions
+        )

@@ -1,0 +1,34 @@
+import math
+from contextlib import asynccontextmanager
+
+import pytest
+
+from gatelab import Race
+from gatelab.course.lessons import Lesson
+
+
+@pytest.fixture
+def lesson(opened):
+    """Plays a lesson. `user.do(*keys)` does its next step, and gives what is then on show."""
+
+    @asynccontextmanager
+    async def lesson(name):
+        async with opened(speed=math.inf, lesson=Lesson(name)) as user:
+            tutor = user.app.tutor
+
+            async def do(*keys):
+                if tutor.done:
+                    await user.press("N")
+                assert not tutor.done and tutor.step.do in user.prose
+                await user.press(*keys)
+                await user.until("(?s)✓ done.*paused")
+                assert tutor.step.then in user.prose
+                lab = user.app.main_screen.lab
+                return [side.snapshot for side in lab.sides] if isinstance(lab, Race) else lab.snapshot
+
+            user.do = do
+            yield user
+            await user.press("N")
+            assert name in tutor.finished and "✓" in user.text
+
+    return lesson
