@@ -1,6 +1,7 @@
 """A graph as a flat list of calls into fixed arrays. Only the tape and its players know about memory."""
 
 from collections.abc import Mapping, Sequence
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -46,8 +47,16 @@ class Runs(NamedTuple):
         if self.number is None:
             return np.empty(shape)
         if self.interleaved:
-            return np.empty((*shape, self.number))
+            return _aligned(*shape, self.number)
         return np.moveaxis(np.empty((self.number, *shape)), 0, -1)
+
+
+def _aligned(*shape: int) -> Array:
+    """It starts where a line of the processor's cache does, so that a register's worth lies in one line."""
+    size = prod(shape)
+    block = np.empty(size + 8)
+    first = -block.ctypes.data % 64 // block.itemsize
+    return block[first : first + size].reshape(shape)
 
 
 class Tape:
@@ -167,7 +176,7 @@ class Tape:
         if node not in self._plan.per_run:
             return np.empty((*time, 1, *node.shape) if time else node.shape)
         if self._runs.interleaved:
-            return self._runs_first(np.empty((*time, *node.shape, self._runs.number)))
+            return self._runs_first(self._runs.blank(*time, *node.shape))
         return np.empty((*time, self._runs.number, *node.shape))
 
     def _runs_first(self, array: Array) -> Array:

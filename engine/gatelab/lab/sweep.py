@@ -19,6 +19,7 @@ from gatelab.lab.settings import Settings, blaming
 from gatelab.lab.sweep_cell import Cell, Result
 from gatelab.text.errors import InputError
 from gatelab.text.values import Whole
+from gatelab.train.many_runs import group_size
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
@@ -30,8 +31,6 @@ MOST_CELLS = 400
 MOST_RUNS = 1_000_000
 _MOST_CORES = 4  # the machine may be a whole class's
 _WORTH_SHARING = 0.6  # seconds of work that repay starting other processes
-_MOST_AT_ONCE = 1000  # runs
-_CACHE = 120_000  # about how many activities stay in the processor's cache
 
 
 class Job(NamedTuple):
@@ -138,8 +137,7 @@ class Sweep:
             setup = cell.setup
             done = {result.seed for result in cell.results}
             seeds = [seed for seed in range(setup.seed, setup.seed + self.runs) if seed not in done]
-            fitting = max(1, _CACHE // (setup.activity + setup.model.layout.size))
-            size = min(_MOST_AT_ONCE, fitting, max(-(-self.runs // groups), 4))
+            size = min(group_size(setup, setup.settings.maxit), max(-(-self.runs // groups), 4))
             placed += [
                 (first, Job(cell, seeds[first : first + size])) for first in range(0, len(seeds), size)
             ]

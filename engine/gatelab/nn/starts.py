@@ -1,5 +1,6 @@
 """Starting weights."""
 
+from functools import lru_cache
 from math import sqrt
 
 import numpy as np
@@ -34,11 +35,15 @@ def draw(layout: Layout, start: str | tuple[float, float], seed: int) -> Array:
     if isinstance(start, tuple):
         low, high = start
         return np.clip(low * (1 - unit) + high * unit, low, high)  # high − low could overflow
-    params = 2 * unit - 1
+    return np.where(layout.is_bias, 0, (2 * unit - 1) * _limits(layout, start))
+
+
+@lru_cache(maxsize=2)
+def _limits(layout: Layout, start: str) -> Array:
+    limits = np.empty(layout.size)
     for block in layout.blocks:
-        block.of(params)[:, :-1] *= LIMITS[start](len(block.sources), len(block.units))
-    params[layout.is_bias] = 0
-    return params
+        block.of(limits)[...] = LIMITS[start](len(block.sources), len(block.units))
+    return limits
 
 
 def _suggested(layout: Layout) -> Array:

@@ -10,7 +10,8 @@ from gatelab.train.stopping import StoppingRule
 from gatelab.train.stretch import Stretch
 from gatelab.train.trainer import Trainer, Training
 
-_LOGGED = 200_000  # about how many numbers a stretch records, over all its runs and epochs
+_LOGGED = 400_000  # about how many numbers a stretch records, over all its runs and epochs
+_CACHE = 120_000  # about how many activities stay in the processor's cache
 _LONG = 20_000_000  # runs × epochs × activity
 
 
@@ -51,10 +52,22 @@ def train_starts(
     changes the outcome, so such runs start again stacked, which rounds exactly as one network does.
     """
     waiting = np.array(seeds)
-    if len(waiting) >= 20 and task.training.activity <= 200 and _falls_smoothly(task):
+    if len(waiting) >= 20 and _can_interleave(task):
         waiting = yield from _Group(task, rates, waiting, maxit, endings, interleaved=True).train()
     if len(waiting):
         yield from _Group(task, rates, waiting, maxit, endings, interleaved=False).train()
+
+
+def group_size(task: Task, maxit: int) -> int:
+    """The most runs to train at once. Machine code gains more from the cache, and numpy from fewer calls."""
+    training = task.training
+    fitting = max(1, _CACHE // (training.activity + training.network.layout.size))
+    is_compiled = training.pace.compiles_well and _can_interleave(task)
+    return min(fitting, 256 if is_compiled and 256 * maxit * training.activity > _LONG else 1000)
+
+
+def _can_interleave(task: Task) -> bool:
+    return task.training.activity <= 200 and _falls_smoothly(task)
 
 
 def _falls_smoothly(task: Task) -> bool:

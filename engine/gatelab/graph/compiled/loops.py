@@ -10,6 +10,7 @@ from gatelab.graph.compiled.outline import Axis, Outline, Walk
 from gatelab.graph.compiled.primitives import ENTRY_BY_ENTRY, hypot
 
 _LANES = 8
+_WIDE = 32  # several registers at once, so that the processor has work while each waits for a result
 _WRITTEN_OUT = 12  # a sum of at most so many terms needs no loop
 _BYTES = 8  # of a number
 
@@ -34,36 +35,78 @@ def assembly(loop: Outline, blocks: int) -> str:
 
 def _loop(code: Code, loop: Outline, addresses: list[str], first: int | str, end: int | str) -> None:
     with code.loop(end, first) as turn:
-        for step in loop.body:
-            if isinstance(step, Outline):
-                _loop(code, step, addresses, 0, step.turns)
-            else:
-                starts = [_moved(code, [addresses[block]], [offset], 1)[0] for block, offset in step.places]
-                _call(code, step, _moved(code, starts, step.each_turn, turn))
+        for steps in _fused(loop.body):
+            if isinstance(steps, Outline):
+                _loop(code, steps, addresses, 0, steps.turns)
+                continue
+            places = [place for walk in steps for place in walk.places]
+            starts = [_moved(code, [addresses[block]], [offset], 1)[0] for block, offset in places]
+            _calls(code, steps, _moved(code, starts, [n for walk in steps for n in walk.each_turn], turn))
 
 
-def _call(code: Code, walk: Walk, pointers: list[str]) -> None:
-    *outer, inner = walk.axes
-    long_sum = _is_long_sum(walk)
+def _fused(body: Sequence[Walk | Outline]) -> list[list[Walk] | Outline]:
+    """Calls in a row that go through the same entries share one loop, which saves passes through memory."""
+    groups: list[list[Walk] | Outline] = []
+    for step in body:
+        if isinstance(step, Outline):
+            groups.append(step)
+        elif groups and isinstance(groups[-1], list) and all(_in_step(walk, step) for walk in groups[-1]):
+            groups[-1].append(step)
+        else:
+            groups.append([step])
+    return groups
+
+
+def _in_step(earlier: Walk, later: Walk) -> bool:
+    """Can the later call do each entry as soon as the earlier has? Not if either needs the other's others."""
+    if later.gathered or _is_long_sum(earlier) or earlier.sizes != later.sizes:
+        return False
+    *read, written = earlier.paths
+    *then_read, then_written = later.paths
+    if earlier.gathered and any(path.block == then_written.block for path in read):
+        return False
+    pairs = [
+        *((written, path) for path in [*then_read, then_written]),
+        *((path, then_written) for path in read),
+    ]
+    return all(a.block != b.block or a == b for a, b in pairs)
+
+
+def _calls(code: Code, walks: list[Walk], pointers: list[str]) -> None:
+    """`pointers` has the operands of each call in turn."""
+    together = zip(*(walk.axes for walk in walks))
+    axes = [
+        Axis(same[0].size, tuple(stride for axis in same for stride in axis.strides)) for same in together
+    ]
+
+    def entries(at: list[str]) -> None:
+        each = iter(at)
+        for walk in walks:
+            _entries(code, walk, [next(each) for _ in walk.places])
+
+    long_sum = _is_long_sum(walks[0])
     with ExitStack() as loops:
-        for axis in walk.axes if long_sum else outer:
+        for axis in axes if long_sum else axes[:-1]:
             pointers = _moved(code, pointers, axis.strides, loops.enter_context(code.loop(axis.size)))
         if long_sum:
-            _long_sum(code, walk, pointers)
+            _long_sum(code, walks[0], pointers)
         else:
-            _in_lanes(code, inner, pointers, lambda at: _entries(code, walk, at))
+            side_by_side = set(axes[-1].strides) <= {0, _BYTES}
+            _in_lanes(code, axes[-1], pointers, entries, [_WIDE, _LANES] if side_by_side else [_LANES])
 
 
-def _in_lanes(code: Code, axis: Axis, pointers: list[str], work: Callable[[list[str]], None]) -> None:
-    """Along an axis, in full registers and then in what is left."""
-    full, rest = divmod(axis.size, _LANES)
-    if full:
-        code.lanes = _LANES
-        with code.loop(full) as turn:
-            work(_moved(code, pointers, [_LANES * stride for stride in axis.strides], turn))
-    if rest:
-        code.lanes = rest
-        work(_moved(code, pointers, axis.strides, full * _LANES))
+def _in_lanes(
+    code: Code, axis: Axis, pointers: list[str], work: Callable[[list[str]], None], widths: Sequence[int]
+) -> None:
+    """Along an axis, in the widest steps that fit, and then in what is left."""
+    left = axis.size
+    for lanes in (*widths, axis.size % _LANES):
+        if 0 < lanes <= left:
+            code.lanes = lanes
+            start = _moved(code, pointers, axis.strides, axis.size - left)
+            with code.loop(left // lanes) as turn:
+                work(_moved(code, start, [lanes * stride for stride in axis.strides], turn))
+            left %= lanes
 
 
 def _entries(code: Code, walk: Walk, pointers: list[str]) -> None:
@@ -106,7 +149,7 @@ def _long_sum(code: Code, walk: Walk, pointers: list[str]) -> None:
         total = totals[code.lanes]
         total.set(code.call("fmuladd", _load(code, at[0], _BYTES), _load(code, at[1], _BYTES), total.get()))
 
-    _in_lanes(code, walk.gathered, pointers, add_terms)
+    _in_lanes(code, walk.gathered, pointers, add_terms, [_LANES])
     parts = []
     for code.lanes, total in totals.items():
         parts += _lanes_of(code, total.get())

@@ -11,20 +11,40 @@ from gatelab.graph import operations as op
 from gatelab.graph.arrays import Array
 from gatelab.graph.tape import Call, Loop, Turns
 
+Blocks = dict[int, tuple[int, int]]  # for each block of memory: its number, and where it was first met
+
 
 class Axis(NamedTuple):
     size: int
     strides: tuple[int, ...]  # in bytes, for each operand
 
 
+class Path(NamedTuple):
+    """The way that one operand is gone through."""
+
+    block: int
+    offset: int
+    each_turn: int
+    strides: tuple[int, ...]
+
+
 class Walk(NamedTuple):
     """One call. Its last operand is written to."""
 
     operation: op.Operation
-    places: tuple[tuple[int, int], ...]  # for each operand: which block of memory, and how many bytes into it
+    places: tuple[tuple[int, int], ...]  # for each operand: which block of memory, and how far from there
     each_turn: tuple[int, ...]  # how far each operand moves on each turn of the loop
     axes: tuple[Axis, ...]  # of the result, with the one that lies closest together last
     gathered: Axis | None  # the axis that a sum, or its like, runs along
+
+    @property
+    def sizes(self) -> list[int]:
+        return [axis.size for axis in self.axes]
+
+    @property
+    def paths(self) -> list[Path]:
+        strides = zip(*(axis.strides for axis in self.axes))
+        return [Path(*place, step, its) for place, step, its in zip(self.places, self.each_turn, strides)]
 
 
 class Outline(NamedTuple):
@@ -32,13 +52,13 @@ class Outline(NamedTuple):
     body: "tuple[Walk | Outline, ...]"
 
 
-def outline(loop: Loop, blocks: dict[int, int]) -> Outline:
-    """`blocks` is filled in: each block of memory's number, by its address."""
+def outline(loop: Loop, blocks: Blocks) -> Outline:
+    """`blocks` is filled in along the way."""
     body = (outline(step, blocks) if isinstance(step, Loop) else _walk(step, blocks) for step in loop.body)
     return Outline(loop.turns, tuple(body))
 
 
-def _walk(call: Call, blocks: dict[int, int]) -> Walk:
+def _walk(call: Call, blocks: Blocks) -> Walk:
     each_turn = tuple(x.array.strides[0] if isinstance(x, Turns) else 0 for x in call.operands)
     arrays = [x.array[0] if isinstance(x, Turns) else x for x in call.operands]
     places = tuple(_place(array, blocks) for array in arrays)
@@ -73,6 +93,7 @@ def _merged(axes: list[Axis]) -> list[Axis]:
     return merged
 
 
-def _place(array: Array, blocks: dict[int, int]) -> tuple[int, int]:
-    start = (array.base if isinstance(array.base, np.ndarray) else array).ctypes.data
-    return blocks.setdefault(start, len(blocks)), array.ctypes.data - start
+def _place(array: Array, blocks: Blocks) -> tuple[int, int]:
+    owner = array.base if isinstance(array.base, np.ndarray) else array
+    number, address = blocks.setdefault(id(owner), (len(blocks), array.ctypes.data))
+    return number, array.ctypes.data - address

@@ -8,7 +8,7 @@ import numpy as np
 from llvmlite import binding as llvm
 
 from gatelab.graph.compiled.loops import assembly
-from gatelab.graph.compiled.outline import Outline, outline
+from gatelab.graph.compiled.outline import Blocks, Outline, outline
 from gatelab.graph.tape import Loop
 
 _SIGNATURE = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_int64, ctypes.c_int64)
@@ -17,10 +17,10 @@ _SIGNATURE = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_int64, ctypes.c_in
 class CompiledPlayer:
     def __init__(self, loop: Loop) -> None:
         self._loop = loop  # which keeps the arrays alive
-        blocks: dict[int, int] = {}
+        blocks: Blocks = {}
         self._engine = _compiled(outline(loop, blocks), len(blocks))
         self._function = _SIGNATURE(self._engine.get_function_address("play"))
-        self._addresses = np.array(list(blocks), np.uintp)
+        self._addresses = np.array([address for _, address in blocks.values()], np.uintp)
 
     def play(self, first: int, count: int) -> None:
         if not 0 <= first <= first + count <= self._loop.turns:

@@ -16,11 +16,13 @@ _ROUNDER = 1.5 * 2.0**52  # adding it rounds to a whole number, which is left in
 
 
 def _polynomial(code: Code, x: str, coefficients: Sequence[float]) -> str:
-    """By Horner's rule. The constant term comes first."""
-    total = code.spread(coefficients[-1])
-    for coefficient in reversed(coefficients[:-1]):
-        total = code.call("fmuladd", total, x, coefficient)
-    return total
+    """The constant term comes first. Terms are paired, and then the pairs, so that few have to wait."""
+    terms = [code.spread(coefficient) for coefficient in coefficients]
+    while len(terms) > 1:
+        pairs = [code.call("fmuladd", high, x, low) for low, high in zip(terms[::2], terms[1::2])]
+        terms = pairs + terms[2 * len(pairs) :]
+        x = code.operate("fmul", x, x)
+    return terms[0]
 
 
 def _clamped(code: Code, x: str, low: float, high: float) -> str:
