@@ -91,7 +91,7 @@ class Terminal:
             pass
 
     def answer_time(self, key, shows=b""):
-        """Seconds from a key to the end of the frame that answers it, less the time to draw that here."""
+        """Seconds from a key until the frame that answers it has been drawn here."""
         start, data = time.perf_counter(), b""
         self.send(key)
         while not re.search(shows + rb"(?s:.*)" * bool(shows) + rb"\x1b\[6n", data):
@@ -99,8 +99,8 @@ class Terminal:
                 self._stream.feed(data)
                 data = b""
             data += self.child.read_nonblocking(1 << 16, 10)
-        taken = time.perf_counter() - start
         self._stream.feed(data)
+        taken = time.perf_counter() - start
         self.settle(0.15)
         return taken
 
