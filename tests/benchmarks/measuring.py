@@ -1,12 +1,34 @@
 """Timing, and reporting a figure against its target."""
 
+import compileall
+import os
 import re
 import subprocess
+import sys
+import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
 
+import gatelab
+import gatelab_tui
+
 missed = []
+
+
+def main(*benchmarks):
+    """Run them all, or those named on the command line, in a scratch state folder."""
+    with tempfile.TemporaryDirectory() as os.environ["XDG_STATE_HOME"]:
+        for benchmark in benchmarks:
+            if benchmark.__name__ in sys.argv[1:] or not sys.argv[1:]:
+                benchmark()
+    sys.exit(bool(missed))
+
+
+def compile_bytecode():
+    """As an installer does, and as it did for numpy and the peers."""
+    for package in (gatelab, gatelab_tui):
+        compileall.compile_dir(package.__path__[0], quiet=1)
 
 
 def best(*jobs, rounds=5):

@@ -53,17 +53,20 @@ def torch_sweep(table, runs, hidden, epochs):
     return job
 
 
-def torch_rnn(table, units, epochs):
+def torch_rnn(table, units, epochs, cell="rnn"):
     import torch
 
     X, y = torch.tensor(table.inputs.T[..., None]), torch.tensor(table.targets)
 
     def job():
-        rnn, head = torch.nn.RNN(1, units, dtype=X.dtype), torch.nn.Linear(units, 1, dtype=X.dtype)
+        rnn, head = (
+            getattr(torch.nn, cell.upper())(1, units, dtype=X.dtype),
+            torch.nn.Linear(units, 1, dtype=X.dtype),
+        )
         optimizer = torch.optim.SGD([*rnn.parameters(), *head.parameters()], lr=0.1)
         for _ in range(epochs):
             optimizer.zero_grad()
-            torch.nn.functional.binary_cross_entropy_with_logits(head(rnn(X)[1][0]), y).backward()
+            torch.nn.functional.binary_cross_entropy_with_logits(head(rnn(X)[0][-1]), y).backward()
             optimizer.step()
 
     return job

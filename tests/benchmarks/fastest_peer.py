@@ -1,0 +1,54 @@
+"""Whole commands against the fastest peer: the same training as one compiled JAX loop."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.measuring import best, command, compile_bytecode, main, report
+from terminal import GATELAB
+
+JAX = (sys.executable, str(Path(__file__).with_name("jax_peer.py")))
+
+
+def race(what, ours, theirs):
+    """gatelab has --conv 0, so that it does every epoch too."""
+    compile_bytecode()
+    ours = command(GATELAB, *ours.split(), "--seed", "1", "--conv", "0")
+    mine, peer = best(ours, command(*JAX, *theirs.split()), rounds=3)
+    compiled = float(subprocess.check_output([*JAX, *theirs.split(), "again"]).split()[-1])
+    detail = f"{mine:.2f} s against {peer:.2f} s; JAX once compiled, {compiled:.3f} s"
+    report(f"{what}, times as fast as JAX", peer / mine, "×", least=2, detail=detail)
+
+
+def default():
+    race("1 × 6,000 epochs", "train", "xor 1 6000")
+
+
+def million():
+    race("1 × 1,000,000 epochs", "train --maxit 1000000", "xor 1 1000000")
+
+
+def sweeps():
+    for runs in (1000, 10_000):
+        race(f"{runs:,} × 6,000 epochs", f"sweep --runs {runs}", f"xor {runs} 6000")
+
+
+def online():
+    """A table of iris's size: 150 rows, 4 inputs and 3 classes."""
+    rng = np.random.default_rng(1)
+    classes = np.arange(150) % 3
+    table = np.column_stack([5 + rng.normal(size=(3, 4))[classes] + rng.normal(size=(150, 4)) / 2, classes])
+    path = Path(os.environ["XDG_STATE_HOME"], "flowers.csv")
+    np.savetxt(path, table, ["%.2f"] * 4 + ["%d"], ",", header="a,b,c,d,class", comments="")
+    race(
+        "online, 150 rows × 6,000 epochs",
+        f"train --data {path} --batch 1 --lr 0.1",
+        f"online {path} 6000 0.1",
+    )
+
+
+if __name__ == "__main__":
+    main(default, million, sweeps, online)
