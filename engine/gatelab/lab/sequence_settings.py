@@ -15,10 +15,20 @@ LENGTH = Whole(1, 20_000)
 
 RECURRENT_DEFAULTS: dict[str, Any] = {"nnum": (8,), "activation": "tanh", "lr": 0.1, "maxit": 500}
 # A gate alone does not get past the wall, so a gated cell comes with these. The η is for an adaptive optimizer.
-GATED_DEFAULTS: dict[str, Any] = {"optimizer": "adam", "lr": 0.02, "clip": 1.0, "fresh": True}
-_PLAIN_DEFAULTS = {"optimizer": "sgd", "lr": RECURRENT_DEFAULTS["lr"], "clip": 0.0, "fresh": False}
+GATED_DEFAULTS: dict[str, Any] = {"optimizer": "adam", "lr": 0.01, "clip": 1.0, "fresh": True, "maxit": 1000}
+_PLAIN_DEFAULTS = RECURRENT_DEFAULTS | {"optimizer": "sgd", "clip": 0.0, "fresh": False}
 RECURRENT_ABOUT: dict[str, dict[str, Any]] = {
-    "task": {"help": " ".join(f"{task.name}: {task.about}." for task in TASKS.values())},
+    "task": {
+        "help": " ".join(f"{task.name}: {task.about}." for task in TASKS.values()),
+        "read": Choice(TASKS),
+        "replaces": ("sequence",),
+    },
+    "target": {
+        "help": "That sequence's target: from 0 to 1, unless the task is count or adding.",
+        "read": Number(-1e100, 1e100),
+        "effect": Effect.LIVE,
+        "metavar": "X",
+    },
     "nnum": {"help": "Recurrent units.", "read": UNITS},
     "activation": {"help": "The plain cell's activation.", "read": Choice(("tanh", "linear"))},
 }
@@ -34,7 +44,8 @@ class SequenceSettings:
         "rnn",
         "Cell",
         "The plain cell, or one with gates. Unless you choose otherwise, gates come with Adam at η "
-        f"{GATED_DEFAULTS['lr']}, clipping at {GATED_DEFAULTS['clip']:g} and fresh sequences.",
+        f"{GATED_DEFAULTS['lr']}, clipping at {GATED_DEFAULTS['clip']:g}, fresh sequences and "
+        f"{GATED_DEFAULTS['maxit']} epochs.",
         Choice(CELLS),
         Effect.REDRAW,
         models=RNN,
@@ -69,9 +80,6 @@ class SequenceSettings:
         Effect.LIVE,
         "LIST",
         models=RNN,
-    )
-    target: float = setting(
-        1.0, "Target", "That sequence's target.", Number(-1e100, 1e100), Effect.LIVE, "X", models=RNN
     )
     whh: str = setting(
         "uniform",
