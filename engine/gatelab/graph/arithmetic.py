@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Hashable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from gatelab.graph import operations as op
@@ -42,13 +43,16 @@ def evaluate(
             return value(part)
         if part.meaning:
             return result(part.meaning, float)
+        operation = part.operation
         numbers = [result(operand, product) for operand in part.operands]
-        if _notation(part).binding == SUM:
+        if operation is op.MULTIPLY:  # most are, and numpy is slow on single numbers
+            return numbers[0] * numbers[1]
+        if _notation(part).binding == SUM and product is not float:
             numbers = [product(x) if isinstance(of, Apply) else x for x, of in zip(numbers, part.operands)]
-        if part.operation in (op.ADD, SUM_OF_ROWS):
+        if operation is op.ADD or operation is SUM_OF_ROWS:
             return sum(numbers)
-        assert part.operation.compute
-        return float(part.operation.compute(*numbers))
+        assert operation.compute
+        return float(operation.compute(*numbers))
 
     with quietly():
         return result(expression, product)
@@ -59,10 +63,12 @@ def _notation(expression: Apply) -> Notation:
     return expression.operation.notation
 
 
+@lru_cache(maxsize=4096)  # the same numbers come up in line after line
 def significant(value: float, digits: int) -> float:
     return float(f"{value:.{digits}g}")
 
 
+@lru_cache(maxsize=4096)
 def numeral(value: float, digits: int, latex: bool) -> str:
     text = short(value, digits) if math.isfinite(value) else "?"
     if latex:
@@ -90,17 +96,15 @@ def written(expression: Expression, digits: int | None, latex: bool = False, nee
         pattern = r" \cdot " if latex else "·"
     text = written(first, digits, latex, notation.first)
     if "{}" in pattern:
-        text = pattern.format(text, *(written(part, digits, latex, notation.later) for part in later))
+        text = pattern.format(text, *[written(part, digits, latex, notation.later) for part in later])
     else:
-        text += "".join(_joined_on(pattern, part, digits, latex, notation) for part in later)
+        for part in later:
+            # Adding a negated term is written as subtracting it.
+            if pattern == " + " and isinstance(part, Apply) and part.operation is op.NEGATE:
+                text += (" - " if latex else " − ") + written(part.operands[0], digits, latex, PRODUCT)
+            else:
+                text += pattern + written(part, digits, latex, notation.later)
     return f"({text})" if notation.binding < needs else text
-
-
-def _joined_on(sign: str, part: Expression, digits: int | None, latex: bool, within: Notation) -> str:
-    """Adding a negated term is written as subtracting it."""
-    if sign == " + " and isinstance(part, Apply) and part.operation is op.NEGATE:
-        return (" - " if latex else " − ") + written(part.operands[0], digits, latex, PRODUCT)
-    return sign + written(part, digits, latex, within.later)
 
 
 class Calculation(NamedTuple):
@@ -128,5 +132,5 @@ class Calculation(NamedTuple):
         def redone(kept: int) -> float:
             return evaluate(self.expression, lambda operand: significant(operand.value, kept))
 
-        shown = short(self.result.value, digits)
-        return next((kept for kept in range(digits, 18) if short(redone(kept), digits) == shown), None)
+        shown = significant(self.result.value, digits)
+        return next((kept for kept in range(digits, 18) if significant(redone(kept), digits) == shown), None)

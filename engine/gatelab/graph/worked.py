@@ -29,6 +29,7 @@ class Worked:
         self._known = known
         self._values = values
         self._most = most_terms
+        self._entries: dict[tuple[Node, int, int], Expression] = {}
 
     def formula(self, node: Node, i: int, j: int) -> Expression:
         """How an entry is made from known ones."""
@@ -49,6 +50,11 @@ class Worked:
 
     def entry(self, node: Node, i: int, j: int) -> Expression:
         """An entry by its name if it has one, and otherwise by its formula."""
+        if (node, i, j) not in self._entries:
+            self._entries[node, i, j] = self._entry(node, i, j)
+        return self._entries[node, i, j]
+
+    def _entry(self, node: Node, i: int, j: int) -> Expression:
         node, i, j = _located(node, i, j)
         operand = Operand(float(node.value), node.name) if node.value is not None else self._known(node, i, j)
         if operand is None:
@@ -103,10 +109,12 @@ def _located(node: Node, i: int, j: int) -> tuple[Node, int, int]:
 
 def _simplified(operation: Operation, operands: Sequence[Expression]) -> Expression:
     """Without the factors that nobody writes."""
-    if operation is op.MULTIPLY and any(operand is _NOTHING for operand in operands):
-        return _NOTHING
-    unwritten = {op.MULTIPLY: _ONE, op.ADD: _NOTHING, SUM_OF_ROWS: _NOTHING}.get(operation)
-    if unwritten is None:
-        return Apply(operation, operands)
-    kept = [operand for operand in operands if operand is not unwritten]
-    return Apply(operation, kept) if len(kept) > 1 else kept[0] if kept else unwritten
+    if operation is op.MULTIPLY:
+        a, b = operands
+        if a is _NOTHING or b is _NOTHING:
+            return _NOTHING
+        return b if a is _ONE else a if b is _ONE else Apply(operation, operands)
+    if operation is op.ADD or operation is SUM_OF_ROWS:
+        terms = [operand for operand in operands if operand is not _NOTHING]
+        return Apply(operation, terms) if len(terms) > 1 else terms[0] if terms else _NOTHING
+    return Apply(operation, operands)

@@ -74,3 +74,18 @@ class ForwardPass:
             self._player.play()
         loss: Array = self._tape[self._graph.C][0, 0].copy()
         return loss
+
+
+def forward_pass(network: Network, batch: Batch) -> ForwardPass:
+    """For one network, and for use at once: the next call may load other rows into the same pass."""
+    kept = _last_pass(graph_for(network, batch))
+    if kept:
+        kept[0].load(batch)
+    else:
+        kept.append(ForwardPass(network, batch))
+    return kept[0]
+
+
+@lru_cache(maxsize=2)
+def _last_pass(graph: PassGraph) -> list[ForwardPass]:
+    return []
