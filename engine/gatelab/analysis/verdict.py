@@ -1,55 +1,142 @@
-"""How a run stands, in one sentence."""
+"""How a run stands. A verdict is data, and its sentences are made from that."""
 
-from typing import Literal, NamedTuple
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
-from gatelab.analysis.findings import findings
+import numpy as np
+
+from gatelab.analysis.findings import Finding, causes, findings, fit
+from gatelab.analysis.findings.sentences import given_up
 from gatelab.data.sequences import PASS_MARK
-from gatelab.lab.snapshot import Snapshot
+from gatelab.graph.arrays import quietly
+from gatelab.lab.snapshot import Snapshot, Stop
 from gatelab.text.numerals import short
 from gatelab.text.wording import counted
 
+Mood = Literal["good", "open", "bad"]
+Code = Literal["solved", "learned", "fitted", "overfitted", "unsolved", "unfitted", "given-up", "diverged"]
 
-class Verdict(NamedTuple):
-    mood: Literal["good", "open", "bad"]
-    text: str
+SHORT = 74  # the characters that one line of an 80-column screen has room for
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """Converged is not solved: the first is about the loss, and the second about the outputs."""
+
+    code: Code
+    stop: Stop | None
+    evidence: Mapping[str, Any]
+    finding: Finding | None = None  # the main cause, where it is to be given as the reason
+
+    @property
+    def mood(self) -> Mood:
+        if self.finding:
+            return "open" if self.finding.code == "still-learning" else "bad"
+        if self.code in ("solved", "learned", "fitted"):
+            return "good"
+        return "bad" if self.stop or self.code == "overfitted" else "open"
+
+    @property
+    def text(self) -> str:
+        if self.finding:
+            return f"{self._heading()}: {self.finding.text}"
+        return f"{self._heading()}: {self._score()}."
 
     @property
     def short(self) -> str:
-        """For a place that has only one line."""
-        return self.text
+        """As much of the text as fits on one line."""
+        heading = self._heading(with_stop=False)
+        options = [self.text]
+        if self.finding:
+            options.append(f"{heading}: {self.finding.text}")
+        if self.code == "given-up":
+            options.append(f"{heading}: {self._score()}.")
+        if self.finding:
+            options.append(f"{heading}: {self.finding.cause}.")
+            options.append(f"{heading}: {self.finding.gist}; try {self.finding.remedy.text}.")
+            options.append(f"{heading}: {self.finding.gist}.")
+        options.append(f"{heading}: {self._score()}.")
+        return next((option for option in options if len(option) <= SHORT), f"{heading}.")
+
+    def _heading(self, with_stop: bool = True) -> str:
+        has_converged = with_stop and self.stop == "converged"
+        match self.code:
+            case "solved":
+                return "Solved and converged" if has_converged else "Solved"
+            case "learned":
+                return "Nearly solved"
+            case "unsolved" | "given-up" if has_converged:
+                return "Converged but not solved"
+            case "unsolved" | "given-up":
+                return "Not solved" if self.stop else "Not solved yet"
+            case "unfitted" if has_converged:
+                return "Converged but not fitted"
+            case "unfitted":
+                return "Not fitted" if self.stop else "Fitting"
+        return self.code.capitalize()
+
+    def _score(self) -> str:
+        match self.evidence:
+            case {"answer": answer}:
+                return given_up(answer)
+            case {"unseen": unseen, "own": own} if self.code != "solved" and unseen >= PASS_MARK:
+                return f"{own:.1%} of its own sequences are right, and it takes {PASS_MARK:.0%}"
+            case {"unseen": unseen, "sequences": count}:
+                needed = "" if self.code == "solved" else f", and it takes {PASS_MARK:.0%}"
+                return f"{unseen:.1%} of {counted(count, 'unseen sequence')} are right{needed}"
+            case {"right": right, "rows": rows, "none_unseen": True}:
+                return f"{right:,} of {rows:,} sequences are right; all are in training, so none is unseen"
+            case {"r2": r2, "test_r2": test_r2}:
+                return f"R² is {short(r2, 3)} on its own rows, but {short(test_r2, 3)} on the test rows"
+            case {"accuracy": accuracy, "test_accuracy": test_accuracy}:
+                return f"{accuracy:.0%} of its own rows are right, but {test_accuracy:.0%} of the test rows"
+            case {"largest_error": error, "r2": r2}:
+                fitted = "" if r2 is None else f"R² is {short(r2, 4)}, and "
+                return f"{fitted}the largest error is {short(error, 3)}"
+            case {"right": right, "rows": rows, "midpoint": midpoint}:
+                where = (
+                    "in the right class" if midpoint is None else f"on the right side of {short(midpoint)}"
+                )
+                if right < rows:
+                    return f"{right:,} of {counted(rows, 'row')} {where}"
+                return f"the row is {where}" if rows == 1 else f"all {rows:,} rows are {where}"
+        return "the numbers overflow"
 
 
 def verdict(now: Snapshot) -> Verdict:
-    """Converged is not solved: the first is about the loss, and the second about the outputs."""
     if now.divergence:
-        return Verdict("bad", "Diverged: the numbers overflow.")
+        return Verdict("diverged", now.stop, {})
+    if now.setup.is_judged_unseen and now.tested and now.setup.test:
+        evidence = {"unseen": now.tested.accuracy, "sequences": len(now.setup.test), "own": now.accuracy}
+        return Verdict("solved" if now.solved else "unsolved", now.stop, evidence)
+    if scores := fit.overfitted_scores(now):
+        names = ("r2", "test_r2") if now.right is None else ("accuracy", "test_accuracy")
+        return Verdict("overfitted", now.stop, dict(zip(names, scores)))
     if now.right is None:
-        lead = {"converged": "Converged", "max-epochs": "Out of epochs"}.get(now.stop or "", "Fitting")
-        return Verdict("open", f"{lead}: the largest error is {short(now.errors.max(), 3)}.")
-    if now.settings.recurrent and now.tested:
-        lead = "Not solved" if now.stop else "Not solved yet"
-        score = f"{now.tested.accuracy:.1%} of unseen sequences are right"
-        if now.solved:
-            return Verdict("good", f"Solved: {score}.")
-        return Verdict("bad" if now.stop else "open", f"{lead}: {score}, and it takes {PASS_MARK:.0%}.")
-    rows, middle = len(now.table), short(now.table.midpoint)
+        evidence = {"largest_error": _largest_error(now), "r2": now.r2}
+        return Verdict("fitted" if fit.is_mended(now) else "unfitted", now.stop, evidence)
+
+    table = now.table
+    midpoint = None if len(table.class_names) > 2 else table.midpoint
+    score: dict[str, Any] = {"right": int(now.right.sum()), "rows": len(table), "midpoint": midpoint}
+    if now.model.steps > 1 and len(table) > 1:
+        score["none_unseen"] = True
     if now.solved:
-        lead = "Solved and converged" if now.stop == "converged" else "Solved"
-        subject = "the row is" if rows == 1 else f"all {rows:,} rows are"
-        return Verdict("good", f"{lead}: {subject} on the right side of {middle}.")
-    lead = {"converged": "Converged but not solved", "max-epochs": "Not solved"}.get(
-        now.stop or "", "Not solved yet"
-    )
-    score = f"{now.right.sum():,} of {counted(rows, 'row')} on the right side of {middle}"
-    return Verdict("bad" if now.stop else "open", f"{lead}: {score}.")
+        return Verdict("solved", now.stop, score)
+    if (answer := fit.constant_answer(now)) is not None:
+        return Verdict("given-up", now.stop, {**score, "answer": answer})
+    return Verdict("learned" if fit.is_mended(now) else "unsolved", now.stop, score)
+
+
+def _largest_error(now: Snapshot) -> float:
+    """In the units of the table's file."""
+    in_units = now.table.encoding.outputs_in_units
+    with quietly():
+        return float(np.nan_to_num(np.abs(now.outputs - in_units(now.table.targets))).max())
 
 
 def diagnosis(now: Snapshot) -> Verdict:
-    """The verdict, with the chief finding as its reason where there is one worth reading."""
-    plain = verdict(now)
-    for code, text in findings(now):
-        if code != "still-learning" or now.stop:
-            return Verdict(
-                "open" if code == "still-learning" else "bad", f"{plain.text.partition(':')[0]}: {text}"
-            )
-    return plain
+    """The verdict, with the main finding as its reason. Being slow is no reason until the run stops."""
+    found = findings(now) if now.stop else causes(now)
+    return replace(verdict(now), finding=found[0] if found else None)

@@ -1,0 +1,90 @@
+"""Causes that only a recurrent network has."""
+
+from functools import lru_cache
+from typing import Any
+
+from gatelab.analysis.findings import progress
+from gatelab.analysis.findings.advice import advised
+from gatelab.analysis.findings.finding import Finding
+from gatelab.analysis.through_time.unrolled import Unrolled
+from gatelab.data.sequences import PASS_MARK
+from gatelab.lab.sequence_settings import GATED_DEFAULTS
+from gatelab.lab.snapshot import Snapshot
+from gatelab.lab.timeline import Segment, Timeline
+from gatelab.nn.cells import CELLS
+
+PLAIN_REACH = 25  # the time steps that a plain cell learns to bridge, from a good start
+FAIR_TRY = 25  # half the effort of a default run
+
+
+def _log10_left(now: Snapshot) -> float:
+    """How much of the gradient gets back to time 0, on the first sequence."""
+    return max(Unrolled(now).left[0].log10, -1e9)
+
+
+@lru_cache(maxsize=4)  # the app asks again for every frame
+def _log10_left_at_start(first: Segment) -> float:
+    return _log10_left(Snapshot(Timeline((first,)), first.start))
+
+
+def steady_start(now: Snapshot) -> dict[str, Any]:
+    """A Whh that neither shrinks nor stretches the gradient."""
+    radius = {} if now.settings.radius is None else {"radius": 1}
+    return {"whh": "orthogonal", **radius, "clip": now.settings.clip or 1}
+
+
+def gates(now: Snapshot) -> dict[str, Any]:
+    """A cell that can keep its state, with the training that such a cell needs."""
+    changes: dict[str, Any] = {"forget_bias": None} if _is_gated(now) else {"cell": "gru"}
+    following = now.settings.but(**changes)
+    return changes | {
+        name: value for name, value in GATED_DEFAULTS.items() if getattr(following, name) != value
+    }
+
+
+def _lasting_memory(now: Snapshot) -> dict[str, Any]:
+    if now.model.steps > PLAIN_REACH or _is_gated(now):
+        return gates(now) | {"radius": None}
+    return steady_start(now) | {"optimizer": "adam"}
+
+
+def _is_gated(now: Snapshot) -> bool:
+    return CELLS[now.settings.cell].gated
+
+
+def exploding(now: Snapshot) -> Finding | None:
+    # After an overflow, only the start has numbers to look at.
+    log10_left = _log10_left_at_start(now.timeline.segments[0]) if now.divergence else _log10_left(now)
+    if not log10_left > 1.5:
+        return None
+    evidence = {"log10_left": log10_left, "steps": now.model.steps}
+    return Finding("exploding", evidence, advised(now, **_lasting_memory(now)))
+
+
+def vanishing(now: Snapshot) -> Finding | None:
+    """Some shrinking is usual, and only slows training. This is too much for it to find the pattern."""
+    if now.tested and (now.tested.accuracy or 0) > 0.75:
+        return None
+    # A run that has had little time may be merely slow, so there it takes stronger evidence.
+    too_little = -5 if progress.effort(now) >= FAIR_TRY else -6.5
+    log10_left = _log10_left(now)
+    at_start = log10_left > too_little
+    if at_start:
+        log10_left = _log10_left_at_start(now.timeline.segments[0])
+    if not log10_left <= too_little:
+        return None
+    evidence = {"log10_left": log10_left, "steps": now.model.steps, "at_start": at_start}
+    return Finding("vanishing", evidence, advised(now, **_lasting_memory(now)))
+
+
+def memorised(now: Snapshot) -> Finding | None:
+    if now.accuracy is None or now.tested is None or now.tested.accuracy is None or now.settings.fresh:
+        return None
+    # A few sequences can all be right by luck, before anything is learned.
+    if now.accuracy < PASS_MARK or now.errors.mean() > 0.25:
+        return None
+    evidence = {"score": now.accuracy, "test_score": now.tested.accuracy}
+    if now.model.steps > PLAIN_REACH or _is_gated(now):
+        return Finding("memorised", evidence, advised(now, **gates(now)))
+    sequences = max(now.settings.defaults.sequences, 4 * now.settings.sequences)
+    return Finding("memorised", evidence, advised(now, sequences=min(sequences, 100_000)))
