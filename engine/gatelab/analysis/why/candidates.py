@@ -1,0 +1,111 @@
+"""The remedies worth trying, from the likeliest and least to the most drastic. None changes the task."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from gatelab.analysis.findings import Finding, Remedy, fit
+from gatelab.analysis.findings.advice import (
+    advised,
+    ample_network,
+    has_poor_start,
+    larger_network,
+    new_start,
+    rounded_down,
+    usual_lr,
+    usual_output,
+    with_its_lr,
+)
+from gatelab.analysis.findings.in_time import gates, steady_start
+from gatelab.lab.snapshot import Snapshot
+
+Changes = dict[str, Any]
+
+
+def unchanged(now: Snapshot) -> Remedy:
+    """Other starts alone. It tells bad luck from a bad set-up, and is what the rest must beat."""
+    return Remedy({"weights": None} if now.settings.weights else {"seed": None})
+
+
+def together(found: Sequence[Finding]) -> Remedy:
+    """All the findings' advice at once. Where two disagree, the main cause wins."""
+    changes: dict[str, Any] = {}
+    for finding in found:
+        for name, value in finding.remedy.changes.items():
+            changes.setdefault(name, value)
+    if len(changes) > 1:
+        changes.pop("seed", None)
+    return Remedy(changes, thaw=any(finding.remedy.thaw for finding in found))
+
+
+def advice(found: Sequence[Finding]) -> list[Remedy]:
+    return [finding.remedy for finding in found[:1]] + [together(found)]
+
+
+def one_change(now: Snapshot) -> Iterator[Remedy]:
+    """What one would try by hand."""
+    usual = usual_lr(now.setup)
+    yield with_its_lr(now, optimizer="adam")
+    for changes in _ALTERNATIVES[now.settings.family](now):
+        yield with_its_lr(now, **changes)
+    for factor in (1, 3.4, 1 / 3):
+        yield Remedy({"lr": rounded_down(factor * usual)})
+
+
+def _layered_alternatives(now: Snapshot) -> Iterator[Changes]:
+    settings = now.settings
+    if fit.overfitted_scores(now):
+        yield from ({"l2": l2} for l2 in (0.003, 0.01, 0.03))
+        yield {"maxit": max(1, now.epoch // 10)}
+    if has_poor_start(now.setup) or settings.weights:
+        yield new_start(now)
+    if settings.nnum:
+        yield {"activation": "tanh"}
+    if len(settings.nnum) > 2:
+        yield {"nnum": (max(settings.nnum),)}
+    else:
+        yield {"nnum": tuple(2 * size for size in settings.nnum) or ample_network(now)["nnum"]}
+
+
+def _recurrent_alternatives(now: Snapshot) -> Iterator[Changes]:
+    yield steady_start(now)
+    yield {"clip": 1}
+
+
+def many_changes(now: Snapshot, found: Sequence[Finding]) -> Iterator[Remedy]:
+    """The advice with more and more added, for a run that has several things wrong."""
+    changes = {name: value for name, value in together(found).changes.items() if name not in ("lr", "seed")}
+    changes |= {"optimizer": "adam", "batch": None}
+    if not fit.overfitted_scores(now):
+        changes |= {"l1": 0, "l2": 0}
+    changes["thaw"] = not now.rates.all()
+    for addition in _ADDITIONS[now.settings.family](now):
+        changes |= addition
+        yield advised(now, **changes)
+    changes["maxit"] = 3 * max(now.settings.maxit, changes.get("maxit", 0))
+    yield advised(now, **changes)
+
+
+def _layered_additions(now: Snapshot) -> Iterator[Changes]:
+    start = new_start(now) if has_poor_start(now.setup) or now.settings.weights else {}
+    output = {"output_activation": usual_output(now)} if now.settings.output_activation else {}
+    yield start | output
+    yield ample_network(now) | {"activation": "tanh"}
+    yield larger_network(now)
+
+
+def _recurrent_additions(now: Snapshot) -> Iterator[Changes]:
+    yield steady_start(now) | {"activation": "tanh"}
+    yield gates(now) | {"whh": now.settings.defaults.whh}
+    yield {"nnum": (max(16, *now.settings.nnum),)}
+
+
+_ALTERNATIVES = {"layered": _layered_alternatives, "recurrent": _recurrent_alternatives}
+_ADDITIONS = {"layered": _layered_additions, "recurrent": _recurrent_additions}
+
+
+def trimmed(remedy: Remedy) -> Iterator[Remedy]:
+    """The remedy without each of its parts in turn."""
+    if remedy.thaw:
+        yield Remedy(remedy.changes)
+    for left_out in remedy.changes:
+        yield Remedy({name: value for name, value in remedy.changes.items() if name != left_out}, remedy.thaw)

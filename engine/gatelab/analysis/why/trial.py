@@ -1,0 +1,143 @@
+"""One remedy, and how its starts ended."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from gatelab.analysis.findings import Remedy, fit
+from gatelab.lab.builder import build
+from gatelab.lab.changes import Change, Changeable, Configure, Replace
+from gatelab.lab.flags import freeze_flags, setting_flags
+from gatelab.lab.setup import Setup
+from gatelab.lab.snapshot import Snapshot
+from gatelab.lab.sweep import Sweep
+from gatelab.lab.sweep_cell import Cell
+from gatelab.lab.timeline import beginning
+from gatelab.text.numerals import short
+
+RELIABLE = 0.9  # the share of starts that a remedy must mend to end the search
+SLICE = 0.002  # seconds of work between yields
+
+
+class _Remedied(Replace):
+    def for_rival(self) -> Change:
+        """The sides of a race share their rows and their length."""
+        return Configure({"scale": self.setup.settings.scale, "maxit": self.setup.settings.maxit})
+
+
+class Trial:
+    def __init__(self, now: Snapshot, remedy: Remedy, runs: int) -> None:
+        # Every trial takes the same seeds, from the run's own on.
+        setup = remedy.setup(now, now.setup.seed)
+        # Flags can freeze a parameter, but only a weights file can give it any other rate.
+        rates = np.where(remedy.rates(now, setup) == 0, 0.0, setup.rates())
+        # Another shape of network has no place for the weights that were frozen.
+        self.remedy = replace(remedy, thaw=True) if rates.all() and not now.rates.all() else remedy
+        self.cell = Cell(setup, rates, ends={})
+        is_always_alike = setup.settings.weights and not (setup.settings.shuffle or setup.is_judged_unseen)
+        self.runs = 1 if is_always_alike else runs
+        self.mended_seeds: list[int] = []
+        self.score = 0.0  # the median accuracy, or R², on the test rows if there are any
+
+    def __repr__(self) -> str:
+        return f"<Trial: {self.text}>"
+
+    @cached_property
+    def args(self) -> list[str]:
+        """The flags that give this trial to `gatelab train`, all but the seed."""
+        setup = self.cell.setup
+        frozen_by_flags = np.where(setup.rates() == 0, 1.0, self.cell.rates)
+        return setting_flags(setup.settings, leave_out=("seed",)) + freeze_flags(
+            setup.model.layout, frozen_by_flags
+        )
+
+    @property
+    def seconds(self) -> float:
+        """About how long it takes. Small networks run side by side almost for free."""
+        setup = self.cell.setup
+        one_run = setup.settings.maxit * setup.epoch_microseconds / 1e6
+        return one_run * min(self.runs, 2 + self.runs * setup.activity / 1500)
+
+    def work(self) -> Iterator[None]:
+        """Train every start, and then judge how each ended. Yields often."""
+        sweep = Sweep.of_cells([self.cell], (), self.runs)
+        while not sweep.run(SLICE):
+            yield
+        assert self.cell.ends is not None
+        scores = []
+        for result in sorted(self.cell.results):
+            params = self.cell.ends.pop(result.seed)
+            # A recurrent network's sequences follow its seed.
+            setup = self._setup_for(result.seed) if self.cell.setup.is_judged_unseen else self.cell.setup
+            end = Snapshot(*beginning(setup, params, self.cell.rates))
+            if fit.is_mended(end) and result.stop != "diverged":
+                self.mended_seeds.append(result.seed)
+            scores.append(fit.score(end))
+            yield
+        self.score = float(np.median(np.nan_to_num(scores, nan=-np.inf)))
+
+    def _setup_for(self, seed: int) -> Setup:
+        return build(self.cell.setup.settings.but(seed=seed))
+
+    @property
+    def mended(self) -> int:
+        """How many runs ended with no need of advice. On a gate, those are the solved ones."""
+        return len(self.mended_seeds)
+
+    @property
+    def solved(self) -> int:
+        """How many runs `train` calls solved. A quantity is never solved, so there it is those fitted."""
+        return self.mended if self.cell.results[0].solved is None else self.cell.solved
+
+    @property
+    def is_reliable(self) -> bool:
+        return self.mended >= RELIABLE * self.runs
+
+    @property
+    def has_every_row_to_solve(self) -> bool:
+        """False where some rows may stay wrong, so that a score says more."""
+        table = self.cell.setup.table
+        return self.cell.setup.is_judged_unseen or (bool(table.classes) and not fit.is_sample(table))
+
+    @property
+    def outcome(self) -> str:
+        """Such as `solves 20 of 20`."""
+        if self.has_every_row_to_solve:
+            return f"solves {self.mended} of {self.runs}"
+        return f"{'learns' if self.cell.setup.table.classes else 'fits'} {self.mended} of {self.runs}"
+
+    @property
+    def typical(self) -> str:
+        """How the median run did."""
+        if self.has_every_row_to_solve:
+            epochs = self.cell.epochs_to_solve
+            return "" if epochs is None or not self.mended else f"by epoch {epochs:,.0f}"
+        tested = "test " if self.cell.setup.test else ""
+        if self.cell.setup.table.classes:
+            return f"{self.score:.0%} of {tested}rows"
+        return f"{tested}R² {short(self.score, 3)}" if self.score > -10 else ""
+
+    @property
+    def text(self) -> str:
+        return f"{self.remedy.text} {self.outcome}"
+
+    def apply(self, lab: Changeable) -> Snapshot:
+        """Start `lab` again with this remedy, from the first seed that it mended. One undo takes it back."""
+        seed = self.mended_seeds[0] if self.mended_seeds else self.cell.setup.seed
+        return lab.apply(
+            _Remedied(self._setup_for(seed), self.cell.rates, f"the change to {self.remedy.text}")
+        )
+
+    def as_json(self) -> dict[str, object]:
+        return {
+            "text": self.text,
+            "remedy": self.remedy.as_json(),
+            "args": self.args,
+            "runs": self.runs,
+            "solved": self.solved,
+            "mended": self.mended,
+            "score": self.score,
+            "epochs_to_solve": self.cell.epochs_to_solve,
+        }

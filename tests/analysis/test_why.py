@@ -1,0 +1,94 @@
+import pytest
+
+import gatelab
+from broken import BROKEN, STUCK, has_learned
+from gatelab import Experiment, InputError, Race, Why
+from gatelab.lab.row_settings import ROWS
+
+TASK = [name for name in (*ROWS, "length", "sequence") if name != "scale"]
+
+
+@pytest.mark.parametrize("name", BROKEN)
+def test_the_best_trial_mends_most_fresh_seeds_and_keeps_the_task(name):
+    (lab,) = BROKEN[name].failures(1, first_seed=21)
+    search = gatelab.why(lab, runs=4)
+    for trial in search.trials:
+        settings = trial.cell.setup.settings
+        assert [settings.text(name) for name in TASK] == [lab.settings.text(name) for name in TASK]
+    mended = 0
+    for seed in (501, 502, 503):
+        fresh = search.best.cell.open(seed)
+        fresh.run()
+        mended += has_learned(fresh.snapshot)
+    assert mended >= 2
+
+
+def test_the_counts_are_those_of_single_runs():
+    search = gatelab.why(nnum=2, seed=1, maxit=1500)
+    solved = 0
+    for seed in range(1, 21):
+        lab = Experiment(nnum=2, seed=seed, maxit=1500)
+        lab.run()
+        solved += lab.snapshot.solved
+    assert 0 < solved < 18 and (search.unchanged.solved, search.unchanged.runs) == (solved, 20)
+    counts = [trial.solved for trial in search.trials]
+    assert counts == sorted(counts, reverse=True) and search.best.remedy.changes == {"nnum": (4,)}
+
+
+def test_a_healthy_run_needs_nothing():
+    search = gatelab.why(seed=1, maxit=1500)
+    assert search.findings == [] and search.text == "Nothing is wrong: a new start solves 20 of 20."
+
+
+def test_the_least_change_wins():
+    assert gatelab.why(l2=0.1, seed=1).text == "The best remedy: no L2 penalty solves 20 of 20."
+
+
+def test_two_faults_are_mended_together():
+    search = gatelab.why(nnum=0, lr=1000, seed=1, maxit=1500)
+    assert search.best.remedy.changes == {"lr": 1, "nnum": (4,)} and search.best.solved == 20
+
+
+def test_given_weights_start_every_run_alike_so_they_run_once():
+    search = gatelab.why(weights=STUCK, maxit=2000, seed=1)
+    runs = {bool(trial.cell.setup.settings.weights): trial.runs for trial in search.trials}
+    assert runs == {True: 1, False: 20}
+
+
+def test_it_says_when_nothing_helps(tmp_path):
+    (tmp_path / "clash.csv").write_text("a,b,y\n0,0,0\n0,0.5,1\n0.5,0,1\n0.5,0.5,0\n0.5,0.5,1\n")
+    search = gatelab.why(data="clash.csv", seed=1, maxit=2000)
+    assert search.best is None and search.text == "No setting helps; try correcting one."
+
+
+def test_it_leaves_the_experiment_alone_and_can_be_stopped():
+    lab = Experiment(l2=0.1, seed=1)
+    before = lab.step(5)
+    search = Why(lab)
+    while not search.trials:
+        assert not search.run(seconds=0)
+    search.stop()
+    assert not search.run() and len(search.trials) == 1
+    assert search.text == "Stopped before anything had helped."
+    assert lab.snapshot is before
+
+
+@pytest.mark.parametrize("racing", [False, True])
+def test_applying_a_trial_is_one_step_of_undo(racing):
+    lab = Experiment(l2=0.1, lr=0.001, seed=1, maxit=1500)
+    lab = Race.against(lab, nnum=3) if racing else lab
+    lab.set_rate("biases", 0)
+    before = lab.step(7)
+    gatelab.why(lab, runs=4).best.apply(lab)
+    assert lab.epoch == 0
+    lab.run()
+    assert lab.snapshot.solved
+    assert lab.undo().startswith("the change to ")
+    assert lab.settings == before.settings and (lab.snapshot.params == before.params).all()
+
+
+def test_bad_arguments():
+    with pytest.raises(InputError, match="runs"):
+        gatelab.why(runs=0)
+    with pytest.raises(InputError, match="not both"):
+        gatelab.why(Experiment(), lr=3)

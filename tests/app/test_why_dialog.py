@@ -1,0 +1,39 @@
+import asyncio
+
+
+async def test_enter_applies_the_best_trial_and_u_takes_it_back(opened):
+    async with opened(l2=0.1, maxit=1500) as user:
+        await user.press("n", "n", "y")
+        await user.until("The best remedy: no L2 penalty solves 20 of 20")
+        assert "The penalty has pulled the weights to 0." in user.prose
+        await user.press("enter")
+        assert (user.now.epoch, user.now.settings.l2) == (0, 0)
+        assert "Started again with no L2 penalty" in user.text
+        await user.press("u")
+        assert (user.now.epoch, user.now.settings.l2) == (2, 0.1)
+
+
+async def test_another_trial_can_be_picked_by_key_or_mouse(opened):
+    async with opened(l2=0.1, maxit=1500) as user:
+        await user.press("y")
+        await user.until("The best remedy")
+        await user.press("down")
+        assert "Enter restarts with no L2 penalty" not in user.text
+        await user.click(" tanh")
+        await user.press("enter")
+        assert (user.now.settings.text("activation"), user.now.settings.l2) == ("tanh", 0.1)
+
+
+async def test_a_long_search_shows_progress_and_can_be_stopped(opened):
+    async with opened(dataset="spiral", maxit=1_000_000) as user:
+        before = user.now
+        await user.press("y")
+        await user.until("Training it as it is.*Space stops")
+        await user.press("enter")
+        assert "No trial has finished yet." in user.text
+        await user.press("space")
+        assert "Stopped. Space goes on." in user.text
+        await user.press("escape")
+        await asyncio.sleep(0.05)
+        assert user.now is before
+        assert not [worker for worker in user.app.workers if worker.name == "why" and worker.is_running]

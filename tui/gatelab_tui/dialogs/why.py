@@ -1,0 +1,152 @@
+"""The search for a remedy, as it goes: the cause above, and the finished trials below, the best first."""
+
+import asyncio
+from collections.abc import Callable
+from time import monotonic
+
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.widgets import Label
+
+from gatelab import InputError, verdict
+from gatelab.analysis.why.search import Why
+from gatelab.analysis.why.trial import Trial
+from gatelab_tui.dialogs.dialog import Dialog
+from gatelab_tui.drawing.canvas import Canvas, Line, left, span
+from gatelab_tui.drawing.palette import BAD, CURSOR, DIM, GOOD, PLAIN
+from gatelab_tui.state.player import SLICE
+
+ROWS = 8
+BAR = 10
+BETWEEN_FRAMES = 0.25  # seconds, which a slow link can keep up with
+
+
+class TrialList(Canvas):
+    DEFAULT_CSS = f"TrialList {{ height: {ROWS + 1}; }}"
+
+    def __init__(self, search: Why) -> None:
+        super().__init__()
+        self._search = search
+        self._picked: Trial | None = None  # until the user picks one, the cursor stays on the best
+        self._shown: list[Trial] = []
+
+    @property
+    def chosen(self) -> Trial | None:
+        """Of those on the screen, since a better one may have come since it was drawn."""
+        return self._picked or next(iter(self._shown), None)
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        trials = self._search.trials
+        at = trials.index(self._picked) if self._picked else 0
+        first = max(0, at - ROWS + 1)
+        self._shown = trials[first : first + ROWS]
+        counts = [f"{trial.mended} of {trial.runs}" for trial in self._shown]
+        count_width = max(map(len, counts), default=0)
+        typical_width = max((len(trial.typical) for trial in self._shown), default=0)
+        room = max(10, width - BAR - count_width - typical_width - 4)
+
+        more = len(trials) - first - len(self._shown)
+        heading = left(" Tried" + (f" ({more} more ↓)" if more else ""), room) + " Starts that it mends"
+        lines = [[span(heading, DIM)]]
+        for trial, count in zip(self._shown, counts):
+            filled = round(BAR * trial.mended / trial.runs)
+            mood = GOOD if trial.is_reliable else PLAIN if trial.mended else BAD
+            line = [
+                span(left(f" {trial.remedy.text}", room), CURSOR if trial is self.chosen else PLAIN),
+                span(" " + "━" * filled, mood),
+                span("·" * (BAR - filled), DIM),
+                span(f" {count:>{count_width}}", mood),
+                span(f"  {trial.typical}", DIM),
+            ]
+            lines.append(line)
+        return lines
+
+    def move(self, step: int) -> None:
+        trials = self._search.trials
+        if self.chosen:
+            self._picked = trials[(trials.index(self.chosen) + step) % len(trials)]
+
+    async def on_click(self, event: events.Click) -> None:
+        if 0 < event.y <= len(self._shown):
+            self._picked = self._shown[event.y - 1]
+            await self.screen.run_action("submit" if event.chain > 1 else "move(0)")
+
+
+class WhyDialog(Dialog):
+    DEFAULT_CSS = "WhyDialog #cause { height: 3; width: 1fr; }"
+    BINDINGS = [
+        Binding("up", "move(-1)", "Up", priority=True),
+        Binding("down", "move(1)", "Down", priority=True),
+        Binding("space", "pause", "Stop or go on"),
+        Binding("y,q", "dismiss", "Close"),
+    ]
+
+    def __init__(self, search: Why, apply: Callable[[Trial], None]) -> None:
+        super().__init__("Why")
+        self._search = search
+        self._apply = apply
+        self._cause = Label(markup=False, id="cause")
+        self._list = TrialList(search)
+        self._going = asyncio.Event()
+        self._going.set()
+        self._texts = ("", "")
+
+    def body(self) -> ComposeResult:
+        yield self._cause
+        yield self._list
+
+    def on_mount(self) -> None:
+        self._show()
+        self.run_worker(self._work(), name="why")  # which Textual cancels when the dialog closes
+
+    async def _work(self) -> None:
+        next_frame = monotonic()
+        while await self._going.wait() and not self._search.run(SLICE):
+            if monotonic() > next_frame:
+                next_frame = monotonic() + BETWEEN_FRAMES
+                self._show()
+            await asyncio.sleep(0.001)
+        self._show()
+
+    def _show(self) -> None:
+        """A label is sent whole, so it is updated only when its text changes."""
+        self._list.redraw()
+        cause = self._cause_text()
+        note = self._note_text()
+        if cause != self._texts[0]:
+            self._cause.update(cause)
+        if note != self._texts[1]:
+            self.say(note)
+        self._texts = (cause, note)
+
+    def _cause_text(self) -> str:
+        search = self._search
+        if search.findings:
+            return " ".join(f"{finding.cause}." for finding in search.findings[:2])
+        return f"At epoch {search.end.epoch:,}: {verdict(search.end).text}" if search.end.stop else ""
+
+    def _note_text(self) -> str:
+        search = self._search
+        if not search.is_done:
+            state = f"{search.progress}. Space stops." if self._going.is_set() else "Stopped. Space goes on."
+        else:
+            state = search.text
+        chosen = self._list.chosen
+        return f"{state}\nEnter restarts with {chosen.remedy.text}." if chosen else state
+
+    def action_move(self, step: int) -> None:
+        self._list.move(step)
+        self._show()
+
+    def action_pause(self) -> None:
+        if self._going.is_set():
+            self._going.clear()
+        else:
+            self._going.set()
+        self._show()
+
+    def submit(self) -> None:
+        if self._list.chosen is None:
+            raise InputError("No trial has finished yet.")
+        self._apply(self._list.chosen)
