@@ -75,12 +75,11 @@ class FilePicker(Dialog):
     FilePicker #preview { text-wrap: nowrap; text-overflow: clip; }
     """
 
-    def __init__(self, open_file: Callable[[Path, Any], None], settings: Settings | None = None) -> None:
+    def __init__(self, open_file: Callable[[Path, dict[str, Any]], None], settings: Settings) -> None:
         """`open_file` gets the path and, for a table, its settings."""
         super().__init__("Open")
         self._open = open_file
-        self._settings = settings or DEFAULTS
-        self._is_old = settings is None
+        self._settings = settings
         self._path = Field("", "type a path, or pick below")
         self._list = OptionList(compact=True)
         self._list.can_focus = False
@@ -246,9 +245,6 @@ class FilePicker(Dialog):
         chosen = self._chosen
         path = Path(chosen.name) if isinstance(chosen, Sheet) else chosen
         is_table = isinstance(chosen, Sheet) or kind_of(chosen) == "table"
-        if self._is_old:
-            self._open(path, None)
-            return
         self._open(path, {"data": self._sheet(chosen), **self._typed()} if is_table else {})
 
 

@@ -1,0 +1,71 @@
+from pathlib import Path
+
+import pytest
+
+TREES = "id,length,soil,kind,age\n" + "".join(
+    f"{3 * k + n},{10 * k + n},{soil},{kind},{7 * k + n}\n"
+    for k, kind in enumerate(["ash", "elm", "oak"])
+    for n, soil in enumerate(["clay", "sand", "clay"])
+)
+
+
+@pytest.fixture(autouse=True)
+def _trees():
+    Path("trees.csv").write_text(TREES)
+
+
+async def test_the_preview_shows_and_changes_what_is_read(opened):
+    async with opened() as user:
+        await user.press("o", *"tre")
+        assert "1 id left out" in user.prose and "soil input: 2 words" in user.prose
+        assert "the target is age, a number, standardised" in user.prose
+        await user.press("tab", *"kin")
+        assert "there is no column 'kin'" in user.prose
+        await user.press("enter", "d")
+        assert "kind target: 3 classes" in user.prose and "ash, elm and oak" in user.prose
+        await user.press("down", "down", *"age", "enter")
+        assert user.now.table.input_names == ("length", "soil=clay", "soil=sand")
+        assert user.now.table.class_names == ("ash", "elm", "oak")
+
+
+async def test_the_open_table_can_be_changed_after_its_file_has_gone(opened):
+    async with opened(data="trees.csv", target="kind") as user:
+        Path("trees.csv").unlink()
+        await user.press("o")
+        assert "The open table" in user.text and "kind target" in user.prose
+        await user.press(*["tab"] * 4, *"0.67", "enter")
+        assert (len(user.now.table), len(user.now.setup.test)) == (6, 3)
+        await user.press("u")
+        assert len(user.now.table) == 9
+
+
+async def test_a_large_table_is_previewed_whole_in_the_background(opened):
+    Path("large.csv").write_text("a,y\n" + "0.5,ash\n" * 9000 + "1.5,elm\n" * 9000)
+    async with opened() as user:
+        await user.press("o", *"lar")
+        await user.until("18,000 rows; the target is y, with the classes ash and elm")
+        await user.press("enter")
+        assert len(user.now.table) == 18_000
+
+
+async def test_names_are_never_markup(opened):
+    Path("odd.csv").write_text("[b]a[/],[/x],y\n1,[red],0\n2,[/],1\n")
+    async with opened() as user:
+        await user.press("o", *"odd")
+        assert "[b]a[/]" in user.text and "[/x]" in user.text
+        await user.press("enter", "Y")
+        assert "Predict" in user.text and "[b]a[/]" in user.text and "[red]" in user.text
+
+
+async def test_typing_a_row_to_predict(opened):
+    async with opened(data="trees.csv", target="kind", drop="age") as user:
+        await user.press("e", *"500", "enter")
+        await user.until("epoch 500 +paused")
+        await user.press("Y")
+        assert "class ash" in user.prose
+        await user.press(*"21")
+        assert "class oak, with P(oak) = 0.9" in user.prose
+        await user.press("x")
+        assert "length: '21x' is not a number" in user.prose
+        await user.press("backspace", "down", "right", "enter")
+        assert "For 21 and sand: class oak" in user.prose and user.now.epoch == 500
