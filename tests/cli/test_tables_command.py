@@ -56,7 +56,7 @@ def test_one_linear_unit_finds_least_squares_in_the_files_own_units(cli):
 def test_the_report_speaks_the_files_words(cli):
     text = cli("train", "--data", "trees.csv", "--target", 1, "--seed", 1, "--maxit", 600).stdout
     assert "the target is kind" in text and ["elm", "0", "6", "0"] in map(str.split, text.splitlines())
-    assert "(picked, as 1 would overshoot)" in cli("train", "--data", "houses.csv", "--maxit", 1).stdout
+    assert "(picked, as 1 might overshoot)" in cli("train", "--data", "houses.csv", "--maxit", 1).stdout
 
 
 @pytest.mark.parametrize(
@@ -131,12 +131,12 @@ def test_python():
 
 
 @pytest.mark.parametrize("more", [{}, {"nnum": 0}, {"nnum": 40}, {"reduction": "sum"}, {"loss": "mse"}])
-def test_the_picked_rate_never_overshoots_and_1_would(more):
+def test_the_picked_rate_never_overshoots(more):
     def losses(**given):
         return Experiment(data="houses.csv", seed=3, **more | given).step(100).curve.high
 
     assert (np.diff(losses()) <= 1e-15).all()
-    assert more == {"nnum": 0} or (np.diff(losses(lr=1)) > 0).any()
+    assert more in ({}, {"nnum": 0}) or (np.diff(losses(lr=1)) > 0).any()
 
 
 def test_a_rate_is_picked_until_one_is_given():

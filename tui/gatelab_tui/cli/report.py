@@ -25,7 +25,7 @@ def report(initial: Snapshot, now: Snapshot) -> Iterator[str]:
     yield f"\nStarting weights and biases: {labels.start(settings)}\n"
     yield from _weights(initial)
     is_picked = settings.lr == settings.own_lr != DEFAULTS.lr
-    yield f"Learning rate:   {exact(settings.lr)}" + (" (picked, as 1 would overshoot)" if is_picked else "")
+    yield f"Learning rate:   {exact(settings.lr)}" + (" (picked, as 1 might overshoot)" if is_picked else "")
     for name in ("optimizer", "momentum", "l1", "l2", "reduction", "batch", "shuffle"):
         if settings.text(name) != DEFAULTS.text(name):
             yield f"{settings.about(name).label + ':':17}{settings.text(name)}"
