@@ -12,6 +12,7 @@ from gatelab.data.gates import column_of
 from gatelab.graph.arrays import Array, frozen
 from gatelab.lab.about import Effect
 from gatelab.lab.builder import build
+from gatelab.lab.recurrent_rivals import SEQUENCES
 from gatelab.lab.row_settings import ROWS
 from gatelab.lab.settings import DEFAULTS, Settings
 from gatelab.lab.setup import Setup, new_seed
@@ -80,7 +81,13 @@ class Configure(Change):
         setup = self.built(settings)
         effect = max(settings.about(name).effect for name in changed)
         if effect == Effect.LIVE:
-            moment = _branch(now, setup, now.params, now.rates)
+            # A gated cell's starting biases depend on the length, so an untouched start follows it.
+            follows = (
+                "length" in changed
+                and now.epoch == 0
+                and (now.params == now.setup.start(now.setup.seed)).all()
+            )
+            moment = _branch(now, setup, setup.start(setup.seed) if follows else now.params, now.rates)
         elif effect == Effect.RESTART and setup.model.layout.shapes == now.layout.shapes:
             moment = beginning(setup, now.timeline.start.params, now.rates)
         else:
@@ -99,7 +106,9 @@ class Configure(Change):
         return build(replace(settings, weights=None))  # new rows or features need another shape
 
     def for_rival(self) -> Change:
-        return Configure({name: value for name, value in self.changes.items() if name in (*ROWS, "maxit")})
+        return Configure(
+            {name: value for name, value in self.changes.items() if name in (*ROWS, *SEQUENCES, "maxit")}
+        )
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from gatelab.data import choices, sequences
+from gatelab.data import choices
 from gatelab.data.clouds import DATASETS
 from gatelab.data.gates import GATES, gate_table
 from gatelab.data.readers import as_sheet
@@ -18,21 +18,8 @@ TABLE = (*COLUMNS, "task", "scale", "missing", "split", "test")  # and these say
 CLOUD = ("dataset", "size", "noise", "split", "data_seed")
 ROWS = tuple(dict.fromkeys(("gate", "data", *TABLE, *CLOUD)))
 
-# A recurrent network has a task and a target too, with other meanings.
+# A recurrent network has a task and a target too, with the meanings in RECURRENT_ABOUT.
 SEQUENCE_DEFAULTS: dict[str, Any] = {"task": "recall", "target": 1.0}
-SEQUENCE_ABOUT: dict[str, dict[str, Any]] = {
-    "task": {
-        "help": "Recall the first symbol of a ±1 sequence, or give the parity of them all.",
-        "read": Choice(sequences.TASKS),
-        "replaces": ("sequence",),
-    },
-    "target": {
-        "help": "That sequence's target.",
-        "read": Number(0, 1),
-        "effect": Effect.LIVE,
-        "metavar": "X",
-    },
-}
 
 
 def _rows(source: Any) -> Sheet | Table:

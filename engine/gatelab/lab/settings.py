@@ -12,7 +12,7 @@ from gatelab.data.table import Table
 from gatelab.lab.about import BOTH, About, Effect, Family, setting
 from gatelab.lab.row_settings import CLOUD as CLOUD
 from gatelab.lab.row_settings import ROWS as ROWS
-from gatelab.lab.row_settings import SEQUENCE_ABOUT, SEQUENCE_DEFAULTS, RowSettings
+from gatelab.lab.row_settings import SEQUENCE_DEFAULTS, RowSettings
 from gatelab.lab.sequence_settings import RECURRENT_ABOUT, RECURRENT_DEFAULTS
 from gatelab.lab.weights import Weights
 from gatelab.lab.weights_reader import as_weights
@@ -218,9 +218,11 @@ class Settings(RowSettings):
             read["lim"] = None
         if read.get("lim") and read.get("init"):
             raise InputError("choose limits or a named start, not both", "lim")
-        read |= self._implied_by(read) | self.following_from(read)
+        read |= self._implied_by(read)
+        read |= self.following_from(read)
         replaced = [other for name in read if read[name] is not None for other in self.about(name).replaces]
-        changed = replace(self, **{name: getattr(self.defaults, name) for name in replaced} | read)
+        values = {name: getattr(self.defaults, name) for name in replaced} | read
+        changed = replace(self, given=self.given.union(changes), **values)
         if "lr" in read or self.lr != self.own_lr:
             return replace(changed, own_lr=None, wants_lr=False)
         bears_on_lr = any(self.about(name).effect > Effect.LIVE or name in _BEAR_ON_LR for name in read)
@@ -269,7 +271,7 @@ ABOUT: dict[str, About] = {
 DEFAULTS = Settings()
 RECURRENT = Settings(family="recurrent", own_lr=None, **SEQUENCE_DEFAULTS | RECURRENT_DEFAULTS)
 FAMILY_DEFAULTS = {defaults.family: defaults for defaults in (DEFAULTS, RECURRENT)}
-_OTHERWISE = {"lr": {"help": "The learning rate η."}} | SEQUENCE_ABOUT | RECURRENT_ABOUT
+_OTHERWISE = {"lr": {"help": "The learning rate η."}} | RECURRENT_ABOUT
 _FAMILY_ABOUT = {
     "layered": ABOUT,
     "recurrent": ABOUT | {name: replace(ABOUT[name], **other) for name, other in _OTHERWISE.items()},

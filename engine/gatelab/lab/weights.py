@@ -46,6 +46,7 @@ class Weights:
     family: Family = "layered"
     activations: tuple[str | None, ...] = ()  # those that the file names, ending with the output's
     cell: str | None = None
+    task: str | None = None
     encoding: Encoding | None = None  # of the rows that they were trained on
     features: tuple[str, ...] = ()
 
@@ -70,6 +71,7 @@ class Weights:
             "activation": activation,
             "output_activation": output,
             "cell": self.cell,
+            "task": self.task,
             "features": self.features,
         }
         return {name: value for name, value in named.items() if value}

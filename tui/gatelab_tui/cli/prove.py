@@ -14,6 +14,9 @@ from gatelab_tui.cli.options import experiment, json_option, print_json, setting
 @json_option
 def prove(as_json: bool, **settings: Any) -> None:
     """Decide whether one line can separate the rows."""
+    if settings["data"] and not (settings["scale"] or settings["features"]):
+        # Scaling cannot change the answer, and without it the line is in the file's own units.
+        settings["scale"] = "none"
     setup = experiment(settings).snapshot.setup
     if not as_json:
         click.echo("\n".join(proof(setup)))

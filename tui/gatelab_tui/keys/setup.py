@@ -14,6 +14,10 @@ def configure(screen: BaseScreen, changes: dict[str, Any]) -> None:
     if now.epoch < before.epoch:
         screen.services.player.pause()
         screen.notice = "Restarted with the new settings. u takes it back."
+    unasked = [name for name in now.settings.following_the_cell if name not in changes]
+    if followed := [name for name in unasked if now.settings.text(name) != before.settings.text(name)]:
+        values = ", ".join(f"{name} {now.settings.text(name)}" for name in followed)
+        screen.notice = f"Gates come with {values}. s changes them."
     screen.changed()
 
 
@@ -53,12 +57,12 @@ LAYERED_KEYS = _keys(
     ),
 )
 RECURRENT_KEYS = _keys(
-    start=("whh", "radius", "seed", "weights"),
+    start=("whh", "radius", "forget_bias", "seed", "weights"),
     settings=(
         "lr",
         "clip",
-        "task",
         "cell",
+        "task",
         "length",
         "nnum",
         "activation",

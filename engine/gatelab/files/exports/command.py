@@ -56,13 +56,14 @@ def _is_needed(settings: Settings, name: str) -> bool:
         return False
     might_be_picked = name == "lr" and bool(settings.data or (settings.dataset and settings.own_lr is None))
     is_encoders = name == "nnum" and settings.dataset == ENCODER
-    return might_be_picked or is_encoders or settings.text(name) != settings.defaults.text(name)
+    follows_another = might_be_picked or is_encoders or name in settings.following_the_cell
+    return follows_another or settings.text(name) != settings.defaults.text(name)
 
 
 def _flag_words(settings: Settings, name: str) -> list[str]:
     text = settings.text(name)
     if isinstance(getattr(settings, name), bool):
-        return [flag(name)]
+        return [flag(name if getattr(settings, name) else f"no_{name}")]
     return [flag(name), *map(shlex.quote, text.split() if name == "lim" else [text])]
 
 
