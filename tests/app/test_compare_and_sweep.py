@@ -9,11 +9,13 @@ async def test_one_layer_loses_on_xor_and_wins_on_and(opened, size):
     async with opened(size, speed=inf, maxit=900) as user:
         await user.press("3", "space")
         await user.until("epoch 900 +paused")
-        assert user.text.count("0.50000") == 4 and "0.6931" in user.text and "more" not in user.text
-        assert re.search(r"A .*No line separates 00 and 11 from 01 and 10.*\n B Solved", user.text)
+        assert "It has given up" in user.text and "0.693" in user.text and "more" not in user.text
+        await user.press("v")
+        assert user.text.count("0.500 =") == 4
+        assert re.search(r"A .*(No line separates 00 and 11 from 01 and 10|given up).*\n B Solved", user.text)
         await user.press("P")
         assert "Both cannot hold" in user.text
-        await user.press("enter", "a", "space")
+        await user.press("escape", "a", "space")
         await user.until(r"(?s)epoch 900 +paused.*A Solved.*B Solved")
 
 
@@ -30,10 +32,10 @@ async def test_editing_either_side_and_undoing(opened):
 async def test_typing_a_gate_flipping_a_target_and_slicing(opened):
     async with opened() as user:
         await user.press("g", *"a xor b or c", "enter")
-        assert "Y(a, b), c=0" in user.text
-        await user.press("tab", "tab", "down", "t", "tab", "down")
+        assert "c = 0" in user.text
+        await user.press("tab", "tab", "down", "t", "shift+tab", "down", "tab")
         assert user.now.table.targets.ravel().tolist() == [0, 0, 1, 1, 1, 1, 0, 1]
-        assert "Y(a, c), b=0" in user.text
+        assert "b = 0" in user.text
 
 
 async def test_a_sweep_fills_in_stops_and_opens_a_run(opened):

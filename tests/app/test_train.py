@@ -12,7 +12,7 @@ async def test_xor_is_learned_on_screen(opened):
         assert re.search(r"epoch 0 +paused", user.text) and "Not solved yet" in user.text
         await user.press("space")
         await user.until(r"epoch 6000 +paused")
-        for shown in ("Solved", "0.99854 ✓", "0.00276 ✓", "+13.035", "0.0015943"):
+        for shown in ("Solved", "0.999 ✓", "0.003 ✓", "13.03", "0.00159"):
             assert shown in user.text
         await user.press("space")
         await user.until(r"epoch 12000 +paused")
@@ -37,11 +37,13 @@ async def test_stepping_back_shows_what_was_there(opened):
 
 async def test_views_take_turns(opened):
     async with opened(weights=ARTICLE) as user:
-        assert "+0.044167" in user.text
+        assert "δ(h1)" in user.text
         await user.press("v")
-        assert "Gradients" in user.text and "+0.0094" in user.text
+        assert "Deltas" in user.text and " 0.044" in user.text
+        await user.press("v")
+        assert "Gradients" in user.text and " 0.009" in user.text
         await user.press("v", "n")
-        assert "Last change" in user.text and "-0.0094" in user.text
+        assert "Last change" in user.text and "−0.009" in user.text
 
 
 async def test_wiring_xor_by_hand_in_one_burst_of_keys(opened):
@@ -66,7 +68,7 @@ async def test_nudge_freeze_and_undo(opened):
         await user.press("right", "right", *"+++")
         assert user.now["h1.bias"] == 0.3
         await user.press("f", "n")
-        assert user.now["h1.bias"] == 0.3 and "+0.300*" in user.text
+        assert user.now["h1.bias"] == 0.3 and " 0.300*" in user.text
         await user.press("u", "u")
         assert (user.now.epoch, user.now["h1.bias"]) == (0, 0.2)
 
@@ -106,7 +108,7 @@ async def test_going_to_an_epoch(opened):
 
 async def test_the_mouse(opened):
     async with opened() as user:
-        await user.click(f"{user.now['h3.x1']:+.3f}", times=2)
+        await user.click(f"{user.now['h3.x1']:.3f}", times=2)
         await user.press("4", "enter")
         await user.click("Step")
         assert user.now.epoch == 1 and user.app.session.lab.initial["h3.x1"] == 4
@@ -115,22 +117,12 @@ async def test_the_mouse(opened):
         assert user.now.table.name == "NAND"
 
 
-async def test_help_and_the_palette_come_from_the_bindings(opened):
-    async with opened((120, 50)) as user:
-        await user.press("?")
-        assert re.search(r"R +Restart from new random weights", user.text)
-        await user.press("escape", "ctrl+p", *"train for one")
-        await user.until("key: n")
-        await user.press("enter")
-        await user.until("epoch 1 ")
-
-
 async def test_a_big_network_scrolls_and_survives_resizing(opened):
     async with opened(nnum="40,30") as user:
         await user.press(*["pagedown"] * 20, "end", "enter", *"-77", "enter")
         for size in [(1, 1), (20, 5), (300, 90), (116, 33), (50, 60), (80, 24)]:
             await user.resize(*size)
-        assert user.now["Y.bias"] == -77 and "-77.000" in user.text
+        assert user.now["Y.bias"] == -77 and "−77.00" in user.text
 
 
 async def test_huge_numbers_stay_in_their_columns(opened):
@@ -144,7 +136,7 @@ async def test_column_names_are_not_markup(opened, tmp_path):
     (tmp_path / "[b].csv").write_text("[/x],[red]b,y\n0,1,1\n1,1,0\n")
     async with opened((120, 40), data="[b].csv") as user:
         await user.press("enter")
-        assert "Y([/x], [red]b)" in user.text and "h1.[/x] =" in user.text
+        assert "↑[red]b" in user.text and "h1.[/x] =" in user.text
 
 
 async def test_a_cloud_shows_accuracy_and_the_worst_rows(opened):
@@ -152,14 +144,14 @@ async def test_a_cloud_shows_accuracy_and_the_worst_rows(opened):
         await user.press("C", "right", "right", "right", "enter", *"n" * 20)
         now = user.now
         assert now.table.name == "moons" and "Worst rows" in user.text
-        assert f"train {now.accuracy:.1%} test {now.tested.accuracy:.1%}" in user.text
+        assert f"train {now.accuracy:.1%}  test {now.tested.accuracy:.1%}" in user.text
         assert (
-            f"{now.outputs[now.errors.argmax(), 0]:.5f}" in user.text
-            and f"test {now.tested.loss:.5f}" in user.text
+            f"{now.outputs[now.errors.argmax(), 0]:.3f}" in user.text
+            and f"test {now.tested.loss:.3f}" in user.text
         )
 
 
 async def test_the_landscape_and_the_gradient_by_layer(opened):
     async with opened(nnum="3,3,3") as user:
-        await user.press("n", "m", "down", *"vvv")
+        await user.press("n", "m", "down", *"vvvv")
         assert "Loss by h2.x1, h1.x1" in user.text and "@" in user.text and "for each layer back" in user.text

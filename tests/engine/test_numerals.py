@@ -67,5 +67,5 @@ def test_a_number_alone_keeps_its_size():
 
 
 def test_a_vanishing_number_looks_small():
-    assert [size_bar(value, 2) for value in (-2, 1, 0.1, 1e-9, 0, inf, nan)] == list("▇▄▁  ▇ ")
+    assert [size_bar(value, 2) for value in (-2, 1, 0.1, 1e-9, 0, inf, nan)] == list("⢸⢰⢀  ⢸ ")
     assert size_bar(0, 0) == " "

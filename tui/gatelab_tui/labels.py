@@ -1,18 +1,18 @@
 """Words that the app and the command line share."""
 
+from collections.abc import Collection
 from math import ceil, floor, isnan
 
 import numpy as np
 
 from gatelab import Settings, Snapshot
+from gatelab.analysis.pictures.comparing import setting_name
 from gatelab.analysis.surface import Plane
-from gatelab.lab.settings import ABOUT, DEFAULTS
+from gatelab.lab.settings import DEFAULTS
 from gatelab.lab.sweep import Sweep
 from gatelab.lab.sweep_cell import Cell
 from gatelab.nn.starts import STARTS
-from gatelab.text.numerals import exact, fitted, short
-
-_SHORT = {"lr": "η", "nnum": "hidden"}
+from gatelab.text.numerals import exact, numeral, short
 
 
 def cell(value: float) -> str:
@@ -46,38 +46,43 @@ def corners(plane: Plane) -> list[str]:
 def setup(now: Snapshot) -> str:
     """Such as `XOR · 2-4-1 sigmoid · η 1 · seed 7`."""
     settings = now.settings
-    origin = settings.weights.name if settings.weights else f"seed {settings.seed}"
-    if not settings.weights and (settings.lim or settings.init != DEFAULTS.init):
-        origin += f" · U({', '.join(map(short, settings.lim))})" if settings.lim else f" · {settings.init}"
     name = now.table.name if len(now.table.name) <= 24 else "…" + now.table.name[-23:]
-    if settings.recurrent:
-        name = f"{name}, length {settings.length}" if now.setup.test else f"length {settings.length}"
-        origin += f" · clip {short(settings.clip)}" * bool(settings.clip)
-    optimizer = f"{settings.optimizer} " * bool(now.setup.optimizer.memory)
-    origin += "".join(
-        f" · {name.upper()} {settings.text(name)}" for name in ("l1", "l2") if getattr(settings, name)
-    )
-    return f"{name} · {now.model} · {optimizer}η {short(settings.lr, 6)} · {origin}"
+    if "length" in settings.names:
+        name = f"length {settings.length}" if settings.sequence else f"{name}, length {settings.length}"
+    origin = [settings.weights.name if settings.weights else f"seed {settings.seed}"]
+    if not settings.weights and (settings.lim or settings.init != DEFAULTS.init):
+        origin.append(f"U({', '.join(map(short, settings.lim))})" if settings.lim else settings.init)
+    penalties = [f"{name.upper()} {settings.text(name)}" for name in ("l1", "l2") if getattr(settings, name)]
+    return " · ".join([name, str(now.model), recipe(settings), *origin, *penalties])
 
 
-def contrast(now: Snapshot, other: Snapshot) -> str:
-    """A network, and the settings in which it differs from another."""
-    shown = ("nnum", "activation", "output_activation", "weights")
-    different = [
-        name for name in ABOUT if name not in shown and now.settings.text(name) != other.settings.text(name)
-    ]
-    parts = [f"{_SHORT.get(name, name)} {now.settings.text(name) or 'none'}" for name in different]
-    return " · ".join([str(now.model), *(parts or ["no hidden layer"] * (not now.settings.nnum))])
+def recipe(settings: Settings, varied: Collection[str] = ()) -> str:
+    """How a network trains, such as `adam · η 0.01 · clip 1 · fresh`, less what a sweep varies."""
+    parts = {"lr": f"η {short(settings.lr, 6)}"}
+    if settings.optimizer != DEFAULTS.optimizer:
+        parts = {"optimizer": settings.optimizer} | parts
+    if settings.clip:
+        parts["clip"] = f"clip {short(settings.clip)}"
+    if settings.fresh and not settings.sequence:
+        parts["fresh"] = "fresh"
+    if settings.forget_bias is not None:
+        parts["forget_bias"] = f"forget bias {settings.text('forget_bias')}"
+    return " · ".join(text for name, text in parts.items() if name in settings.names and name not in varied)
+
+
+def is_judged(cell: Cell) -> bool:
+    """Does each run end solved or not? A table of numbers is only fitted more or less well."""
+    return bool(cell.setup.table.classes or cell.setup.is_judged_unseen)
 
 
 def sweep_headings(sweep: Sweep) -> list[str]:
-    varied = [_SHORT.get(name, name) for name in sweep.varied]
+    varied = [setting_name(name) for name in sweep.varied]
     rest = ["unseen right"] if sweep.cells[0].setup.test else ["centre 0", "centre 1"]
     return [*varied, "runs", "solved", "95% range", "median at", *rest]
 
 
 def sweep_row(sweep: Sweep, cell: Cell) -> list[str]:
-    count, judged = len(cell.results), bool(cell.results and cell.setup.table.classes)
+    count, judged = len(cell.results), bool(cell.results and is_judged(cell))
     row = [*(cell.setup.settings.text(name) for name in sweep.varied), str(count)]
     row += [_percent(cell.solved, count), _range(cell)] if judged else ["-", "-"]
     row.append("-" if cell.epochs_to_solve is None else f"{cell.epochs_to_solve:.0f}")
@@ -89,7 +94,7 @@ def sweep_row(sweep: Sweep, cell: Cell) -> list[str]:
 def sweep_sentence(cell: Cell) -> str:
     if not cell.results:
         return ""
-    if not cell.setup.table.classes:
+    if not is_judged(cell):
         return (
             f"Real targets: the median loss is {short(float(np.median([run.loss for run in cell.results])))}."
         )
@@ -119,6 +124,6 @@ def _range(cell: Cell) -> str:
 def unseen(now: Snapshot) -> str:
     tested = now.tested
     assert tested
-    if now.settings.recurrent:
+    if now.setup.is_judged_unseen:
         return f"unseen {tested.accuracy:6.1%}" + " ✓" * bool(now.solved)
-    return f"test {fitted(tested.loss, 7, 5, sign='')}"
+    return f"test {numeral(tested.loss)}"

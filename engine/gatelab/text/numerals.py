@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 DIGITS = 4  # as in 10.15, 1.010 and 0.566
-MOST_DIGITS = 16
+MOST_DIGITS = 15
 MINUS = "−"
 
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
-_BARS = "▁▂▃▄▅▆▇"
+_BARS = "⢀⢠⢰⢸"  # thin, and set off from the number that they follow
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The base of every busy widget: it draws lines, and sends only those that changed."""
 
+from collections.abc import Sequence
 from itertools import accumulate
 from typing import Protocol, cast
 
@@ -26,6 +27,27 @@ def span(text: str, style: Style = PLAIN) -> Segment:
 
 def clipped(text: str, width: int) -> str:
     return text if cell_len(text) <= width else set_cell_size(text, max(width - 1, 0)) + "…"[:width]
+
+
+def shortened(names: Sequence[str], width: int) -> list[str]:
+    """Names cut to a width in a way that keeps them apart: at the end, at the start, or in the middle."""
+    for head in (width - 1, 0, *range(1, width - 1)):
+        cut = [_cut(name, head, width - 1 - head) for name in names]
+        if len(set(cut)) == len(set(names)):
+            return cut
+    return [clipped(name, width - len(str(place))) + str(place) for place, name in enumerate(names, 1)]
+
+
+def _cut(name: str, head: int, tail: int) -> str:
+    if cell_len(name) <= head + 1 + tail:
+        return name
+    return set_cell_size(name, head) + "…" + set_cell_size(name[::-1], tail)[::-1]
+
+
+def bar(share: float, width: int) -> str:
+    """A bar from the left, in eighths of a character, padded to `width`."""
+    eighths = round(8 * width * min(share, 1)) if share > 0 else 0
+    return ("█" * (eighths // 8) + " ▏▎▍▌▋▊▉"[eighths % 8].strip()).ljust(width)
 
 
 def left(text: str, width: int) -> str:

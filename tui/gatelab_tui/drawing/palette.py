@@ -66,6 +66,9 @@ class Palette:
             0 if size < small else 1 if size < large else 2
         ]
 
+    def faint(self, high: bool) -> Style:
+        return (self.positive if high else self.negative)[0]
+
     def side(self, high: bool) -> Style:
         return (self.positive if high else self.negative)[1]
 
@@ -85,11 +88,6 @@ class Palette:
     def over(self, cell: Segment, glyph: str, colour: str = "color(16)") -> Segment:
         """A sign that lets the map's colour show around it."""
         return Segment(glyph, _on(colour, cell.style.bgcolor) if self.fills and cell.style else BOLD)
-
-    def point(self, cell: Segment, high: bool, tested: bool = False) -> Segment:
-        if not self.fills:
-            return Segment("+" if high else "-", self.side(high))
-        return self.over(cell, "°" if tested else "•", "color(17)" if high else "color(88)")
 
 
 @cache

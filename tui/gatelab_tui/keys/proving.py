@@ -12,4 +12,16 @@ def prove(screen: BaseScreen) -> None:
     screen.app.push_screen(TextDialog(f"Is {now.table.name} separable?", lines))
 
 
-KEYS = (Key("P", "Proof", "Prove whether one line can separate the rows", prove),)
+def show_beside_picture(screen: BaseScreen) -> None:
+    screen.viewpoint.proof = not screen.viewpoint.proof
+    screen.viewpoint.zoom = None
+    screen.viewpoint.landscape = False
+    screen.rearrange()
+
+
+_TOOLTIP = "Prove whether one line can separate the rows"
+
+KEYS = (Key("P", "Proof", _TOOLTIP, prove),)
+
+# For a screen that has a picture to mark the proof's rows on, and a panel for its words.
+PICTURE_KEYS = (Key("P", "Proof", _TOOLTIP, show_beside_picture),)

@@ -1,6 +1,8 @@
 """The selected parameter, to enough digits to check a calculation."""
 
-from gatelab.text.numerals import fitted
+from math import isfinite
+
+from gatelab.text.numerals import MINUS, exact, numeral
 from gatelab_tui.drawing.canvas import Line, clipped, span
 from gatelab_tui.drawing.palette import DIM
 from gatelab_tui.panels.panel import Panel
@@ -8,21 +10,34 @@ from gatelab_tui.panels.panel import Panel
 
 class Inspector(Panel):
     def draw(self, width: int, height: int) -> list[Line]:
-        now, index, place = self.view.now, self.view.parameter, self.view.place
-        self.entitle(clipped(f"Selected {now.layout.name(index)}", width - 3))
-        layer, unit = now.trace.layers[place.block], now.layout.blocks[place.block].units[place.unit]
+        view = self.view
+        now = view.now
+        layer = now.trace.layers[view.place.block]
+        unit = now.layout.blocks[view.place.block].units[view.place.unit]
+        row = now.table.label(view.row)
+        self.entitle(clipped(f"Selected {now.layout.name(view.parameter)}", width - 3))
         numbers = {
-            "value": now.params[index],
-            "gradient": now.gradient[index],
-            "change": now.change[index],
-            "rate": now.rates[index],
-            f"Z {unit}": layer.Z[place.unit, self.view.row],
-            f"Y {unit}": layer.Y[place.unit, self.view.row],
-            f"δ {unit}": layer.delta[place.unit, self.view.row],
+            "value": now.params[view.parameter],
+            "gradient": now.gradient[view.parameter],
+            "change": now.change[view.parameter],
+            "rate": now.rates[view.parameter],
+            f"Z({unit}) on {row}": layer.Z[view.place.unit, view.row],
+            f"{unit} on {row}": layer.Y[view.place.unit, view.row],
+            f"δ({unit}) on {row}": layer.delta[view.place.unit, view.row],
         }
-        room = max(7, min(width - 10, 18))
-        lines = [
-            [span(f"{name:9}", DIM), span(fitted(value, room, room - 4), self.palette.signed(value, 0, 1e9))]
+        label = max(map(len, numbers)) + 1
+        return [
+            [
+                span(name.ljust(label), DIM),
+                span(_in_full(value, width - label), self.palette.signed(value, 0, 1e9)),
+            ]
             for name, value in numbers.items()
         ]
-        return [*lines[:4], [span(f"on row {now.table.label(self.view.row)}:", DIM)], *lines[4:]]
+
+
+def _in_full(value: float, room: int) -> str:
+    """Every digit, or as many as there is room for."""
+    sign = MINUS if value < 0 else " "
+    options = [exact(abs(value))] if isfinite(value) else []
+    options += [numeral(abs(value), digits) for digits in range(16, 1, -1)]
+    return sign + next((text for text in options if len(text) < room), options[-1])

@@ -1,8 +1,16 @@
 """The weights, their gradients and last changes, and the deltas."""
 
+from gatelab.analysis.pictures.answers import has_given_up
 from gatelab.graph.arrays import Array
+from gatelab.nn.layout import Layout
+from gatelab.text.numerals import Notation
 from gatelab_tui.panels.grid import Grid, GridCell, Section
 from gatelab_tui.panels.panel import Select
+
+
+def grid_height(layout: Layout) -> int:
+    """The lines that a number for each parameter takes, with the headings and the frame."""
+    return len(layout.units) + len(layout.blocks) + 2
 
 
 class ParameterGrid(Grid):
@@ -28,16 +36,22 @@ class ParameterGrid(Grid):
 
 
 class WeightGrid(ParameterGrid):
-    heading, sizes, whole_digits, figures = "Weights", (1.0, 4.0), 2, 1
+    heading = "Weights"
+    sizes = (1.0, 4.0)
     shows_cursor = True  # the editing keys act on it, whichever panel has the focus
 
     def values(self) -> Array:
         view = self.view
         return view.update.before if view.update else view.now.params
 
+    def notation(self, values: list[float]) -> Notation:
+        """Weights that training has shrunk to nothing are shown as nothing, and not magnified."""
+        is_tiny = max(map(abs, values), default=0) < 1e-3 and not has_given_up(self.view.now)
+        return Notation.of(values, self.view.digits, scale=0 if is_tiny else 0.1)
+
     def mark(self, cell: GridCell) -> str:
         rate = self.view.now.rates[self.index(cell)]
-        return " " if rate == 1 else "*" if rate == 0 else "~"
+        return "" if rate == 1 else "*" if rate == 0 else "~"
 
     def legend(self) -> str:
         rates = self.view.now.rates
@@ -46,14 +60,14 @@ class WeightGrid(ParameterGrid):
 
 
 class GradientGrid(ParameterGrid):
-    heading, short_name = "Gradients ∂C/∂W", "gradients"
+    heading = "Gradients ∂C/∂W"
 
     def values(self) -> Array:
         return self.view.now.gradient
 
 
 class ChangeGrid(ParameterGrid):
-    heading, short_name = "Last change ΔW", "last change"
+    heading = "Last change ΔW"
 
     def values(self) -> Array:
         return self.view.now.change
@@ -62,7 +76,7 @@ class ChangeGrid(ParameterGrid):
 class DeltaGrid(Grid):
     """A line for each unit and a column for each row of the table."""
 
-    heading, short_name = "Deltas δ, by row", "deltas"
+    heading = "Deltas δ, by row"
 
     def sections(self) -> list[Section]:
         now = self.view.now

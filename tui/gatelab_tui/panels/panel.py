@@ -2,14 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Protocol, cast
 
 from textual.content import Content
 from textual.geometry import Region, Size
 from textual.message import Message
 from textual.widget import Widget
 
+from gatelab.text.numerals import MOST_DIGITS
 from gatelab_tui.drawing.canvas import Canvas
 from gatelab_tui.state.view import View
+from gatelab_tui.state.viewpoint import Viewpoint
 
 
 @dataclass
@@ -25,6 +28,15 @@ class Select(Message):
 class Framed(Canvas):
     _titles = ("", "")
     tip = ""  # a hint from the screen, shown after any subtitle
+
+    @property
+    def digits(self) -> int:
+        """For a panel that has no view to read them from."""
+        return max(1, min(cast(_Looking, self.screen).viewpoint.digits, MOST_DIGITS))
+
+    def allow_focus(self) -> bool:
+        """A panel that has the whole screen takes the keys, even if it has no use for them."""
+        return self.can_focus or (isinstance(self.parent, PanelArea) and self.parent.zoomed_panel is self)
 
     def entitle(self, title: str, subtitle: str = "") -> None:
         """Setting a title repaints the whole panel, so it is done only on a change."""
@@ -56,16 +68,32 @@ class Panel(Framed):
 Plan = dict[Framed, Region]
 
 
+class _Looking(Protocol):
+    viewpoint: Viewpoint
+
+
 class PanelArea(Widget):
     """Places panels by a plan made for the room there is, and hides those that the plan leaves out."""
 
     def __init__(self, plan: Callable[[Region], Plan], *panels: Framed) -> None:
         super().__init__(*panels)
-        self.panels, self._plan = panels, plan
+        self.panels = panels
         self.placed: Plan = {}
+        self.zoomable: list[Framed] = []  # the plan's panels, in its order, without its bars
+        self._plan = plan
+
+    @property
+    def zoomed_panel(self) -> Framed | None:
+        zoom = cast(_Looking, self.screen).viewpoint.zoom
+        return self.zoomable[zoom % len(self.zoomable)] if zoom is not None and self.zoomable else None
 
     def place(self, room: Size) -> None:
-        plan = self._plan(Region(0, 0, max(room.width, 40), max(room.height, 10)))
+        whole = Region(0, 0, max(room.width, 40), max(room.height, 10))
+        plan = self._plan(whole)
+        bars = {panel: region for panel, region in plan.items() if region == Region(0, 0, whole.width, 1)}
+        self.zoomable = [panel for panel in plan if panel not in bars]
+        if panel := self.zoomed_panel:
+            plan = bars | {panel: rows(whole, len(bars))[1]}
         if plan == self.placed:
             return
         self.placed = plan
@@ -75,6 +103,11 @@ class PanelArea(Widget):
                 panel.styles.offset = region.offset
                 panel.styles.width, panel.styles.height = region.size
                 panel.set_class(region.height < 3, "bare")
+
+
+def is_roomy(room: Region) -> bool:
+    """Is this the room of a terminal of about 120×40, or more?"""
+    return room.width >= 116 and room.height >= 28
 
 
 def columns(region: Region, *widths: int) -> list[Region]:

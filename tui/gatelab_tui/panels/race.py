@@ -1,58 +1,79 @@
-"""What only the Compare screen shows: each side's heading, both losses on one plot, and the proof."""
+"""What only the Compare screen shows: both sides' losses on one plot, and their outputs in one table."""
 
 from collections.abc import Callable
 
-from gatelab import Race, proof
-from gatelab.analysis.perceptron import cycle_lines
-from gatelab.text.numerals import short
-from gatelab_tui import labels
-from gatelab_tui.drawing.canvas import Line, clipped, span
-from gatelab_tui.drawing.palette import BOLD, CURSOR, DIM
+import numpy as np
+
+from gatelab import Race
+from gatelab.text.numerals import numeral
+from gatelab_tui.drawing.canvas import Line, span
+from gatelab_tui.drawing.columns import mark_columns, output_columns, tabulated, target_column, words
+from gatelab_tui.drawing.palette import BOLD
 from gatelab_tui.drawing.plot import PlotPen
+from gatelab_tui.panels.cursor import CursorPanel, more, window
 from gatelab_tui.panels.loss_curve import log_series, loss_plot
-from gatelab_tui.panels.panel import Framed
-from gatelab_tui.panels.scrolling_text import ScrollingText
-from gatelab_tui.panels.status_bars import wrapped
+from gatelab_tui.panels.panel import Panel, Select
+from gatelab_tui.panels.scores import score_line
+from gatelab_tui.state.view import View
 
 
-class SideHeading(Framed):
-    def __init__(self, source: Callable[[], Race], side: int) -> None:
-        super().__init__()
-        self._source, self._side = source, side
-
-    def draw(self, width: int, height: int) -> list[Line]:
-        race = self._source()
-        mine, other = race.sides[self._side].snapshot, race.sides[1 - self._side].snapshot
-        letter = span(f" {'AB'[self._side]} ", CURSOR if race.active == self._side else BOLD)
-        return [
-            [
-                letter,
-                span(
-                    " " + clipped(labels.contrast(mine, other), width - 5),
-                    BOLD if race.active == self._side else DIM,
-                ),
-            ]
-        ]
-
-
-class RaceLosses(Framed):
-    def __init__(self, source: Callable[[], Race]) -> None:
-        super().__init__()
-        self._source = source
+class RaceLosses(Panel):
+    def __init__(self, source: Callable[[], View], race: Callable[[], Race]) -> None:
+        super().__init__(source)
+        self._race = race
 
     def draw(self, width: int, height: int) -> list[Line]:
-        race, key, series = self._source(), [], []
-        self.entitle("Loss", "log scale, by epochs")
+        race = self._race()
+        digits = self.digits
+        keys = []
+        series = []
         for letter, lab in zip("AB", race.sides):
             pen = PlotPen.of(self.palette, letter == "B")
-            key += [pen.key(letter), span(f"{short(lab.snapshot.loss):9}", BOLD)]
+            keys.append([pen.key(letter), span(numeral(lab.snapshot.loss, digits).ljust(digits + 5), BOLD)])
             series.append(log_series(lab.snapshot.curve, width, pen))
-        return [key, *loss_plot(series, race.epoch, width - 1, height - 1)]
+        self.entitle("Loss", "log scale, by epochs" * (height > 6))
+        if height > 6:
+            return [keys[0] + keys[1], *loss_plot(series, race.epoch, width - 1, height - 1)]
+        # A low panel has no line to spare, so the numbers go beside the plot.
+        plot = loss_plot(series, race.epoch, width - digits - 6, height)
+        if not plot:
+            return keys
+        beside = [[span(" "), part] for key in keys for part in key]
+        return [line + side for line, side in zip(plot, [*beside, [], []])]
 
 
-class Proof(ScrollingText):
-    def content(self, width: int) -> tuple[str, list[Line]]:
-        now = self.view.now
-        paragraphs = [*proof(now.setup), *cycle_lines(now)]
-        lines = [[span(line)] for text in paragraphs for line in wrapped(self.app.console, text, width, 99)]
-        return clipped(f"Is {now.table.name} separable?", width - 2), lines
+class RaceOutputs(CursorPanel):
+    _down = range(0)
+
+    def __init__(self, source: Callable[[], View], race: Callable[[], Race]) -> None:
+        super().__init__(source)
+        self._race = race
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        view = self.view
+        table = view.now.table
+        sides = [lab.snapshot for lab in self._race().sides]
+        scores = [
+            [span(f"{letter}  ", BOLD), *score_line(now)]
+            for letter, now in zip("AB", sides)
+            if table.is_cloud
+        ]
+        self._top = len(scores) + 1
+        self._down = window(self._down.start, view.row, height - self._top, len(table))
+        rows = np.array(self._down)
+        columns = [
+            words("row", [table.label(row) for row in self._down]),
+            target_column(view.now, rows, view.output, view.digits, "target"),
+        ]
+        for letter, now in zip("AB", sides):
+            outputs = output_columns(now, rows, view.output, view.digits, letter)
+            columns += [words("", [" "] * len(rows)), outputs[0], *mark_columns(now, rows)]
+        self.entitle("Outputs", more(range(0), 0, self._down, len(table)))
+        return [*scores, *tabulated(columns, view.row - self._down.start if self.has_focus else None)]
+
+    def action_move(self, dx: int, dy: int) -> None:
+        self.post_message(Select(self, row=max(0, min(self.view.row + dy, len(self.view.now.table) - 1))))
+
+    def point(self, x: int, y: int, twice: bool) -> None:
+        if 0 <= y - self._top < len(self._down):
+            self.post_message(Select(self, row=self._down[y - self._top]))

@@ -1,117 +1,145 @@
-"""The truth table: each row's inputs, targets and outputs, and whether it is right.
+"""The truth table: each row's inputs, target and output, and what the selected unit makes of it.
 
-For a cloud of points it gives the accuracy and the worst rows.
+For a cloud of points it gives the score and the worst rows.
 """
 
-from typing import NamedTuple
-
 import numpy as np
-from rich.cells import cell_len
-from rich.style import Style
 
-from gatelab import Table
+from gatelab.analysis.unit_gates import role
+from gatelab.data.targets import Classes
 from gatelab.graph.arrays import Array, Indices
-from gatelab.text.numerals import fitted, short
-from gatelab_tui import labels
-from gatelab_tui.drawing.canvas import Line, clipped, right, span
-from gatelab_tui.drawing.palette import BAD, BOLD, CURSOR, DIM, GOOD, PLAIN
+from gatelab.text.numerals import Notation, size_bar
+from gatelab_tui.drawing.canvas import Line, bar, clipped
+from gatelab_tui.drawing.columns import (
+    Column,
+    given,
+    mark_columns,
+    output_columns,
+    tabulated,
+    target_column,
+    total_width,
+    words,
+)
 from gatelab_tui.panels.cursor import CursorPanel, more, window
 from gatelab_tui.panels.panel import Select
+from gatelab_tui.panels.scores import score_line
 
-
-class Column(NamedTuple):
-    name: str
-    cells: list[str]
-    style: Style = PLAIN
-
-    @property
-    def width(self) -> int:
-        return max(2, min(cell_len(self.name), 8), *map(len, self.cells)) + 1
-
-
-def _cells(values: Array, table: Table) -> list[str]:
-    """A cloud's points need few digits, and line up on the point."""
-    sizes = np.abs(values)
-    if table.is_cloud and (values != values.round()).any() and 0.1 < sizes.max() < 1000:
-        return [f"{value:.2f}" for value in values]
-    return list(map(labels.cell, values))
+_MOST_COLUMNS = 48  # more than any terminal shows
 
 
 class TruthTable(CursorPanel):
-    _down, _top = range(0), 1
+    _down = range(0)
+    _top = 1
     _back = 0  # columns scrolled from the right, where the outputs are
+    _rows: Indices = np.empty(0, np.int64)
 
     def draw(self, width: int, height: int) -> list[Line]:
-        now, order, scores = self.view.now, self._order(), self._scores()
+        view = self.view
+        table = view.now.table
+        order = self._order()
+        scores = [score_line(view.now)] if table.is_cloud or not table.classes else []
         self._top = len(scores) + 1
-        at = int((order == self.view.row).argmax()) if self.has_focus or not now.table.is_cloud else 0
+        at = int((order == view.row).argmax()) if self.has_focus or not table.is_cloud else 0
         self._down = window(self._down.start, at, height - self._top, len(order))
         self._rows = order[self._down.start : self._down.stop]
-        columns = self._columns(width - 1)
-        across = self._fit(columns, width - 1)
-        title = "Worst rows" if now.table.is_cloud else f"Truth table {now.table.name}"
-        self.entitle(clipped(title, width - 3), more(across, len(columns), self._down, len(order)))
-        shown = columns[across.start : across.stop]
-        spare = width - sum(column.width for column in shown) - 3
-        lines = [
-            *scores,
-            [span("".join(right(column.name, column.width - 1) + " " for column in shown), DIM)],
-        ]
-        for y, row in enumerate(self._rows):
-            cursor = row == self.view.row and self.has_focus
-            line = [span(right(c.cells[y], c.width - 1) + " ", CURSOR if cursor else c.style) for c in shown]
-            if now.right is not None:
-                line.append(span("✓ ", GOOD) if now.right[row] else span("✗ ", BAD))
-            lines.append(line + self._bar(row, spare))
-        return lines
+
+        columns, across, count = self._visible(width + 1)
+        title = "Worst rows" if table.is_cloud else "Truth table"
+        if gate := self._gate():
+            title = f"{title} · {gate}" if len(title + gate) + 6 <= width else gate
+        self.entitle(clipped(title, width - 3), more(across, count, self._down, len(order)))
+        lines = tabulated(columns, at - self._down.start if self.has_focus else None)
+        return [*scores, *lines]
 
     def _order(self) -> Indices:
         now = self.view.now
-        return np.argsort(-now.errors, kind="stable") if now.table.is_cloud else np.arange(len(now.table))
+        return now.table.worst_first(now.Y) if now.table.is_cloud else np.arange(len(now.table))
 
-    def _scores(self) -> list[Line]:
+    def _gate(self) -> str:
         now = self.view.now
-        if not now.table.is_cloud:
-            return []
-        both = {"train": (now.loss, now.accuracy)} | ({"test": now.tested} if now.tested else {})
-        cells = (
-            [span(f"{name} ", DIM), span(f"{short(loss, 2) if share is None else f'{share:.1%}'} ", BOLD)]
-            for name, (loss, share) in both.items()
+        layer, unit = self.view.place[:2]
+        gate = (
+            role(now, layer, unit) if now.table.classes and not isinstance(now.table.kind, Classes) else None
         )
-        return [[part for pair in cells for part in pair]]
+        return f"{now.layout.blocks[layer].units[unit]} {gate}" if gate else ""
 
-    def _columns(self, width: int) -> list[Column]:
-        now, rows = self.view.now, self._rows
-        table = now.table
-        inputs = [
-            Column(name, _cells(cells, table)) for name, cells in zip(table.input_names, table.inputs[rows].T)
-        ]
-        results = []
-        for k, (target, output) in enumerate(zip(table.target_names, now.layout.blocks[-1].units)):
-            results.append(Column(target, _cells(table.targets[rows, k], table), BOLD))
-            results.append(Column(output, [fitted(y, 7, 5, sign="") for y in now.outputs[rows, k]]))
-        if table.is_logic and sum(column.width for column in inputs + results) > width:
+    def _visible(self, width: int) -> tuple[list[Column], range, int]:
+        """The columns that fit, their places among all of them, and how many there are in all."""
+        table = self.view.now.table
+        results = self._results()
+        unit = self._selected_unit()
+        inputs = self._inputs(range(min(len(table.input_names), _MOST_COLUMNS)))
+        if (
+            table.is_logic
+            and len(table.input_names) <= 16
+            and total_width(inputs + results + unit[:1]) > width
+        ):
             bits = ["".join(cells) for cells in zip(*(column.cells for column in inputs))]
-            inputs = [Column(f"{table.input_names[0]}…{table.input_names[-1]}", bits)]
-        return inputs + results
+            inputs = [words("inputs", bits)]
+        if total_width(inputs + results) <= width:
+            while total_width(inputs + results + unit) > width:
+                unit.pop()
+            bars = self._bars(width - total_width(inputs + results + unit) - 2)
+            return inputs + results + bars + unit, range(1), 1
 
-    def _fit(self, columns: list[Column], width: int) -> range:
-        widths = np.array([column.width for column in columns])
-        from_left = max(1, int((widths.cumsum() <= width).sum()))
-        self._back = max(0, min(self._back, len(columns) - from_left))
-        stop = len(columns) - self._back
-        return range(stop - max(1, int((widths[:stop][::-1].cumsum() <= width).sum())), stop)
+        input_count = 1 if len(inputs) == 1 else len(table.input_names)
+        count = input_count + len(results)
+        from_left = int((np.cumsum([column.width for column in inputs + results]) <= width).sum())
+        self._back = max(0, min(self._back, count - max(from_left, 1)))
+        stop = count - self._back
+        if input_count > 1:
+            inputs = self._inputs(
+                range(max(0, min(stop, input_count) - _MOST_COLUMNS), min(stop, input_count))
+            )
+        shown = inputs + results[: max(0, stop - input_count)]
+        while len(shown) > 1 and total_width(shown) > width:
+            shown.pop(0)
+        return shown, range(stop - len(shown), stop), count
 
-    def _bar(self, row: int, width: int) -> Line:
-        table, output = self.view.now.table, self.view.now.outputs.item(row, self.view.output)
-        low, high = table.span
-        if width < 3 or len(table.target_names) > 1 or not (low < high and output == output):
-            return []
-        length = round(width * max(0, min((output - low) / (high - low), 1)))
+    def _inputs(self, places: range) -> list[Column]:
+        table = self.view.now.table
+        codes = table.encoding.input_codes
         return [
-            span("━" * length, self.palette.side(output > table.midpoint)),
-            span("·" * (width - length), DIM),
+            given(table.input_names[k], codes[k].unscaled(table.inputs[self._rows, k]), self.view.digits)
+            for k in places
         ]
+
+    def _results(self) -> list[Column]:
+        now = self.view.now
+        pairs = [("target", "output")]
+        if len(now.table.target_names) > 1 and not isinstance(now.table.kind, Classes):
+            pairs = [(name, "output") for name in now.table.target_names]
+        columns = []
+        for k, (target, output) in enumerate(pairs):
+            columns.append(target_column(now, self._rows, k, self.view.digits, target))
+            columns += output_columns(now, self._rows, k, self.view.digits, output)
+        return columns + mark_columns(now, self._rows)
+
+    def _selected_unit(self) -> list[Column]:
+        """Its output on each row, unless that is the network's own, and its δ."""
+        view = self.view
+        layer, unit = view.place[:2]
+        name = view.now.layout.blocks[layer].units[unit]
+        trace = view.now.trace.layers[layer]
+        columns = [self._sized(f"δ({name})", trace.delta[unit, self._rows], scale=0, signed=True)]
+        if layer < len(view.now.layout.blocks) - 1:
+            columns.insert(0, self._sized(name, trace.Y[unit, self._rows], scale=1, signed=False))
+        return columns
+
+    def _sized(self, name: str, values: Array, scale: float, signed: bool) -> Column:
+        write = Notation.of(values, self.view.digits, scale, signed)
+        cells = [" " * (not signed) + write(value) + size_bar(value, write.largest) for value in values]
+        styles = [self.palette.signed(value, write.largest / 2, np.inf) for value in values]
+        return Column(name, cells, styles, write.factor or " ")
+
+    def _bars(self, width: int) -> list[Column]:
+        table = self.view.now.table
+        low, high = table.span
+        if width < 4 or len(table.target_names) > 1 or not low < high:
+            return []
+        outputs = self.view.now.Y[0, self._rows].tolist()
+        cells = [bar((output - low) / (high - low), min(width, 30)) for output in outputs]
+        return [Column("", cells, [self.palette.faint(output > table.midpoint) for output in outputs])]
 
     def action_move(self, dx: int, dy: int) -> None:
         self._back -= dx

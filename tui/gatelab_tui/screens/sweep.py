@@ -10,7 +10,7 @@ from gatelab.lab.settings import ABOUT
 from gatelab_tui import labels
 from gatelab_tui.base_screen import BaseScreen, own_key
 from gatelab_tui.dialogs.forms import Entry, Form
-from gatelab_tui.keys import files, running
+from gatelab_tui.keys import digits, files, running, zooming
 from gatelab_tui.panels.panel import Framed, Plan, columns, rows
 from gatelab_tui.panels.status_bars import VerdictLine
 from gatelab_tui.panels.sweep import SolvedCurve, SweepCells, SweepRuns
@@ -20,7 +20,7 @@ class SweepScreen(BaseScreen):
     TAB = "Sweep"
     AUTO_FOCUS = "SweepCells"
     FOOTER = ("space", "enter", "s", "r", "m")
-    KEY_GROUPS = (files.OPEN_KEYS, files.SAVE_KEYS)
+    KEY_GROUPS = (zooming.KEYS, digits.KEYS, files.OPEN_KEYS, files.SAVE_KEYS)
     OWN_KEYS = [
         own_key("space", "toggle_run", "Run", "Run the sweep, or stop it"),
         own_key("enter", "open", "Open", "Go to a cell's runs, or open a run on Train"),
@@ -36,7 +36,6 @@ class SweepScreen(BaseScreen):
             False: {"nnum": "2 3 4", "lr": "", "optimizer": "", "runs": "200"},
             True: {"length": " ".join(LENGTHS), "remedies": "on", "runs": "16"},
         }
-        self._sweep: Sweep | None = None
 
     @property
     def _typed(self) -> dict[str, str]:
@@ -45,13 +44,15 @@ class SweepScreen(BaseScreen):
     @property
     def sweep(self) -> Sweep:
         """The experiment's own sizes always fit, where others might pass a limit."""
-        if self._sweep is None:
+        session = self.services.session
+        if session.sweep is None:
             try:
-                self._sweep = self._made(self._typed)
+                session.sweep = self._made(self._typed)
             except InputError:
                 self._typed.update({name: "" for name in self._typed if name in ABOUT})
-                self._sweep = self._made(self._typed)
-        return self._sweep
+                session.sweep = self._made(self._typed)
+        self._recurrent = session.sweep.cells[0].setup.settings.recurrent  # it may have come from a file
+        return session.sweep
 
     def _made(self, typed: dict[str, str]) -> Sweep:
         session = self.services.session
@@ -72,8 +73,16 @@ class SweepScreen(BaseScreen):
             self.action_restart()
 
     def on_screen_resume(self) -> None:
-        if self._sweep and not (self._sweep.finished or self.services.player.running):
-            self._sweep = None
+        if not self.services.player.running and not (self.sweep.finished and self._is_current()):
+            self.services.session.sweep = None
+
+    def _is_current(self) -> bool:
+        """Is the sweep still about the present set-up? Opening a run changes only what it varies."""
+        session = self.services.session
+        swept = self.sweep.cells[0].setup.settings
+        present = (session.recurrent if swept.recurrent else session.lab).settings
+        own = (*self.sweep.varied, "seed", "weights", "sequence", "optimizer")
+        return all(getattr(swept, name) == getattr(present, name) for name in swept.names if name not in own)
 
     def status(self) -> tuple[str, str]:
         setup = self.cells.cell.setup
@@ -112,12 +121,12 @@ class SweepScreen(BaseScreen):
 
     def action_restart(self) -> None:
         self.services.player.pause()
-        self._sweep = None
+        self.services.session.sweep = None
         self.changed()
 
     def action_settings(self) -> None:
         def apply(changes: dict[str, str]) -> None:
-            self._sweep = self._made(self._typed | changes)
+            self.services.session.sweep = self._made(self._typed | changes)
             self._typed.update(changes)
             self.services.player.pause()
             self.action_toggle_run()

@@ -1,117 +1,227 @@
 """The Train screen."""
 
+from dataclasses import replace
+
 from textual.geometry import Region
 
+from gatelab.analysis.pictures.hidden_space import tells_more
 from gatelab_tui.base_screen import BaseScreen, own_key
-from gatelab_tui.keys import checking, editing, files, problem, proving, running, setup, undoing
+from gatelab_tui.keys import (
+    checking,
+    digits,
+    editing,
+    files,
+    moving,
+    predicting,
+    problem,
+    proving,
+    running,
+    setup,
+    undoing,
+    why,
+    zooming,
+)
 from gatelab_tui.panels.diagram import Diagram
 from gatelab_tui.panels.inspector import Inspector
 from gatelab_tui.panels.landscape import LandscapeMap
 from gatelab_tui.panels.layer_gradients import LayerGradients
 from gatelab_tui.panels.loss_curve import LossCurve
-from gatelab_tui.panels.matrices import ChangeGrid, DeltaGrid, GradientGrid, WeightGrid
-from gatelab_tui.panels.panel import Framed, Plan, columns, rows
-from gatelab_tui.panels.surface import Surface
+from gatelab_tui.panels.matrices import ChangeGrid, DeltaGrid, GradientGrid, WeightGrid, grid_height
+from gatelab_tui.panels.panel import Framed, Plan, columns, is_roomy, rows
+from gatelab_tui.panels.pictures import Drag, HiddenSpace, InputSpace, PicturePanel
+from gatelab_tui.panels.proof import Proof
+from gatelab_tui.panels.scores import Confusion
 from gatelab_tui.panels.truth_table import TruthTable
+from gatelab_tui.state.view import View
+
+NUMBERS_WIDTH = 46  # of the left column: five numbers, their names and the frame
 
 
 class TrainScreen(BaseScreen):
     TAB = "Train"
     AUTO_FOCUS = "WeightGrid"
-    FOOTER = ("space", "n", "p", "enter", "g", "i", "s")
+    FOOTER = ("space", "n", "p", "enter", "z", "g", "s", "y", "i", "M")
     TAKES_TABLES = True
     KEY_GROUPS = (
         running.KEYS,
         editing.KEYS,
+        moving.KEYS,
         checking.KEYS,
         undoing.KEYS,
         setup.LAYERED_KEYS,
         problem.KEYS,
-        proving.KEYS,
+        proving.PICTURE_KEYS,
+        zooming.KEYS,
+        digits.KEYS,
+        why.KEYS,
+        predicting.KEYS,
         files.OPEN_KEYS,
         files.SAVE_KEYS,
     )
     OWN_KEYS = [
-        own_key("v", "next_view", "View", "Show deltas, gradients, last changes or the gradient by layer"),
-        own_key("l", "landscape", "Landscape", "Show the loss landscape, or the surface"),
+        own_key("v", "next_view", "View", "Show the deltas, the gradients, the last changes and more"),
+        own_key("h", "other_picture", "Hidden", "Show the rows as the output sees them, or the lines"),
+        own_key("l", "landscape", "Landscape", "Show the loss landscape, or the picture again"),
         own_key("m", "pin", "Pin", "Make the selected weight the landscape's upward axis"),
         own_key(
             "full_stop,comma", "app.show('Explain')", "Phases", "Go through the next epoch phase by phase"
         ),
     ]
 
+    hold: moving.Hold | None = None
+
     def panels(self) -> list[Framed]:
         self.weights = WeightGrid(self.view)
+        self.lines = InputSpace(self.view)
+        self.hidden = HiddenSpace(self.view)
+        self.landscape = LandscapeMap(self.view)
+        self.proof = Proof(self.view)
+        self.truth = TruthTable(self.view)
+        self.confusion = Confusion(self.view)
         self.deltas = DeltaGrid(self.view)
         self.gradients = GradientGrid(self.view)
         self.changes = ChangeGrid(self.view)
         self.sizes = LayerGradients(self.view)
-        self.truth = TruthTable(self.view)
-        self.diagram = Diagram(self.view)
-        self.loss = LossCurve(self.view)
-        self.surface = Surface(self.view)
-        self.landscape = LandscapeMap(self.view)
         self.inspector = Inspector(self.view)
-        self.views: list[DeltaGrid | GradientGrid | ChangeGrid | LayerGradients] = [
+        self.loss = LossCurve(self.view)
+        self.diagram = Diagram(self.view)
+        self.view_names: dict[Framed, str] = {
+            self.truth: "rows",
+            self.confusion: "classes",
+            self.deltas: "deltas",
+            self.gradients: "gradients",
+            self.changes: "last change",
+            self.sizes: "by layer",
+            self.inspector: "all digits",
+        }
+        pictures = [self.lines, self.hidden, self.landscape]
+        return [self.weights, *pictures, self.proof, *self.view_names, self.loss, self.diagram]
+
+    def view(self) -> View:
+        return replace(super().view(), proof=self.viewpoint.proof)
+
+    # The layout
+
+    def plan(self, room: Region) -> Plan:
+        for panel in self.view_names:
+            panel.tip = ""
+        self.lines.offer = "" if is_roomy(room) else "h: hidden"
+        self.hidden.offer = "" if is_roomy(room) else "h: lines"
+        return self._roomy_plan(room) if is_roomy(room) else self._small_plan(room)
+
+    def _small_plan(self, room: Region) -> Plan:
+        """The numbers on the left, and one picture beside them at the full height."""
+        layout = self.lab.snapshot.layout
+        is_narrow = max(len(block.columns) for block in layout.blocks) < 5
+        width = min(NUMBERS_WIDTH - 3 * is_narrow, room.width * 3 // 5)
+        left, right = columns(room, max(width, room.width - 3 * room.height - 8))
+        if self.viewpoint.proof:
+            return {self.proof: left, self.lines: right}
+        # The weights come first: a short screen takes its lines from the panels below them.
+        top = min(grid_height(layout), max((room.height - 1) // 2, min(9, room.height - 6)))
+        below = room.height - top
+        tables = [self.truth, *self._confusion()]
+        if len(self.lab.snapshot.table.class_names) > 2:
+            tables.reverse()
+        second = self._in_turn(
+            [*tables, self.deltas, self.gradients, self.changes, self.sizes, self.inspector]
+        )
+        wanted = self._height_wanted(second)
+        middle = wanted if wanted < below else max(below * 3 // 5, min(7, below - 1))
+        weights, numbers, loss = rows(left, top, middle)
+        return {self.weights: weights, self._pictures()[0]: right, second: numbers, self.loss: loss}
+
+    def _roomy_plan(self, room: Region) -> Plan:
+        """The numbers on the left. Beside them both pictures, above the loss and the diagram."""
+        now = self.lab.snapshot
+        left, right = columns(room, max(NUMBERS_WIDTH, room.width * 3 // 10))
+        upper, lower = rows(right, room.height * 4 // 7)
+        pictures = self._pictures()
+        if not (tells_more(now) or self.viewpoint.other_picture or self.viewpoint.landscape):
+            pictures = pictures[:1]
+        weights, rest = rows(left, min(grid_height(now.layout), room.height // 3))
+        plan: Plan = {self.weights: weights}
+        plan |= zip(pictures, columns(upper, *[upper.width // 2] * (len(pictures) - 1)))
+        plan |= {self.proof: rest} if self.viewpoint.proof else self._stacked(rest)
+        loss, diagram = columns(lower, lower.width * 4 // 9)
+        return plan | {self.loss: loss, self.diagram: diagram}
+
+    def _stacked(self, room: Region) -> Plan:
+        """The rows, and as many other views as fit. The rest take turns in the last place."""
+        waiting = [
+            self.truth,
+            *self._confusion(),
             self.deltas,
             self.gradients,
             self.changes,
+            self.inspector,
             self.sizes,
         ]
-        return [
-            self.weights,
-            *self.views,
-            self.truth,
-            self.diagram,
-            self.loss,
-            self.surface,
-            self.landscape,
-            self.inspector,
-        ]
+        most = max(9, room.height * 2 // 5)
+        plan: Plan = {}
+        while len(waiting) > 1:
+            height = min(self._height_wanted(waiting[0]), most)
+            if room.height - height < min(max(map(self._height_wanted, waiting[1:])), most):
+                break
+            plan[waiting.pop(0)], room = rows(room, height)
+        return plan | {self._in_turn(waiting): room}
 
-    @property
-    def map(self) -> Framed:
-        return self.landscape if self.viewpoint.landscape else self.surface
+    def _pictures(self) -> list[Framed]:
+        """The chief one first. A slice of many measurements says little, so there it comes second."""
+        table = self.lab.snapshot.table
+        is_wide = len(table.input_names) > 2 and not table.is_logic
+        pictures: list[Framed] = [self.lines, self.hidden]
+        if is_wide != self.viewpoint.other_picture and not self.viewpoint.proof:
+            pictures.reverse()
+        return [self.landscape, pictures[0]] if self.viewpoint.landscape else pictures
 
-    def plan(self, room: Region) -> Plan:
+    def _confusion(self) -> list[Framed]:
+        table = self.lab.snapshot.table
+        has_one = len(table.class_names) > 2 or (table.class_names and table.is_cloud)
+        return [self.confusion] if has_one else []
+
+    def _in_turn(self, views: list[Framed]) -> Framed:
+        """The view that v has turned to."""
+        shown = views[self.viewpoint.view % len(views)]
+        if len(views) > 1:
+            shown.tip = f"v: {self.view_names[views[(self.viewpoint.view + 1) % len(views)]]}"
+        return shown
+
+    def _height_wanted(self, panel: Framed) -> int:
+        """With its frame."""
         now = self.lab.snapshot
-        weights_height, truth_height = len(now.layout.units) + len(now.layout.blocks) + 2, len(now.table) + 3
-        if room.width >= 116 and room.height >= 28:
-            return self._roomy(room, max(weights_height, truth_height))
-        second, following = (self.views[(self.viewpoint.view + n) % len(self.views)] for n in (0, 1))
-        second.tip = f"v: {following.short_name}"
-        left, right = columns(room, room.width * 3 // 5)
-        # The weights come first: a short screen takes its lines from the panels below them.
-        weights_height = min(weights_height, max((room.height - 1) // 2, min(9, room.height - 6)))
-        below, wanted = room.height - weights_height, max(weights_height, 6 * (second is self.sizes))
-        loss_height = below - wanted if below - wanted >= 4 else 2 if below >= 10 else 1
-        plan: Plan = dict(
-            zip((self.weights, second, self.loss), rows(left, weights_height, below - loss_height))
-        )
-        return plan | dict(
-            zip(
-                (self.truth, self.map),
-                rows(right, min(truth_height, max(7, room.height * 2 // 5), room.height - 3)),
-            )
-        )
+        heights: dict[Framed, int] = {
+            self.truth: len(now.table) + 3 + (not now.table.classes),
+            self.confusion: len(now.table.class_names) + 4,
+            self.deltas: len(now.layout.units) + 3,
+            self.sizes: len(now.layout.blocks) + 4,
+            self.inspector: 9,
+        }
+        return heights.get(panel, grid_height(now.layout))
 
-    def _roomy(self, room: Region, wanted: int) -> Plan:
-        height = min(max(wanted, 9), room.height * 3 // 10)
-        upper, lower, plots = rows(room, height, max(height, 10))
-        for panel in self.views:
-            panel.tip = ""
-        corner: list[Framed] = [self.inspector, self.sizes]
-        if room.width < 170:
-            corner = [corner[self.viewpoint.view % 2]]
-            corner[0].tip = "v: selected" if self.viewpoint.view % 2 else "v: by layer"
-        else:
-            self.inspector.tip = ""
-        width = min(room.width * 23 // 60, (room.width - 30 * len(corner) + 2) // 2)
-        plan: Plan = dict(zip((self.weights, self.gradients, self.truth), columns(upper, width, width)))
-        plan |= zip(
-            (self.deltas, self.changes, *corner), columns(lower, width, width, *[30] * (len(corner) - 1))
-        )
-        return plan | dict(zip((self.diagram, self.loss, self.map), columns(plots, *[room.width // 3] * 2)))
+    # Keys and the mouse
+
+    def show_picture(self, hidden: bool) -> PicturePanel:
+        panel = self.hidden if hidden else self.lines
+        if panel not in self.panel_area.placed:
+            self.viewpoint.landscape = False
+            self.viewpoint.proof = False
+            if self._pictures()[0] is not panel:
+                self.viewpoint.other_picture = not self.viewpoint.other_picture
+            if self.viewpoint.zoom is not None:
+                self.viewpoint.zoom = 1  # the first picture follows the weights
+            self.rearrange()
+        return panel
+
+    def on_drag(self, message: Drag) -> None:
+        moving.drag(self, message)
+
+    def action_other_picture(self) -> None:
+        if not (self.viewpoint.landscape or self.viewpoint.proof):
+            self.viewpoint.other_picture = not self.viewpoint.other_picture
+        self.viewpoint.landscape = False
+        self.viewpoint.proof = False
+        self.rearrange()
 
     def action_next_view(self) -> None:
         self.viewpoint.view += 1

@@ -9,6 +9,7 @@ from gatelab.analysis.worked.epoch import Phase, Update
 from gatelab.graph.arrays import Indices
 from gatelab.nn.layout import Place
 from gatelab.nn.trace import Trace
+from gatelab.text.numerals import DIGITS
 
 
 @dataclass(frozen=True)
@@ -18,8 +19,9 @@ class View:
     now: Snapshot
     parameter: int = 0
     row: int = 0
-    digits: int = 4
+    digits: int = DIGITS
     pinned: int | None = None
+    proof: bool = False  # are the proof's rows marked on the pictures?
     update: Update | None = None  # on Explain, the batch and the phase being worked
     phase: Phase | None = None
 

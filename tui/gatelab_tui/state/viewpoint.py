@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from gatelab.text.numerals import DIGITS
+
 
 @dataclass
 class Viewpoint:
@@ -9,10 +11,13 @@ class Viewpoint:
 
     parameter: int = 0
     row: int = 0
-    digits: int = 4
+    digits: int = DIGITS
     view: int = 0  # how often v has turned to the next view
     batch: int = 0  # on Explain, the batch being worked
     phase: int = 0  # and the phase within it
     steps_back: int = 0  # on RNN, time steps from the end, where the gradient starts
     landscape: bool = False  # on Train, is the loss landscape shown in place of the surface?
+    other_picture: bool = False  # on Train, has h swapped the lines and the hidden space?
+    proof: bool = False  # on Train and Compare, is the proof on show?
+    zoom: int | None = None  # which of the panels in the screen's plan has the whole screen
     pinned: int | None = None  # the parameter on the landscape's upward axis

@@ -1,6 +1,7 @@
 """Results in other programs' formats. Each export is a stream of bytes, so that a long one can be paused."""
 
 from collections.abc import Callable, Generator, Iterable
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ import msgspec
 from gatelab.files.disk import writing
 from gatelab.files.exports.command import command
 from gatelab.files.exports.epochs_csv import history
-from gatelab.files.exports.figure import check_figure, figure
+from gatelab.files.exports.plots import Subject, check_figure, plot, snapshot_of
 from gatelab.files.exports.pytorch import pytorch_script
 from gatelab.lab.snapshot import Snapshot
 from gatelab.text.values import Choice
@@ -18,37 +19,60 @@ from gatelab.text.values import Choice
 class Export(NamedTuple):
     help: str
     file: str  # a name to suggest
-    make: Callable[[Snapshot, Path], Iterable[bytes]]
+    make: Callable[[Subject, Path], Iterable[bytes]]
     check: Callable[[Path], object] = lambda path: None  # refuses early, before any training
 
 
+def _of_one_run(make: Callable[[Snapshot], Iterable[bytes]]) -> Callable[[Subject, Path], Iterable[bytes]]:
+    return lambda subject, _: make(snapshot_of(subject))
+
+
 EXPORTS = {
-    "history": Export("Each epoch's loss and weights, as CSV.", "history.csv", lambda now, _: history(now)),
+    "history": Export("Each epoch's loss and weights, as CSV.", "history.csv", _of_one_run(history)),
     "weights": Export(
         "The present weights, as a weights file.",
         "weights.json",
-        lambda now, _: [msgspec.json.format(msgspec.json.encode(now.weights)), b"\n"],
+        _of_one_run(lambda now: [msgspec.json.format(msgspec.json.encode(now.weights)), b"\n"]),
     ),
     "command": Export(
-        "The command line that gives this set-up.", "setup.sh", lambda now, _: [command(now).encode()]
+        "The command line that gives this set-up.",
+        "setup.sh",
+        _of_one_run(lambda now: [command(now).encode()]),
     ),
     "pytorch": Export(
-        "A PyTorch script that repeats the run.", "run.py", lambda now, _: [pytorch_script(now).encode()]
+        "A PyTorch script that repeats the run.",
+        "run.py",
+        _of_one_run(lambda now: [pytorch_script(now).encode()]),
     ),
     "plot": Export(
-        "The surface beside the loss curve, as PNG, SVG or PDF.", "plot.png", figure, check_figure
+        "The lines, the hidden space and the loss, as PNG, SVG or PDF, or the whole run as a GIF.",
+        "plot.png",
+        plot,
+        check_figure,
+    ),
+    "plot_lines": Export(
+        "The lines alone, as the plot has them.", "lines.png", partial(plot, only="lines"), check_figure
+    ),
+    "plot_hidden": Export(
+        "The hidden space alone, as the plot has it.",
+        "hidden.png",
+        partial(plot, only="hidden"),
+        check_figure,
     ),
 }
 
 
-def exporting(kind: str, now: Snapshot, path: Path, overwrite: bool = False) -> Generator[None, None, None]:
+def exporting(
+    kind: str, subject: Subject, path: Path, overwrite: bool = False
+) -> Generator[None, None, None]:
     """Yields between pieces of work. If it is closed early, no file is written."""
     with writing(path, overwrite) as file:
-        for piece in EXPORTS[kind].make(now, path):
+        for piece in EXPORTS[kind].make(subject, path):
             file.write(piece)
             yield
 
 
-def export(kind: str, now: Snapshot, path: str | Path, overwrite: bool = False) -> None:
-    for _ in exporting(Choice(EXPORTS)(kind), now, Path(path), overwrite):
+def export(kind: str, subject: Subject, path: str | Path, overwrite: bool = False) -> None:
+    """A race's plot has both sides, and its other exports are of the active side."""
+    for _ in exporting(Choice(EXPORTS)(kind), subject, Path(path), overwrite):
         pass

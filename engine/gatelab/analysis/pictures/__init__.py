@@ -1,0 +1,1 @@
+"""What a network does, as geometry. The app draws these pictures in characters, and the figures in ink."""

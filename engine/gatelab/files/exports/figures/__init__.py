@@ -1,0 +1,1 @@
+"""Figures for slides. The modules here import matplotlib, so they are imported only to draw."""

@@ -1,0 +1,151 @@
+"""A picture of a network in ink: the article's filled contours, with the lines and the rows over them."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.collections import LineCollection
+from matplotlib.colors import LinearSegmentedColormap, to_rgb
+from matplotlib.patheffects import withStroke
+
+from gatelab.analysis.pictures.picture import MOST_BADGES, NO_CLASS, UNSEEN, Picture, UnitLine
+from gatelab.data.table import Table
+from gatelab.files.exports.figures.sheets import BLUE, CLASS_COLOURS, ORANGE
+from gatelab.text.numerals import short
+
+_PALEST = 0.06  # how much of a class's colour the shading has where the network is least sure
+_DEEPEST = 0.5
+_SHAPES = "os^Dv<>p"
+_LINE = "#9c1fb0"
+_HALO = [withStroke(linewidth=3, foreground="white")]
+
+
+def draw_picture(axes: Any, picture: Picture, table: Table, name_rows: bool = False) -> None:
+    _shade(axes, picture)
+    _add_curve(axes, picture.trails, color="#555555", linewidth=1)
+    _add_curve(axes, picture.boundary, color="black", linewidth=2.8)
+    _add_curve(axes, picture.curve, color="black", linewidth=2.8)
+    for line in picture.lines:
+        _add_curve(axes, line.segments, color=_LINE, linewidth=1.2)
+        _name_line(axes, line)
+    _draw_dots(axes, picture)
+    if name_rows and len(picture.dots.rows) <= MOST_BADGES:
+        _name_rows(axes, picture, table)
+    if picture.headline:
+        axes.text(0.5, 0.5, picture.headline, ha="center", va="center", fontweight="bold", fontsize=15)
+    axes.set(xlim=(0, 1), ylim=(0, 1), title=picture.title, ylabel=picture.up.name)
+    axes.set_xlabel(f"{picture.across.name}  ({picture.note})" if picture.note else picture.across.name)
+    for axis, source in ((axes.xaxis, picture.across), (axes.yaxis, picture.up)):
+        ticks = source.ticks(6)
+        axis.set_ticks([share for share, _ in ticks], [label for _, label in ticks])
+
+
+def draw_colour_bar(axes: Any, picture: Picture, table: Table) -> None:
+    """Beside a picture that is shaded by one output."""
+    if len(picture.class_names) > 2 or (len(picture.curve) and not picture.class_names):
+        return
+    bar = axes.inset_axes((1.03, 0, 0.04, 1))
+    bar.imshow(np.linspace(1, -1, 20)[:, None], cmap=_diverging(), extent=(0, 1, 0, 1), aspect="auto")
+    ends = table.encoding.targets[0].unscaled(np.linspace(*table.span, 3))
+    bar.set_xticks([])
+    bar.set_yticks([0, 0.5, 1], [short(value, 3) for value in ends], fontsize=11)
+    bar.yaxis.tick_right()
+
+
+def _tint(colour: str, share: float) -> Any:
+    return 1 - share * (1 - np.array(to_rgb(colour)))
+
+
+def _diverging() -> LinearSegmentedColormap:
+    stops = [
+        (0, _tint(ORANGE, _DEEPEST)),
+        (0.5, _tint(ORANGE, _PALEST)),
+        (0.5, _tint(BLUE, _PALEST)),
+        (1, _tint(BLUE, _DEEPEST)),
+    ]
+    return LinearSegmentedColormap.from_list("output", stops)
+
+
+def _shade(axes: Any, picture: Picture) -> None:
+    classes, strength = picture.shading
+    axes.set_facecolor("#f4f4f4")
+    if (classes == NO_CLASS).all():
+        return
+    xs = np.linspace(0, 1, classes.shape[1])
+    ys = np.linspace(0, 1, classes.shape[0])
+    if len(picture.class_names) <= 2:
+        signed = np.where(classes == 1, strength, -strength)
+        axes.contourf(xs, ys, signed, levels=np.linspace(-1, 1, 21), cmap=_diverging())
+        return
+    for number in np.unique(classes[classes != NO_CLASS]):
+        colours = [_tint(_colour(number), share) for share in np.linspace(_PALEST, _DEEPEST, 10)]
+        signed = np.where(classes == number, strength, -strength - 1e-9)
+        axes.contourf(xs, ys, signed, levels=np.linspace(0, 1, 11), colors=colours)
+
+
+def _colour(number: int) -> str:
+    return "#808080" if number == NO_CLASS else CLASS_COLOURS[number % len(CLASS_COLOURS)]
+
+
+def _add_curve(axes: Any, segments: Any, **style: Any) -> None:
+    if len(segments):
+        axes.add_collection(LineCollection(segments, capstyle="round", **style), autolim=False)
+
+
+def _name_line(axes: Any, line: UnitLine) -> None:
+    """Near an end of the line, with an arrow towards the side on which the unit fires."""
+    middles = line.segments.mean(axis=1)
+    if len(middles) == 0:
+        return
+    x, y = middles[np.abs(np.abs(middles - 0.5).max(axis=1) - 0.4).argmin()]
+    angle = line.uphill(x, y)
+    step = np.array([np.cos(angle), np.sin(angle)])
+    arrow = {"arrowstyle": "-|>", "color": _LINE, "shrinkA": 0, "shrinkB": 0}
+    axes.annotate("", (x, y) + 0.06 * step, (x, y), arrowprops=arrow)
+    words = {"color": _LINE, "fontweight": "bold", "ha": "center", "va": "center", "path_effects": _HALO}
+    axes.text(*((x, y) - 0.05 * step), line.name, **words)
+
+
+def _draw_dots(axes: Any, picture: Picture) -> None:
+    dots = picture.dots
+    is_few = len(dots.rows) <= MOST_BADGES
+    classes = dots.classes if picture.class_names else np.ones_like(dots.classes)
+    shown = ~dots.behind if is_few else np.ones_like(dots.behind)
+    has_digits = is_few and picture.has_one_letter_classes
+    for number in np.unique(classes):
+        colour = _colour(number)
+        style = {"marker": _SHAPES[number % len(_SHAPES)], "zorder": 3, "clip_on": False}
+        style["s"] = 130 if is_few else 22
+        mine = shown & (classes == number)
+        unseen = dots.rows == UNSEEN
+        name = picture.class_names[number] if picture.class_names and number != NO_CLASS else None
+        axes.scatter(
+            *dots.places[mine & ~unseen].T, color=colour, edgecolors="white", linewidths=0.6, **style
+        )
+        axes.scatter(*dots.places[mine & unseen].T, color="white", edgecolors=colour, **style)
+        if name and has_digits:
+            disc = {"boxstyle": "circle", "facecolor": colour, "edgecolor": "white", "linewidth": 0.6}
+            for x, y in dots.places[mine]:
+                axes.text(x, y, name, color="white", fontweight="bold", ha="center", va="center", bbox=disc)
+        elif name:
+            axes.scatter([], [], color=colour, marker=style["marker"], label=f" {name}")
+    if is_few:
+        for place in dots.places[shown & dots.wrong & ~dots.tied & (not picture.headline)]:
+            cross = {"color": "#c00000", "fontsize": 20, "path_effects": _HALO, "zorder": 4}
+            axes.annotate("✗", place, (11, 5), textcoords="offset points", **cross)
+    if 0 < len(picture.class_names) <= 10 and not has_digits:
+        axes.legend(fontsize=10, handletextpad=0, frameon=True, loc="upper left", borderpad=0.3)
+
+
+def _name_rows(axes: Any, picture: Picture, table: Table) -> None:
+    """Rows that lie together share a label."""
+    groups: list[tuple[Any, list[str]]] = []
+    for place, row in zip(picture.dots.places, picture.dots.rows):
+        near = next((names for at, names in groups if np.abs(at - place).max() < 0.09), None)
+        if near is None:
+            near = []
+            groups.append((place, near))
+        near.append("unseen" if row == UNSEEN else table.label(row))
+    for place, names in groups:
+        text = ", ".join(names) if len(names) <= 4 else f"{len(names)} rows"
+        style = {"ha": "center", "va": "top", "path_effects": _HALO}
+        axes.annotate(text, place, (0, -15), textcoords="offset points", **style)

@@ -1,0 +1,133 @@
+"""The figure of a run, or of both sides of a race: still, or as a film from epoch 0."""
+
+import io
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from PIL import Image
+
+from gatelab.analysis.pictures.comparing import contrast
+from gatelab.analysis.pictures.hidden_space import hidden_space, tells_more
+from gatelab.analysis.pictures.input_space import input_space
+from gatelab.files.exports.figures.losses import draw_losses
+from gatelab.files.exports.figures.pictures import draw_colour_bar, draw_picture
+from gatelab.files.exports.figures.sheets import SIDE, as_bytes, drawing
+from gatelab.files.exports.figures.through_time import draw_gradient_left
+from gatelab.lab.experiment import Experiment
+from gatelab.lab.snapshot import Snapshot
+from gatelab.lab.timeline import Moment
+from gatelab.text.errors import InputError
+
+FRAMES = 36
+_FRAME_MS = 140
+_FIRST_MS = 900  # a film rests at both ends, to be read
+_LAST_MS = 2500
+_FINE = (281, 281)
+
+
+class Panel(NamedTuple):
+    draw: Callable[[Any, Snapshot], None]
+    side: int = 0
+
+
+def run_figure(sides: Sequence[Snapshot], path: Path, only: str | None = None) -> Iterator[bytes]:
+    """`only` is `lines` or `hidden`, for that picture alone. Empty pieces are chances to stop."""
+    panels = _panels(sides, only)
+    if path.suffix.lower() == ".gif":
+        yield from _film(sides, panels, with_loss=not only)
+        return
+    with drawing():
+        sheet, pictures = _sheet(sides, panels, with_loss=not only)
+        _draw(sheet, pictures, panels, sides)
+        image = as_bytes(sheet, path)
+    yield image
+
+
+def _lines(axes: Any, now: Snapshot) -> None:
+    picture = input_space(now, size=_FINE)
+    draw_picture(axes, picture, now.table)
+    draw_colour_bar(axes, picture, now.table)
+
+
+def _hidden(axes: Any, now: Snapshot) -> None:
+    draw_picture(axes, hidden_space(now), now.table, name_rows=True)
+
+
+def _panels(sides: Sequence[Snapshot], only: str | None) -> list[Panel]:
+    panels = []
+    for side, now in enumerate(sides):
+        if now.settings.family == "recurrent":
+            if only:
+                raise InputError("a recurrent network has no lines to draw; ask for its plot")
+            panels.append(Panel(draw_gradient_left, side))
+            continue
+        if only != "hidden":
+            panels.append(Panel(_lines, side))
+        if only == "hidden" or (not only and tells_more(now)):
+            panels.append(Panel(_hidden, side))
+    return panels
+
+
+def _sheet(sides: Sequence[Snapshot], panels: list[Panel], with_loss: bool) -> tuple[Figure, list[Any]]:
+    """A figure with the loss drawn, and the axes that are still to be filled."""
+    count = len(panels) + with_loss
+    columns = 2 if count == 4 else min(count, 3)
+    rows = -(-count // columns)
+    sheet = Figure(figsize=(columns * (SIDE + 0.4), rows * (SIDE + 0.2) + 0.3), layout="constrained")
+    every = [sheet.add_subplot(rows, columns, number + 1) for number in range(count)]
+    if with_loss:
+        draw_losses(every[-1], sides)
+    return sheet, every[: len(panels)]
+
+
+def _draw(sheet: Figure, pictures: list[Any], panels: list[Panel], sides: Sequence[Snapshot]) -> None:
+    for axes, (draw, side) in zip(pictures, panels):
+        axes.clear()
+        draw(axes, sides[side])
+        if len(sides) == 2:
+            axes.set_title(f"{'AB'[side]}: {axes.get_title()}")
+    now = sides[0]
+    networks = str(now.model)
+    if len(sides) == 2:
+        networks = f"A is {contrast(now, sides[1])}, B is {contrast(sides[1], now)}"
+    sheet.suptitle(f"{now.table.name}: {networks}, epoch {max(side.epoch for side in sides):,}", wrap=True)
+
+
+def film_epochs(last: int) -> list[int]:
+    """Closer together at the start, where most happens."""
+    return sorted(
+        {round(last * (frame / (FRAMES - 1)) ** 3) for frame in range(FRAMES)} | {*range(min(last, 3))}
+    )
+
+
+def _film(sides: Sequence[Snapshot], panels: list[Panel], with_loss: bool) -> Iterator[bytes]:
+    with drawing():
+        sheet, pictures = _sheet(sides, panels, with_loss)
+        sheet.set_dpi(80)
+        canvas: Any = FigureCanvasAgg(sheet)
+        # The last frame settles the layout, so that nothing jumps about.
+        _draw(sheet, pictures, panels, sides)
+        sheet.draw_without_rendering()
+        sheet.set_layout_engine("none")
+        cursor = sheet.axes[len(panels)].axvline(0, color="black", linewidth=1) if with_loss else None
+    players = [Experiment.at(Moment(side.timeline, side.state)) for side in sides]
+    frames = []
+    for epoch in film_epochs(max(side.epoch for side in sides)):
+        yield b""
+        then = [now if epoch >= now.epoch else player.seek(epoch) for player, now in zip(players, sides)]
+        with drawing():
+            _draw(sheet, pictures, panels, then)
+            if cursor:
+                cursor.set_xdata([epoch, epoch])
+            canvas.draw()
+        frame = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+        frames.append(frame.quantize(method=Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE))
+    durations = [_FIRST_MS] + [_FRAME_MS] * (len(frames) - 1)
+    durations[-1] = _LAST_MS
+    film = io.BytesIO()
+    frames[0].save(film, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0)
+    yield film.getvalue()

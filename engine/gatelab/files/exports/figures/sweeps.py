@@ -1,0 +1,98 @@
+"""A sweep's figure: the share of starts that each cell solves, and how soon."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from gatelab.analysis.pictures.comparing import last_epoch_worth_showing, setting_name, solved_by
+from gatelab.files.exports.figures.sheets import BLUE, CLASS_COLOURS, SIDE, as_bytes, drawing
+from gatelab.lab.sweep import Sweep
+from gatelab.lab.sweep_cell import Cell
+from gatelab.text.errors import InputError
+from gatelab.text.wording import counted
+
+_LINE_HEIGHT = 0.3  # of a cell's bar, in inches
+
+
+def sweep_figure(sweep: Sweep, path: Path) -> Iterator[bytes]:
+    cells = [cell for cell in sweep.cells if cell.results]
+    if not cells:
+        raise InputError("the sweep has no finished runs to plot yet")
+    names = _names(sweep, cells)
+    table = cells[0].setup.table
+    with drawing():
+        height = max(SIDE, 1.5 + _LINE_HEIGHT * len(cells))
+        sheet = Figure(figsize=(2.6 * SIDE, height), layout="constrained")
+        runs = counted(sweep.runs, "start") + " each" * (len(cells) > 1)
+        if sweep.finished < sweep.total:
+            runs = f"{sweep.finished:,} of {sweep.total:,} runs"
+        sheet.suptitle(f"{table.name}, {runs}")
+        if table.classes:
+            left, right = sheet.subplots(1, 2)
+            _draw_shares(left, cells, names)
+            _draw_progress(right, cells, names)
+        else:
+            _draw_final_losses(sheet.subplots(), cells, names)
+        for axes in sheet.axes:
+            axes.spines[["top", "right"]].set_visible(False)
+        image = as_bytes(sheet, path)
+    yield image
+
+
+def _names(sweep: Sweep, cells: list[Cell]) -> list[str]:
+    """Each cell by the settings in which the cells differ."""
+    differing = [
+        name for name in sweep.varied if len({cell.setup.settings.text(name) for cell in sweep.cells}) > 1
+    ]
+    return [
+        ", ".join(f"{setting_name(name)} {cell.setup.settings.text(name) or 'none'}" for name in differing)
+        or str(cell.setup.model)
+        for cell in cells
+    ]
+
+
+def _colours(count: int) -> list[str]:
+    """One for each cell, while there are enough to tell apart."""
+    return (
+        [BLUE, CLASS_COLOURS[0], *CLASS_COLOURS[2:]][:count]
+        if count <= len(CLASS_COLOURS)
+        else [BLUE] * count
+    )
+
+
+def _draw_shares(axes: Any, cells: list[Cell], names: list[str]) -> None:
+    shares = np.array([cell.solved / len(cell.results) for cell in cells])
+    ranges = np.abs(np.array([cell.interval for cell in cells]).T - shares)
+    places = np.arange(len(cells))
+    axes.barh(places, shares, 0.6, xerr=ranges, color=_colours(len(cells)), capsize=4, tick_label=names)
+    axes.set(title="Starts solved, with the 95% range", xlim=(0, 1.02), ylim=(len(cells) - 0.4, -0.6))
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+
+
+def _draw_progress(axes: Any, cells: list[Cell], names: list[str]) -> None:
+    epochs = np.linspace(0, 1.1 * max(last_epoch_worth_showing(cells), 1), 400)
+    for cell, name, colour in zip(cells, names, _colours(len(cells))):
+        axes.plot(epochs, solved_by(cell, epochs), color=colour, linewidth=2, label=name)
+    axes.set(title="Solved so far", xlabel="epoch", ylim=(-0.02, 1.02))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    if len(cells) <= len(CLASS_COLOURS):
+        axes.legend(fontsize=11)
+
+
+def _draw_final_losses(axes: Any, cells: list[Cell], names: list[str]) -> None:
+    """A quantity is never solved, so each cell shows its median loss and the middle half of its runs."""
+    losses = [
+        np.nan_to_num([run.loss for run in cell.results], nan=np.inf).clip(1e-100, 1e100) for cell in cells
+    ]
+    low, median, high = np.array([np.quantile(some, [0.25, 0.5, 0.75]) for some in losses]).T
+    places = np.arange(len(cells))
+    axes.errorbar(median, places, xerr=[median - low, high - median], fmt="o", color=BLUE, capsize=4)
+    axes.set(title="The median loss, and the middle half", xscale="log", ylim=(len(cells) - 0.4, -0.6))
+    axes.set_yticks(places, names)
+    axes.xaxis.set_major_formatter("{x:g}")
+    left, right = axes.get_xlim()
+    axes.xaxis.set_minor_formatter("{x:g}" if right < 10 * left else "")

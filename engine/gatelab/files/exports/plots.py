@@ -1,0 +1,43 @@
+"""The way in to the figures. Nothing here imports matplotlib until there is something to draw."""
+
+from collections.abc import Iterator
+from importlib.util import find_spec
+from pathlib import Path
+
+from gatelab.lab.experiment import Experiment
+from gatelab.lab.race import Race
+from gatelab.lab.snapshot import Snapshot
+from gatelab.lab.sweep import Sweep
+from gatelab.text.errors import InputError
+
+Subject = Snapshot | Experiment | Race | Sweep
+
+
+def check_figure(path: Path, may_move: bool = True) -> None:
+    endings = [".png", ".svg", ".pdf", ".gif"] if may_move else [".png", ".svg", ".pdf"]
+    if path.suffix.lower() not in endings:
+        raise InputError(f"this plot's name must end in {', '.join(endings[:-1])} or {endings[-1]}")
+    if not find_spec("matplotlib"):
+        raise InputError(
+            "plots need matplotlib: install gatelab's extra `plot`, or run `pip install matplotlib`"
+        )
+
+
+def snapshot_of(subject: Subject) -> Snapshot:
+    """Of a race, its active side."""
+    if isinstance(subject, Sweep):
+        raise InputError("a sweep can be exported only as its plot")
+    return subject if isinstance(subject, Snapshot) else subject.snapshot
+
+
+def plot(subject: Subject, path: Path, only: str | None = None) -> Iterator[bytes]:
+    """`only` is `lines` or `hidden`, for that picture alone."""
+    check_figure(path, may_move=not isinstance(subject, Sweep))
+    if isinstance(subject, Sweep) and not only:
+        from gatelab.files.exports.figures.sweeps import sweep_figure
+
+        return sweep_figure(subject, path)
+    from gatelab.files.exports.figures.runs import run_figure
+
+    sides = [side.snapshot for side in subject.sides] if isinstance(subject, Race) else [snapshot_of(subject)]
+    return run_figure(sides, path, only)

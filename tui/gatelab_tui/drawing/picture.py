@@ -1,0 +1,185 @@
+"""A picture of a network, in characters: shading, then lines, then the rows, then names where they fit."""
+
+from collections.abc import Callable
+from math import pi
+
+import numpy as np
+from rich.cells import cell_len
+from rich.style import Style
+
+from gatelab.analysis.pictures.picture import MOST_BADGES, UNSEEN, Picture, UnitLine
+from gatelab_tui.drawing.braille import stroke
+from gatelab_tui.drawing.canvas import clipped
+from gatelab_tui.drawing.inks import Inks
+from gatelab_tui.drawing.palette import BOLD, DIM
+from gatelab_tui.drawing.sheet import Sheet, Spot
+
+_LEVELS = (0.1, 0.6)  # the strengths at which the shading deepens
+_ARROWS = "→↗↑↖←↙↓↘"
+
+RowName = Callable[[int], str]
+
+
+def paint(picture: Picture, width: int, height: int, inks: Inks, name: RowName, name_all: bool) -> Sheet:
+    """Rows are named if they are in a proof, or if there are few and `name_all` is set."""
+    sheet = Sheet(width, height)
+    _shade(sheet, picture, inks)
+    _draw_curves(sheet, picture, inks)
+    has_badges = int(np.count_nonzero(~picture.dots.behind)) <= MOST_BADGES
+    _draw_dots(sheet, picture, inks, has_badges)
+    badged = np.isin(picture.dots.rows, picture.proof_rows)
+    if has_badges:
+        badged |= ~picture.dots.behind
+    groups = _by_spot(sheet, picture, np.flatnonzero(badged).tolist())
+    for spot, members in groups.items():
+        _draw_badge(sheet, picture, inks, spot, members)
+    for spot, members in groups.items():
+        rows = picture.dots.rows[members].tolist()
+        if proved := [row for row in rows if row in picture.proof_rows]:
+            _write_beside(sheet, spot, _names(proved, name), inks.proof)
+        elif name_all and UNSEEN not in rows:
+            _write_beside(sheet, spot, _names(rows, name), inks.words)
+    for line in sorted(picture.lines, key=lambda line: not line.selected):
+        if line.selected or not picture.proof_rows:
+            _name_line(sheet, line, inks.selected if line.selected else inks.line)
+    _draw_headline(sheet, picture.headline, inks)
+    return sheet
+
+
+def _shade(sheet: Sheet, picture: Picture, inks: Inks) -> None:
+    classes, strength = picture.shading
+    ups = np.rint((1 - (np.arange(sheet.height) + 0.5) / sheet.height) * (classes.shape[0] - 1))
+    alongs = np.rint((np.arange(sheet.width) + 0.5) / sheet.width * (classes.shape[1] - 1))
+    centres = np.ix_(ups.astype(int), alongs.astype(int))
+    # One number for each pair of a class and a level, so that each is looked up once.
+    kinds = 3 * classes[centres] + np.digitize(strength[centres], _LEVELS)
+    grounds = {kind: inks.ground(kind // 3, kind % 3) for kind in set(kinds.ravel().tolist())}
+    hatches = {kind: inks.hatch(kind // 3) for kind in grounds}
+    sheet.grounds = [[grounds[kind] for kind in line] for line in kinds.tolist()]
+    if not inks.coloured:
+        sheet.glyphs = [[hatches[kind] for kind in line] for line in kinds.tolist()]
+        sheet.inks = [[DIM] * sheet.width for _ in range(sheet.height)]
+
+
+def _draw_curves(sheet: Sheet, picture: Picture, inks: Inks) -> None:
+    size = sheet.width, sheet.height
+    if len(picture.trails):
+        sheet.trace(stroke(picture.trails, *size, dashed=True), inks.trail)
+    others = [line.segments for line in picture.lines if not line.selected]
+    if others:
+        sheet.trace(stroke(np.concatenate(others), *size), inks.line)
+    for segments in (picture.boundary, picture.curve):
+        if len(segments):
+            sheet.trace(stroke(segments, *size, thick=True), inks.boundary, merge=False)
+    for line in picture.lines:
+        if line.selected:
+            sheet.trace(stroke(line.segments, *size, thick=True), inks.selected, merge=False)
+    if len(picture.proof):
+        sheet.trace(stroke(picture.proof, *size), inks.proof, merge=False)
+
+
+def _draw_dots(sheet: Sheet, picture: Picture, inks: Inks, only_behind: bool) -> None:
+    """One character for each row of many. They leave the boundary showing, unless they are wrong."""
+    dots = picture.dots
+    shown = np.flatnonzero(dots.behind) if only_behind else np.arange(len(dots.rows))
+    if len(shown) == 0 or (only_behind and len(dots.rows) <= MOST_BADGES):
+        return
+    few_wrong = np.count_nonzero(dots.wrong) <= MOST_BADGES
+    places = dots.places.tolist()
+    classes = dots.classes.tolist()
+    wrong = dots.wrong.tolist()
+    unseen = (dots.rows == UNSEEN).tolist()
+    for dot in sorted(shown.tolist(), key=lambda dot: (wrong[dot], not unseen[dot])):
+        column, line = sheet.spot(*places[dot])
+        marked = wrong[dot] and few_wrong
+        if marked or sheet.inks[line][column] is not inks.boundary or not sheet.dots[line, column]:
+            number = classes[dot] if picture.class_names else 1
+            faint = inks.coloured and unseen[dot]
+            sheet.glyphs[line][column] = "✗" if marked else "·" if faint else inks.shape(number)
+            sheet.inks[line][column] = inks.dot(number)
+
+
+def _by_spot(sheet: Sheet, picture: Picture, dots: list[int]) -> dict[Spot, list[int]]:
+    """Rows so close that their badges would overlap share one."""
+    groups: dict[Spot, list[int]] = {}
+    for dot in dots:
+        column, line = sheet.spot(*picture.dots.places[dot])
+        column = max(1, min(column, sheet.width - 2))
+        near = (spot for spot in groups if spot[1] == line and abs(spot[0] - column) < 3)
+        groups.setdefault(next(near, (column, line)), []).append(dot)
+    return groups
+
+
+def _draw_badge(sheet: Sheet, picture: Picture, inks: Inks, spot: Spot, members: list[int]) -> None:
+    column, line = spot
+    dots = picture.dots
+    classes = set(dots.classes[members].tolist()) if picture.class_names else {1}
+    number = classes.pop() if len(classes) == 1 else -1
+    glyph = "◐" if classes else badge_glyph(picture, inks, number)
+    if inks.coloured:
+        sheet.write(column - 1, line, "▐ ▌", inks.dot(number))
+        sheet.write(column, line, glyph, inks.badge(number))
+    else:
+        sheet.write(column - 1, line, f" {glyph} ", BOLD)
+    if dots.wrong[members].any() and not (picture.headline or picture.proof_rows):
+        sheet.write(column + 1, line, "✗", inks.wrong)
+
+
+def badge_glyph(picture: Picture, inks: Inks, number: int) -> str:
+    """On colour, a class called 0 or 1 is written as such."""
+    is_named = inks.coloured and picture.has_one_letter_classes and number >= 0
+    return picture.class_names[number] if is_named else inks.shape(number)
+
+
+def _names(rows: list[int], name: RowName) -> str:
+    return ",".join(map(name, rows)) if len(rows) <= 2 else f"{len(rows)} rows"
+
+
+def _write_beside(sheet: Sheet, spot: Spot, text: str, ink: Style) -> None:
+    column, line = spot
+    length = cell_len(text)
+    centred = max(0, min(column - length // 2, sheet.width - length))
+    options = [(centred, line + 1), (centred, line - 1), (column + 3, line), (column - 2 - length, line)]
+    for of_lines in (True, False):
+        for option in options:
+            if sheet.is_free(*option, length, of_lines):
+                sheet.write(*option, text, ink)
+                return
+
+
+def _name_line(sheet: Sheet, line: UnitLine, ink: Style) -> None:
+    """The name goes near an end of the line, with an arrow towards the side on which the unit fires.
+
+    It goes beside the line, on that side. In a crowd it breaks the line, as a height does on a map.
+    """
+    beside = []
+    across = []
+    for x, y in _from_the_ends(line):
+        angle = line.uphill(x, y)
+        text = line.name + _ARROWS[round(angle / (pi / 4)) % 8]
+        column, row = sheet.spot(x, y)
+        centred = max(0, min(column - len(text) // 2, sheet.width - len(text)))
+        if pi / 3 < abs(angle) < 2 * pi / 3:
+            beside.append((centred, row - 1 if angle > 0 else row + 1, text))
+        else:
+            beside.append((column + 2 if abs(angle) < pi / 2 else column - len(text) - 1, row, text))
+        across.append((centred, row, text))
+    for options, of_lines in ((beside[:8], True), (across, False)):
+        for column, row, text in options:
+            if sheet.is_free(column, row, len(text), of_lines):
+                sheet.write(column, row, text, ink)
+                return
+
+
+def _from_the_ends(line: UnitLine) -> list[list[float]]:
+    """Some places along a line, the nearest to the picture's edge first."""
+    middles = line.segments.mean(axis=1)
+    order = np.argsort(-np.abs(middles - 0.5).max(axis=1), kind="stable")
+    places: list[list[float]] = middles[order[:: max(1, len(order) // 12)]].tolist()
+    return places
+
+
+def _draw_headline(sheet: Sheet, headline: str, inks: Inks) -> None:
+    lines = [clipped(line, sheet.width) for line in headline.splitlines()]
+    for number, text in enumerate(lines, (sheet.height - len(lines)) // 2):
+        sheet.write((sheet.width - cell_len(text)) // 2, number, text, inks.boundary)

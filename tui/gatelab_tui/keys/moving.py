@@ -1,0 +1,129 @@
+"""Editing: taking hold of a unit's line, by keys or the mouse. All that is done in one hold is one edit."""
+
+from math import hypot, pi, radians
+from typing import Protocol, cast
+
+from gatelab import InputError
+from gatelab.analysis.pictures.input_space import Unit
+from gatelab.analysis.pictures.moving import Handle
+from gatelab_tui.base_screen import BaseScreen, Key
+from gatelab_tui.panels.pictures import Drag, InputSpace, PicturePanel
+
+SLIDE = 1 / 32  # of the picture's width or height
+TURN = radians(7.5)
+STEEPEN = 1.5
+_END = 0.28  # a line that is taken hold of further than this from its middle turns, and otherwise slides
+
+_MOVES = {
+    "left": lambda line: line.slid(-SLIDE, 0),
+    "right": lambda line: line.slid(SLIDE, 0),
+    "up": lambda line: line.slid(0, SLIDE),
+    "down": lambda line: line.slid(0, -SLIDE),
+    "comma": lambda line: line.turned(TURN),
+    "full_stop": lambda line: line.turned(-TURN),
+    "x": lambda line: line.turned(pi),
+    "plus": lambda line: line.steeper(STEEPEN),
+    "equals_sign": lambda line: line.steeper(STEEPEN),
+    "minus": lambda line: line.steeper(1 / STEEPEN),
+}
+_HINT = "Moving {}: arrows slide · , . turn · x flips · + - steeper · enter keeps · esc"
+
+
+class HasPictures(Protocol):
+    hold: "Hold | None"
+
+    def show_picture(self, hidden: bool) -> PicturePanel:
+        """Bring the edited network's hidden space into sight, or its lines."""
+
+
+class Hold:
+    """Each move takes back the one before it, and edits afresh, so that one undo takes back all."""
+
+    def __init__(self, screen: BaseScreen, panel: PicturePanel, unit: Unit) -> None:
+        now = screen.lab.snapshot
+        is_input_space = isinstance(panel, InputSpace)
+        self.first = (
+            Handle.on_inputs(now, cast(InputSpace, panel).plane, unit)
+            if is_input_space
+            else Handle.in_hidden_space(now, unit[1])
+        )
+        self.line = self.first
+        self._screen = screen
+        self._panel = panel
+        self._back_to = screen.focused
+        self._has_edited = False
+        self._left_at = now
+        screen.services.player.pause()
+
+    @property
+    def is_current(self) -> bool:
+        """Has nothing else changed the experiment since the last move?"""
+        return self._screen.lab.snapshot is self._left_at
+
+    def move_to(self, line: Handle) -> None:
+        lab = self._screen.lab
+        with self._screen.changing():
+            if self._has_edited:
+                lab.undo()
+            try:
+                lab.edit(line.indices, line.values, what=f"the move of {line.name}'s line")
+            except InputError:
+                if self._has_edited:
+                    lab.redo()
+                raise
+            finally:
+                self._left_at = lab.snapshot
+            self.line = line
+            self._has_edited = True
+
+    def take_keys(self) -> None:
+        self._screen.set_focus(self._panel)
+        self._panel.takes_key = self._on_key
+        self._screen.changed(_HINT.format(self.line.name))
+        now = self._screen.lab.snapshot
+        has_no_line = hypot(*now.params[list(self.line.indices[:2])]) < 1e-6 * hypot(*self.line.values[:2])
+        if has_no_line or self.line.in_view() != self.line:
+            self.move_to(self.line.in_view())
+
+    def _on_key(self, key: str) -> bool:
+        """Any key that is not the hold's own lets go of the line, and then does what it always does."""
+        if self.is_current and key in _MOVES:
+            self._screen.changed(_HINT.format(self.line.name))
+            self.move_to(_MOVES[key](self.line).in_view())
+            return True
+        self._panel.takes_key = None
+        self._screen.set_focus(self._back_to if self._back_to and self._back_to.display else self._panel)
+        if key == "escape" and self._has_edited and self.is_current:
+            self._screen.lab.undo()
+            self._screen.changed(f"Put {self.line.name}'s line back.")
+        return key in ("enter", "escape", "M")
+
+
+def take_hold(screen: BaseScreen) -> None:
+    view = screen.view()
+    is_fed_by_hidden_units = 0 < view.place.block == len(view.now.layout.blocks) - 1
+    panel = cast(HasPictures, screen).show_picture(hidden=is_fed_by_hidden_units)
+    with screen.changing():
+        Hold(screen, panel, view.place[:2]).take_keys()
+
+
+def drag(screen: BaseScreen, message: Drag) -> None:
+    """The mouse can do this only on a screen that has the key for it."""
+    owner = cast(HasPictures, screen)
+    if KEYS not in screen.KEY_GROUPS:
+        return
+    with screen.changing():
+        if message.is_first:
+            owner.hold = None
+            owner.hold = Hold(screen, message.panel, message.unit)
+            screen.viewpoint.parameter = owner.hold.line.indices[0]
+        if owner.hold and owner.hold.is_current:
+            line = owner.hold.first
+            x, y = message.start
+            if hypot(x - line.x, y - line.y) > _END:
+                owner.hold.move_to(line.swung(message.start, message.end))
+            else:
+                owner.hold.move_to(line.slid(message.end[0] - x, message.end[1] - y).in_view())
+
+
+KEYS = (Key("M", "Move", "Slide and turn the selected unit's line", take_hold),)

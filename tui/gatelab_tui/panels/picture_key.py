@@ -1,0 +1,67 @@
+"""What a picture's marks and lines stand for."""
+
+from rich.style import Style
+
+from gatelab.analysis.pictures.picture import MOST_BADGES, UNSEEN, Picture
+from gatelab.analysis.unit_gates import role
+from gatelab.text.numerals import short
+from gatelab_tui.drawing.canvas import Line, clipped, span
+from gatelab_tui.drawing.inks import Inks
+from gatelab_tui.drawing.palette import BOLD, PLAIN
+from gatelab_tui.drawing.picture import badge_glyph
+from gatelab_tui.drawing.sheet import Sheet
+from gatelab_tui.state.view import View
+
+KEY_WIDTH = 32
+
+
+def short_key(picture: Picture, inks: Inks) -> str:
+    """For the frame, where the dots do not speak for themselves."""
+    glyphs = _glyphs(picture, inks)
+    if glyphs == list(picture.class_names):
+        return ""
+    text = "  ".join(f"{glyph} {name}" for glyph, name in zip(glyphs, picture.class_names))
+    return text if len(text) <= 40 else ""
+
+
+def picture_key(view: View, picture: Picture, inks: Inks) -> list[Line]:
+    """A column to stand beside a large picture."""
+    now = view.now
+    lines = []
+    for number, (glyph, name) in enumerate(zip(_glyphs(picture, inks)[:8], picture.class_names)):
+        ink = inks.badge(number) if inks.coloured else BOLD
+        lines.append(_entry(f" {glyph} ", ink, f"target {name}" if glyph == name else name, inks))
+    if picture.class_names:
+        lines.append(_entry(" ✗ ", inks.wrong, "on the wrong side", inks))
+    if inks.coloured and UNSEEN in picture.dots.rows:
+        lines.append(_entry(" · ", inks.words, "kept back to test on", inks))
+    lines.append([])
+    if len(picture.boundary):
+        is_two_valued = len(picture.class_names) == 2
+        meaning = f"output = {short(now.table.midpoint)}" if is_two_valued else "between classes"
+        lines.append(_entry("⠶⠶⠶", inks.boundary, meaning, inks))
+    if len(picture.curve):
+        lines.append(_entry("⠶⠶⠶", inks.boundary, "the output", inks))
+    if len(picture.trails):
+        lines.append(_entry("⠂⠂⠂", inks.trail, "the way a row came", inks))
+    for line in picture.lines:
+        gate = role(now, *now.layout.units[line.name])
+        meaning = f"{line.name} {gate}" if gate else f"{line.name}: Z = 0"
+        lines.append(_entry("⠒⠒⠒", inks.selected if line.selected else inks.line, meaning, inks))
+    if picture.lines:
+        lines.append(_entry(" → ", inks.words, "the side that fires", inks))
+    return lines
+
+
+def _glyphs(picture: Picture, inks: Inks) -> list[str]:
+    numbers = range(len(picture.class_names))
+    if (~picture.dots.behind).sum() <= MOST_BADGES and len(picture.dots.rows) <= 64:
+        return [badge_glyph(picture, inks, number) for number in numbers]
+    return [inks.shape(number) for number in numbers]
+
+
+def _entry(sample: str, ink: Style, meaning: str, inks: Inks) -> Line:
+    swatch = Sheet(3, 1)
+    swatch.grounds = [[inks.ground(-1, 0)] * 3]
+    swatch.write(0, 0, sample, ink)
+    return [*swatch.lines()[0], span(" " + clipped(meaning, KEY_WIDTH - 6), PLAIN)]

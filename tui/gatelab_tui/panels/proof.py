@@ -1,0 +1,19 @@
+"""The proof that one line can separate the rows, or that none can, in words."""
+
+from gatelab import proof
+from gatelab.analysis.perceptron import cycle_lines
+from gatelab_tui.drawing.canvas import Line, clipped, span
+from gatelab_tui.drawing.palette import BOLD, PLAIN
+from gatelab_tui.panels.scrolling_text import ScrollingText
+from gatelab_tui.panels.status_bars import wrapped
+
+
+class Proof(ScrollingText):
+    def content(self, width: int) -> tuple[str, list[Line]]:
+        now = self.view.now
+        argument = list(proof(now.setup))
+        lines = []
+        for number, text in enumerate([*argument, *cycle_lines(now)]):
+            style = BOLD if number in (0, len(argument) - 1) else PLAIN
+            lines += [[span(line, style)] for line in wrapped(self.app.console, text, width, 99)]
+        return clipped(f"Is {now.table.name} separable?", width - 2), lines
