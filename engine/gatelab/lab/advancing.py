@@ -2,15 +2,27 @@
 
 from collections.abc import Generator
 from time import perf_counter
+from typing import NamedTuple
 
 import numpy as np
 
 from gatelab.graph.arrays import Mask, quietly
 from gatelab.lab.snapshot import Stop
 from gatelab.lab.timeline import Segment
-from gatelab.train.stretch import State, Stretch
+from gatelab.train.stretch import Divergence, State, Stretch
 
 _LONG_EPOCH = 4000  # microseconds; a longer one is done in pieces, so that it never holds up a key
+
+
+class Leg(NamedTuple):
+    """A stretch that has been trained but not yet taken, and any reason to stop at its end."""
+
+    stretch: Stretch
+    stop: Stop | None
+    divergence: Divergence | None
+
+    def shortened(self, epochs: int) -> "Leg":
+        return self if epochs == self.stretch.epochs else Leg(self.stretch.shortened(epochs), None, None)
 
 
 class Advancer:
@@ -20,6 +32,7 @@ class Advancer:
         self._seed = np.array(segment.setup.seed)
         self._trainer = segment.setup.trainer(segment.rates, segment.start.epoch)
         self._reached: State | None = None  # where the trainer stands, if it has not begun on the next epoch
+        self._trained_to = segment.start.epoch
         # A long epoch that is under way: the state that it follows, its pieces, and at last its result.
         self._begun: State | None = None
         self._pieces: Generator[None, None, Stretch] | None = None
@@ -46,23 +59,25 @@ class Advancer:
                     return False
         return True
 
-    def advance(self, state: State, goal: int, may_converge: bool) -> tuple[State, Stop | None]:
+    def ahead(self, state: State, goal: int, may_converge: bool) -> Leg:
         """One stretch towards `goal`. It ends early if it converges, and before any overflow."""
-        trained = self._trained(state, min(goal - state.epoch, self.segment.stride(state.epoch)))
-        stretch = trained
-        stop: Stop | None = None
+        stretch = self._trained(state, min(goal - state.epoch, self.segment.stride(state.epoch)))
+        self._trained_to = state.epoch + stretch.epochs
         with quietly():
             if divergence := stretch.divergence():
                 stretch = stretch.shortened(max(divergence.epoch - 1 - state.epoch, 0))
-                stop = "diverged"
             if may_converge and (epochs := self._epochs_to_converge(state, stretch)):
-                stretch = stretch.shortened(epochs)
-                stop = "converged"
-            if stretch.epochs:
-                state = stretch.last_state(self._setup.stopping.loss_changes(stretch).item(-1))
-        self.segment.record(state, stretch.losses.tolist(), divergence if stop == "diverged" else None)
-        self._reached = state if stretch.epochs == trained.epochs else None
-        return state, stop
+                return Leg(stretch.shortened(epochs), "converged", None)
+        return Leg(stretch, "diverged" if divergence else None, divergence)
+
+    def take(self, state: State, leg: Leg) -> State:
+        """Make a leg part of the run, and give the state at its end."""
+        if leg.stretch.epochs:
+            with quietly():
+                state = leg.stretch.last_state(self._setup.stopping.loss_changes(leg.stretch).item(-1))
+        self.segment.record(state, leg.stretch, leg.divergence)
+        self._reached = state if state.epoch == self._trained_to else None
+        return state
 
     def _trained(self, state: State, epochs: int) -> Stretch:
         is_begun = self._begun is state and self.get_ready(state, np.inf)

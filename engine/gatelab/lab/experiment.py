@@ -4,19 +4,24 @@ from math import inf
 from time import perf_counter
 from typing import Any
 
+import numpy as np
+
 from gatelab.graph.arrays import Array
-from gatelab.lab.advancing import Advancer
+from gatelab.lab.advancing import Advancer, Leg
+from gatelab.lab.breakpoints import Lookout
 from gatelab.lab.builder import build
 from gatelab.lab.changes import Change, Changeable
+from gatelab.lab.epochs import Epochs, LoggedEpochs
+from gatelab.lab.runnable import Runnable
 from gatelab.lab.settings import DEFAULTS, Settings
 from gatelab.lab.setup import Setup
 from gatelab.lab.snapshot import Snapshot, Stop
-from gatelab.lab.timeline import Moment, beginning
+from gatelab.lab.timeline import Moment, Segment, beginning
 from gatelab.lab.undo import Undoable
 from gatelab.text.values import Whole
 
 
-class Experiment(Undoable[Moment], Changeable):
+class Experiment(Undoable[Moment], Changeable, Runnable):
     """A network, its settings and its timeline: `Experiment(gate="XOR", nnum=4, seed=7)`."""
 
     _advancer: Advancer | None = None
@@ -39,7 +44,6 @@ class Experiment(Undoable[Moment], Changeable):
         return cls.at(beginning(setup, setup.start(setup.seed), rates))
 
     def fork(self) -> "Experiment":
-        """An independent copy, with nothing to undo."""
         return self.at(self.moment)
 
     @property
@@ -57,6 +61,10 @@ class Experiment(Undoable[Moment], Changeable):
         return self._snapshot[1]
 
     @property
+    def snapshots(self) -> tuple[Snapshot]:
+        return (self.snapshot,)
+
+    @property
     def initial(self) -> Snapshot:
         """Epoch 0."""
         return Snapshot(self.moment.timeline, self.moment.timeline.start)
@@ -68,12 +76,7 @@ class Experiment(Undoable[Moment], Changeable):
 
     # Moving along the timeline
 
-    def step(self, epochs: int = 1) -> Snapshot:
-        """Go on, or back, by some epochs, whatever the stopping rule says."""
-        return self.seek(max(self.epoch + epochs, 0))
-
     def seek(self, epoch: int, seconds: float = inf) -> Snapshot:
-        """Go to an epoch, or as near as divergence and the time allow. A past one is just as it was."""
         epoch = Whole()(epoch)
         timeline = self.moment.timeline
         nearest = timeline.at(epoch).nearest(epoch)
@@ -81,49 +84,58 @@ class Experiment(Undoable[Moment], Changeable):
             self.moment = Moment(timeline, nearest)
         deadline = perf_counter() + seconds
         while self.epoch < epoch and self.get_ready(deadline):
-            if self._advance(epoch, may_converge=False) == "diverged" or perf_counter() >= deadline:
+            if self.advance(epoch, may_converge=False) == "diverged" or perf_counter() >= deadline:
                 break
         return self.snapshot
 
-    def run(self, epochs: float = inf, seconds: float = inf) -> Stop | None:
-        """Train until the stopping rule says why to stop, or None if the epochs or seconds run out first.
-
-        Running again after a stop goes on, to the next multiple of maxit at most.
-        """
-        goal = self.epoch + epochs
-        deadline = perf_counter() + seconds
-        while self.epoch < goal:
-            maxit = self.settings.maxit
-            if maxit == 0:
-                return self.snapshot.stop
-            if not self.get_ready(deadline):
-                break
-            limit = (self.epoch // maxit + 1) * maxit
-            if stop := self._advance(int(min(goal, limit)), may_converge=True):
-                return stop
-            if self.epoch == limit:
-                return "max-epochs"
-            if perf_counter() >= deadline:
-                break
-        return None
-
     def get_ready(self, deadline: float) -> bool:
-        """Work on a long epoch until the deadline, without moving. True once moving on will be quick."""
         return deadline == inf or self._present_advancer().get_ready(self.moment.state, deadline)
 
-    def _advance(self, goal: int, may_converge: bool) -> Stop | None:
-        """Train towards `goal` for a few milliseconds at most, and never past an edit."""
+    def advance(self, goal: int, may_converge: bool, lookout: Lookout | None = None) -> Stop | None:
+        leg = self.ahead(goal, may_converge)
+        count = length_of(leg)
+        if lookout and count:
+            count = lookout.epochs_to_take([self.epochs_of(leg, count)], self.epoch, count)
+        return self.take(leg, count)
+
+    @property
+    def reach(self) -> int:
+        """The last epoch of the next stretch. The step onto an edit is always made alone."""
+        timeline, state = self.moment
+        reach = state.epoch + self.moment.segment.stride(state.epoch)
+        edited = timeline.after(state.epoch)
+        return max(min(reach, edited.start.epoch - 1), state.epoch + 1) if edited else reach
+
+    def ahead(self, goal: int, may_converge: bool) -> Leg | Segment:
+        """What comes next, without going there: some trained epochs, or the segment that an edit starts."""
         timeline, state = self.moment
         edited = timeline.after(state.epoch)
-        goal = min(goal, edited.start.epoch) if edited else goal
-        state, stop = self._present_advancer().advance(state, goal, may_converge)
-        if edited and state.epoch == edited.start.epoch:
-            self.moment = Moment(timeline, edited.start)
+        if edited and edited.start.epoch == state.epoch + 1:
+            return edited
+        return self._present_advancer().ahead(state, min(goal, self.reach), may_converge)
+
+    def epochs_of(self, leg: Leg | Segment, count: int) -> Epochs:
+        """The first few of those that lie ahead."""
+        timeline = self.moment.timeline
+        if isinstance(leg, Segment):
+            return Epochs(timeline, leg, np.array([leg.start.epoch]), leg.start.params[:, None])
+        return LoggedEpochs(timeline, self.moment.segment, leg.shortened(count).stretch)
+
+    def take(self, leg: Leg | Segment, count: int) -> Stop | None:
+        """Move on by the first few of the epochs that lie ahead."""
+        timeline, state = self.moment
+        if isinstance(leg, Segment):
+            self.moment = Moment(timeline, leg.start if count else state)
             return None
-        self.moment = Moment(timeline, state)
-        return stop
+        leg = leg.shortened(count)
+        self.moment = Moment(timeline, self._present_advancer().take(state, leg))
+        return leg.stop
 
     def _present_advancer(self) -> Advancer:
         if self._advancer is None or self._advancer.segment is not self.moment.segment:
             self._advancer = Advancer(self.moment.segment)
         return self._advancer
+
+
+def length_of(leg: Leg | Segment) -> int:
+    return 1 if isinstance(leg, Segment) else leg.stretch.epochs

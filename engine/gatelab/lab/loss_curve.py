@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gatelab.graph.arrays import Array, Indices, read_only
+from gatelab.graph.arrays import Array, Indices, Mask, read_only
 
 _DETAIL = 9  # 2^9 buckets for each doubling of the run's length
 
@@ -24,8 +24,12 @@ class Curve(NamedTuple):
         firsts = np.flatnonzero(np.diff(self.epochs * points // (self.epochs[-1] + 1), prepend=-1))
         return self.merged(firsts)
 
+    def where(self, kept: Mask) -> "Curve":
+        return Curve(self.epochs[kept], self.low[kept], self.high[kept])
+
     def merged(self, firsts: Indices) -> "Curve":
-        low, high = np.minimum.reduceat(self.low, firsts), np.maximum.reduceat(self.high, firsts)
+        low = np.minimum.reduceat(self.low, firsts)
+        high = np.maximum.reduceat(self.high, firsts)
         return Curve(self.epochs[firsts], low, high)
 
 
@@ -47,17 +51,18 @@ class History:
         self.first_epoch = first_epoch
         # The buckets, the epoch that they end before, and the losses since. They change as one, since a
         # signal handler may save at any moment.
-        self._known = buckets or _EMPTY, first_epoch if end is None else end, list[float]()
+        self._known = buckets or _EMPTY, first_epoch if end is None else end, np.empty(0)
 
     @property
     def next_epoch(self) -> int:
         _, end, recent = self._known
         return end + len(recent)
 
-    def record(self, epoch: int, losses: list[float]) -> None:
+    def record(self, epoch: int, losses: Array) -> None:
         """Note the losses from `epoch` on. Those of replayed epochs are known already."""
-        if epoch <= self.next_epoch:
-            self._known[2].extend(losses[self.next_epoch - epoch :])
+        buckets, end, recent = self._known
+        if epoch <= self.next_epoch < epoch + len(losses):
+            self._known = buckets, end, np.concatenate([recent, losses[self.next_epoch - epoch :]])
         if len(self._known[2]) > 8192:
             self._folded()
 
@@ -71,10 +76,29 @@ class History:
 
     def _folded(self) -> Curve:
         buckets, end, recent = self._known
-        if recent:
-            losses = np.array(recent)
-            curve = joined([buckets, Curve(np.arange(end, end + len(losses)), losses, losses)])
-            age = curve.epochs - self.first_epoch
-            width = 1 << np.maximum(np.frexp(age)[1] - 1 - _DETAIL, 0).astype(np.int64)
-            self._known = curve.merged(np.flatnonzero(age % width == 0)), end + len(losses), []
+        if len(recent):
+            firsts = self._bucket_starts(end, end + len(recent))
+            new = Curve(np.arange(end, end + len(recent)), recent, recent).merged(firsts - end)
+            curve = joined([buckets, new])
+            age = end - self.first_epoch
+            if age % _bucket_width(age):  # the last bucket was not yet full
+                curve = curve.merged(np.delete(np.arange(len(curve.epochs)), len(buckets.epochs)))
+            self._known = curve, end + len(recent), np.empty(0)
         return self._known[0]
+
+    def _bucket_starts(self, start: int, stop: int) -> Indices:
+        """`start` itself, and the epochs after it and before `stop` at which a bucket starts."""
+        age = start - self.first_epoch
+        last_age = stop - self.first_epoch
+        ages = [np.array([age])] if age % _bucket_width(age) else []
+        while age < last_age:
+            width = _bucket_width(age)
+            widens_at = width << (_DETAIL + 1)
+            first = age + -age % width
+            ages.append(np.arange(first, min(widens_at, last_age), width))
+            age = widens_at
+        return np.asarray(self.first_epoch + np.concatenate(ages))
+
+
+def _bucket_width(age: int) -> int:
+    return 1 << max(age.bit_length() - 1 - _DETAIL, 0)

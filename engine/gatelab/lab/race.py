@@ -1,13 +1,15 @@
 """Two experiments on the same rows, kept at the same epoch."""
 
 from math import inf
-from time import perf_counter
 from typing import Any
 
 import numpy as np
 
-from gatelab.lab.changes import Change, Changeable
-from gatelab.lab.experiment import Experiment
+from gatelab.lab.breakpoints import Lookout
+from gatelab.lab.changes import Change, Changeable, Configure
+from gatelab.lab.experiment import Experiment, length_of
+from gatelab.lab.recurrent_rivals import common_ground, usual_rival, without_side_effects
+from gatelab.lab.runnable import Runnable
 from gatelab.lab.settings import Settings
 from gatelab.lab.snapshot import Snapshot, Stop
 from gatelab.lab.timeline import Moment
@@ -15,7 +17,7 @@ from gatelab.lab.undo import Undoable
 from gatelab.text.errors import InputError
 
 
-class Race(Undoable[tuple[Moment, Moment]], Changeable):
+class Race(Undoable[tuple[Moment, Moment]], Changeable, Runnable):
     """It has an experiment's verbs. Time and the rows are shared; other changes go to the active side."""
 
     def __init__(self, left: Experiment, right: Experiment) -> None:
@@ -26,10 +28,12 @@ class Race(Undoable[tuple[Moment, Moment]], Changeable):
     @classmethod
     def against(cls, lab: Experiment, **changes: Any) -> "Race":
         """A copy of `lab` from its start, against one with some changes: by default, no hidden layer."""
+        changes = changes or usual_rival(lab.settings)
         right = lab.fork()
         right.reset()
+        right.configure(**common_ground(right.settings, {name: [value] for name, value in changes.items()}))
         left = right.fork()
-        left.configure(**changes or {"nnum": 0 if lab.settings.nnum else 4})
+        left.configure(**without_side_effects(right.settings, changes))
         ours = left.snapshot.table
         theirs = right.snapshot.table
         if not (
@@ -37,6 +41,11 @@ class Race(Undoable[tuple[Moment, Moment]], Changeable):
         ):
             raise InputError("both sides of a race learn the same rows")
         return cls(left, right)
+
+    def fork(self) -> "Race":
+        copy = Race(self.sides[0].fork(), self.sides[1].fork())
+        copy.active = self.active
+        return copy
 
     @property
     def moment(self) -> tuple[Moment, Moment]:
@@ -53,14 +62,16 @@ class Race(Undoable[tuple[Moment, Moment]], Changeable):
         return max(side.epoch for side in self.sides)
 
     @property
-    def snapshot(self) -> Snapshot:
-        return self.sides[self.active].snapshot
+    def snapshots(self) -> tuple[Snapshot, Snapshot]:
+        return self.sides[0].snapshot, self.sides[1].snapshot
 
     @property
     def settings(self) -> Settings:
         return self.sides[self.active].settings
 
     def apply(self, change: Change) -> Snapshot:
+        if isinstance(change, Configure):
+            change = Configure(without_side_effects(self.settings, change.changes))
         changes = [change if side is self.sides[self.active] else change.for_rival() for side in self.sides]
         results = [its.made_to(side.snapshot) if its else None for its, side in zip(changes, self.sides)]
         made = [result for result in results if result]
@@ -72,9 +83,6 @@ class Race(Undoable[tuple[Moment, Moment]], Changeable):
         self.change(made[0].what, (moments[0], moments[1]))
         return self.seek(self.epoch)
 
-    def step(self, epochs: int = 1) -> Snapshot:
-        return self.seek(max(self.epoch + epochs, 0))
-
     def seek(self, epoch: int, seconds: float = inf) -> Snapshot:
         leader, follower = self._costliest_first()
         leader.seek(epoch, seconds / 2)
@@ -84,24 +92,36 @@ class Race(Undoable[tuple[Moment, Moment]], Changeable):
             follower.seek(leader.epoch)
         return self.snapshot
 
-    def run(self, epochs: float = inf, seconds: float = inf) -> Stop | None:
-        """Train until both sides have converged or diverged, or one reaches its maxit."""
-        goal = self.epoch + epochs
-        deadline = perf_counter() + seconds
-        while all(side.get_ready(deadline) for side in self.sides if not side.snapshot.divergence):
-            # A side that has converged keeps step, and leaves the stopping to the other.
-            leader, follower = sorted(
-                self._costliest_first(),
-                key=lambda side: (side.snapshot.stop == "diverged", side.snapshot.stop == "converged"),
-            )
-            stride = min(side.moment.segment.setup.stride for side in self.sides)
-            stop = leader.run(min(goal - self.epoch, stride))
-            follower.seek(max(leader.epoch, follower.epoch))
-            if stop == "max-epochs" or (stop and follower.snapshot.stop):
-                return stop
-            if self.epoch >= goal or perf_counter() >= deadline:
-                break
-        return None
+    def get_ready(self, deadline: float) -> bool:
+        return all(side.get_ready(deadline) for side in self.sides if not side.snapshot.divergence)
+
+    def advance(self, goal: int, may_converge: bool, lookout: Lookout | None = None) -> Stop | None:
+        """The race stops when both sides have converged or diverged."""
+        moving = [side for side in self._costliest_first() if not side.snapshot.divergence]
+        if not moving:
+            return "diverged"
+        # A side that has converged keeps step, and leaves the stopping to the other.
+        moving.sort(key=lambda side: side.snapshot.stop == "converged")
+        epoch = self.epoch
+        for side in moving:
+            side.seek(epoch)  # a seek that ran out of time may have left it behind
+        if any(side.epoch < epoch for side in moving):
+            return None
+        count = min(goal, *(side.reach for side in moving)) - epoch
+        legs = {}
+        for side in moving:
+            if count:
+                legs[side] = side.ahead(epoch + count, may_converge and side is moving[0])
+                count = length_of(legs[side])
+        if lookout and count:
+            sides = [
+                side.epochs_of(legs[side], count) if side in legs else side.snapshot for side in self.sides
+            ]
+            count = lookout.epochs_to_take(sides, epoch, count)
+        stops = [side.take(leg, count) for side, leg in legs.items()]
+        if not may_converge:
+            return "diverged" if all(now.divergence for now in self.snapshots) else None
+        return stops[0] if all(now.stop for now in self.snapshots) else None
 
     def _costliest_first(self) -> list[Experiment]:
         return sorted(self.sides, key=lambda side: -side.moment.segment.setup.epoch_microseconds)

@@ -8,12 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from gatelab.graph.arrays import Array, Mask, frozen
-from gatelab.lab.loss_curve import History
+from gatelab.lab.loss_curve import Curve, History, joined
 from gatelab.lab.setup import Setup, Tested
-from gatelab.train.stretch import Divergence, State
+from gatelab.train.stretch import Divergence, State, Stretch
 
 _MOST_CHECKPOINTS = 8192
 _CHECKPOINT_BYTES = 24_000_000
+_MOST_SAMPLED = 500  # parameters. A larger network is slow enough that its checkpoints lie close together.
 
 
 class Segment:
@@ -34,6 +35,11 @@ class Segment:
         # A big network's checkpoints lie far apart, so the latest states are kept too, for stepping back.
         self._recent: deque[State] = deque(maxlen=min(32, _CHECKPOINT_BYTES // (16 * start.params.nbytes)))
         self._tested: dict[int, Tested | None] = {}
+        self.furthest = start
+        self.samples: dict[int, Array] = {}  # parameters by epoch
+        self.watched: dict[str, dict[int, float]] = {}  # values by name and epoch, once they have been drawn
+        # The conditions and epochs at which runs have paused, each with the segments of all sides.
+        self.hits: dict[tuple[str, int], tuple[Segment, ...]] = {}
 
     def stride(self, epoch: int) -> int:
         """How far to train in one go."""
@@ -74,9 +80,13 @@ class Segment:
             )
         )
 
-    def record(self, state: State, losses: list[float], divergence: Divergence | None) -> None:
-        """Note a state that was reached, and the losses that led up to it, ending with its own."""
-        self.history.record(state.epoch + 1 - len(losses), losses)
+    def record(self, state: State, stretch: Stretch, divergence: Divergence | None) -> None:
+        """Note a state that was reached, and the stretch that led up to it."""
+        self.history.record(stretch.first, stretch.losses)
+        if len(state.params) <= _MOST_SAMPLED:
+            self._sample(stretch)
+        if state.epoch > self.furthest.epoch:
+            self.furthest = state
         self._recent.append(state)
         self.divergence = divergence or self.divergence
         last = self.checkpoint_before(state.epoch).epoch
@@ -90,6 +100,27 @@ class Segment:
                 self.checkpoints = self.checkpoints[::2]
                 self.spacing *= 2
 
+    def _sample(self, stretch: Stretch) -> None:
+        """Keep the parameters at the epochs that a curve is drawn through."""
+        last = stretch.first + stretch.epochs
+        epochs = sampled_epochs(stretch.first + 1, last + 1, sample_gap(stretch.first))
+        epochs = [epoch for epoch in epochs if epoch % sample_gap(epoch) < 2]
+        if epochs:
+            self.samples.update(zip(epochs, stretch.params[np.array(epochs) - stretch.first]))
+
+
+def sample_gap(epoch: int) -> int:
+    """A power of two that cuts a run of this length into 64 to 128 parts."""
+    return 1 << max(epoch.bit_length() - 7, 0)
+
+
+def sampled_epochs(start: int, stop: int, gap: int) -> list[int]:
+    """Each multiple of `gap`, and the epoch after it, so that a value that swings to and fro shows it."""
+    if gap <= 2:
+        return list(range(start, stop))
+    multiples = range(start - start % gap, stop, gap)
+    return [epoch for first in multiples for epoch in (first, first + 1) if start <= epoch < stop]
+
 
 @dataclass(frozen=True)
 class Timeline:
@@ -101,6 +132,16 @@ class Timeline:
     def start(self) -> State:
         """Epoch 0."""
         return self.segments[0].start
+
+    @property
+    def end(self) -> int:
+        """The furthest epoch that the run has been to."""
+        last = self.segments[-1]
+        return max(last.start.epoch, last.history.next_epoch - 1)
+
+    def losses(self) -> Curve:
+        """As far as they are known."""
+        return joined([segment.history.before(end) for segment, end in self.spans(self.end + 1)])
 
     def _count_by(self, epoch: int) -> int:
         return bisect_right(self.segments, epoch, key=lambda segment: segment.start.epoch)

@@ -1,0 +1,99 @@
+"""Many epochs of one run, looked at all at once."""
+
+from functools import cached_property
+
+import numpy as np
+
+from gatelab.graph.arrays import Array, Indices, Mask, frozen
+from gatelab.lab.snapshot import Snapshot
+from gatelab.lab.timeline import Segment, Timeline
+from gatelab.nn.trace import Trace
+from gatelab.train.stretch import State, Stretch
+
+
+class Epochs:
+    """Like a snapshot, and with the same names, but each array has a last axis of epochs.
+
+    They lie in one segment, and only their parameters are known. The rest is worked out when it is read.
+    """
+
+    def __init__(self, timeline: Timeline, segment: Segment, epoch: Indices, params: Array) -> None:
+        self.timeline = timeline
+        self.segment = segment
+        self.epoch = epoch
+        self.params = params
+        self.setup = segment.setup
+        self.settings = self.setup.settings
+        self.table = self.setup.table
+        self.layout = self.setup.model.layout
+
+    def __len__(self) -> int:
+        return len(self.epoch)
+
+    def take(self, places: Indices) -> "Epochs":
+        return Epochs(self.timeline, self.segment, self.epoch[places], self.params[:, places])
+
+    def state(self, place: int) -> State:
+        epoch = int(self.epoch[place])
+        if epoch == self.segment.start.epoch:
+            return self.segment.start
+        params = frozen(self.params[:, place])
+        return State(epoch, params, change=np.full_like(params, np.nan))
+
+    def snapshot(self, place: int) -> Snapshot:
+        return Snapshot(self.timeline, self.state(place))
+
+    @cached_property
+    def trace(self) -> Trace:
+        """Each epoch is traced as if it were a run of its own."""
+        return Trace(self.setup.model, self.params, self.setup.batch)
+
+    @property
+    def loss(self) -> Array:
+        return self.trace.loss()
+
+    @property
+    def Y(self) -> Array:
+        return self.trace.output.Y
+
+    @property
+    def right(self) -> Mask | None:
+        return self.table.right(self.Y) if self.table.classes else None
+
+    @property
+    def solved(self) -> Mask | None:
+        return None if (right := self.right) is None else np.asarray(right.all(axis=0))
+
+    @property
+    def accuracy(self) -> Array | None:
+        return None if (right := self.right) is None else np.asarray(right.mean(axis=0))
+
+
+class LoggedEpochs(Epochs):
+    """Epochs that have just been trained, so that their losses and outputs are known too."""
+
+    def __init__(
+        self, timeline: Timeline, segment: Segment, stretch: Stretch, places: Indices | None = None
+    ) -> None:
+        self._stretch = stretch
+        self._places = slice(1, None) if places is None else places  # entry 0 is where training set out from
+        epoch = stretch.first + (np.arange(1, stretch.epochs + 1) if places is None else places)
+        super().__init__(timeline, segment, epoch, stretch.params[self._places].T)
+
+    def take(self, places: Indices) -> "LoggedEpochs":
+        entries = self.epoch[places] - self._stretch.first
+        return LoggedEpochs(self.timeline, self.segment, self._stretch, entries)
+
+    def state(self, place: int) -> State:
+        """A snapshot of it can see the losses that led up to it."""
+        so_far = self._stretch.shortened(int(self.epoch[place]) - self._stretch.first)
+        self.segment.history.record(so_far.first, so_far.losses)
+        return so_far.last_state(self.setup.stopping.loss_changes(so_far).item(-1))
+
+    @property
+    def loss(self) -> Array:
+        return self._stretch.losses[self._places]
+
+    @property
+    def Y(self) -> Array:
+        return np.ascontiguousarray(np.moveaxis(self._stretch.outputs[self._places], 0, -1))

@@ -1,0 +1,149 @@
+"""One number, followed over a whole run. It need not have been chosen before the run."""
+
+from collections.abc import Sequence
+from math import inf
+from time import perf_counter
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from gatelab.graph.arrays import Array, Indices
+from gatelab.lab.conditions import Sided, at_once, tidied
+from gatelab.lab.conditions.clause import split_at_sign, split_opening
+from gatelab.lab.conditions.facts import Now, Source, number_named, parameter_at
+from gatelab.lab.epochs import Epochs
+from gatelab.lab.setup import Setup
+from gatelab.lab.snapshot import Snapshot
+from gatelab.lab.timeline import Segment, Timeline, sample_gap, sampled_epochs
+from gatelab.text.errors import InputError, quoted
+
+_MOST_REMEMBERED = 64  # curves, in each segment
+_MICROSECONDS_A_CURVE = 100_000  # about how long a costly value's points may take in all
+_MICROSECONDS_A_SNAPSHOT = 300
+
+
+class Followed(Protocol):
+    """A watch, or a condition, which is 1 where it holds and 0 elsewhere."""
+
+    text: str
+
+    def source_in(self, setup: Setup) -> Source: ...
+
+    def numbers(self, now: Now) -> Array: ...
+
+
+class Watch:
+    """Any number that a condition can compare, such as `h1.x2`, `accuracy` or `δ(h1)[01]`."""
+
+    def __init__(self, text: str) -> None:
+        self.text = tidied(text)
+        self.side, is_negated, name = split_opening(self.text)
+        if not name or is_negated or split_at_sign(name)[1]:
+            raise InputError(f"a watch is one name, such as h1.x2 or accuracy, not {quoted(self.text)}")
+        self._fact = number_named(name)
+
+    @classmethod
+    def of_parameter(cls, now: Snapshot, index: int) -> "Watch":
+        """By its place, since a name that comes from a data file may hold anything."""
+        watch = cls("loss")
+        watch.text = now.layout.name(index)
+        watch._fact = parameter_at(index)
+        return watch
+
+    def check_for_a_run(self, lab: Sided) -> None:
+        if self.side is not None and len(lab.snapshots) == 1:
+            raise InputError(f"in {quoted(self.text)}, sides A and B exist only on Compare")
+        self._fact.read(lab.snapshots[self.side_in(lab)])
+
+    def side_in(self, lab: Sided) -> int:
+        return lab.active if self.side is None else self.side
+
+    def source_in(self, setup: Setup) -> Source:
+        return self._fact.source_in(setup)
+
+    def numbers(self, now: Now) -> Array:
+        numbers = self._fact.numbers(now)
+        return np.broadcast_to(numbers, len(now)) if isinstance(now, Epochs) else numbers
+
+
+class Recorder:
+    """Notes a watch at every epoch that a run takes."""
+
+    def __init__(self, watch: Watch, lab: Sided) -> None:
+        self._watch = watch
+        self._side = watch.side_in(lab)
+        self.values = [watch.numbers(lab.snapshots[self._side])[None]]
+
+    def epochs_to_take(self, sides: Sequence[Now], epoch: int, count: int) -> int:
+        side = sides[self._side]
+        if isinstance(side, Snapshot):  # it has diverged
+            self.values.append(np.full(count, np.nan))
+            return count
+        size = at_once(self._watch.source_in(side.setup), side.setup)
+        for first in range(0, count, size):
+            self.values.append(self._watch.numbers(side.take(np.arange(first, min(first + size, count)))))
+        return count
+
+
+class Sampled(NamedTuple):
+    epochs: Indices
+    values: Array
+    is_complete: bool  # or did the time run out?
+
+
+def sampled(followed: Followed, now: Snapshot, deadline: float = inf) -> Sampled:
+    """At now, and at a few hundred epochs of the whole run. Nothing is trained, however long the run is."""
+    timeline = now.timeline
+    values: dict[int, float] = {}
+    is_complete = True
+    for segment, end in timeline.spans(timeline.end + 1):
+        if len(segment.watched) > _MOST_REMEMBERED:
+            segment.watched.clear()
+        known = segment.watched.setdefault(followed.text, {})
+        source = followed.source_in(segment.setup)
+        points = _points(segment, end, _gap(source, segment.setup, timeline.end))
+        missing = {epoch: params for epoch, params in points.items() if epoch not in known}
+        is_complete &= _work_out(followed, timeline, segment, missing, deadline)
+        values |= {epoch: known[epoch] for epoch in points if epoch in known}
+    values[now.epoch] = float(followed.numbers(now))
+    epochs = sorted(values)
+    return Sampled(np.array(epochs), np.array([values[epoch] for epoch in epochs]), is_complete)
+
+
+def _gap(source: Source, setup: Setup, end: int) -> int:
+    """A value that is costly to work out gets fewer points."""
+    if source <= Source.LOG and setup.stride > 1:
+        return sample_gap(end)
+    each = setup.epoch_microseconds + _MICROSECONDS_A_SNAPSHOT * (source >= Source.SNAPSHOT)
+    points = max(4, int(_MICROSECONDS_A_CURVE / each / 2))
+    return max(sample_gap(end), 1 << (end // points).bit_length() >> 1)
+
+
+def _points(segment: Segment, end: int, gap: int) -> dict[int, Array]:
+    """Parameters by epoch. Where there is no sample, as in a run that was opened, a checkpoint stands in."""
+    points = {segment.start.epoch: segment.start.params}
+    for epoch in sampled_epochs(segment.start.epoch, end, gap):
+        if epoch in segment.samples:
+            points[epoch] = segment.samples[epoch]
+        else:
+            checkpoint = segment.checkpoint_before(epoch)
+            points[checkpoint.epoch] = checkpoint.params
+    if segment.furthest.epoch < end:
+        points[segment.furthest.epoch] = segment.furthest.params
+    return points
+
+
+def _work_out(
+    followed: Followed, timeline: Timeline, segment: Segment, points: dict[int, Array], deadline: float
+) -> bool:
+    """False if the time runs out."""
+    epochs = list(points)
+    size = at_once(followed.source_in(segment.setup), segment.setup)
+    for first in range(0, len(epochs), size):
+        if perf_counter() >= deadline:
+            return False
+        some = epochs[first : first + size]
+        params = np.stack([points[epoch] for epoch in some], axis=1)
+        numbers = followed.numbers(Epochs(timeline, segment, np.array(some), params))
+        segment.watched[followed.text].update(zip(some, numbers.tolist()))
+    return True
