@@ -25,7 +25,12 @@ def ended(**settings):
         ({"lr": 1000, "output_activation": "linear"}, "diverged", "bad", "Diverged: the numbers overflow."),
         ({"dataset": "plane", "nnum": 0, "lr": 0.03}, "fitted", "good", "Fitted: R² is 0.99"),
         ({"dataset": "bumps", "nnum": 0, "lr": 0.03, "maxit": 9}, "unfitted", "bad", "Not fitted: R² is"),
-        ({"dataset": "gaussians", "noise": 2, "nnum": 0, "lr": 0.1}, "learned", "good", "Nearly solved: "),
+        (
+            {"dataset": "gaussians", "noise": 2, "nnum": 0, "lr": 0.1},
+            "overlapping",
+            "open",
+            "classes overlap",
+        ),
     ],
 )
 def test_each_kind_of_end(settings, code, mood, text):

@@ -15,7 +15,17 @@ from gatelab.text.numerals import short
 from gatelab.text.wording import counted
 
 Mood = Literal["good", "open", "bad"]
-Code = Literal["solved", "learned", "fitted", "overfitted", "unsolved", "unfitted", "given-up", "diverged"]
+Code = Literal[
+    "solved",
+    "nearly-solved",  # a large table, but for a few strays
+    "overlapping",  # the classes are too mixed for it to do much better
+    "unsolved",
+    "given-up",  # a single layer whose weights have shrunk to nothing
+    "fitted",
+    "unfitted",
+    "overfitted",
+    "diverged",
+]
 
 SHORT = 74  # the characters that one line of an 80-column screen has room for
 
@@ -33,8 +43,10 @@ class Verdict:
     def mood(self) -> Mood:
         if self.finding:
             return "open" if self.finding.code == "still-learning" else "bad"
-        if self.code in ("solved", "learned", "fitted"):
+        if self.code in ("solved", "nearly-solved", "fitted"):
             return "good"
+        if self.code == "overlapping":
+            return "open"
         return "bad" if self.stop or self.code == "overfitted" else "open"
 
     @property
@@ -64,11 +76,11 @@ class Verdict:
         match self.code:
             case "solved":
                 return "Solved and converged" if has_converged else "Solved"
-            case "learned":
+            case "nearly-solved":
                 return "Nearly solved"
-            case "unsolved" | "given-up" if has_converged:
+            case "unsolved" | "overlapping" | "given-up" if has_converged:
                 return "Converged but not solved"
-            case "unsolved" | "given-up":
+            case "unsolved" | "overlapping" | "given-up":
                 return "Not solved" if self.stop else "Not solved yet"
             case "unfitted" if has_converged:
                 return "Converged but not fitted"
@@ -99,7 +111,8 @@ class Verdict:
                     "in the right class" if midpoint is None else f"on the right side of {short(midpoint)}"
                 )
                 if right < rows:
-                    return f"{right:,} of {counted(rows, 'row')} {where}"
+                    reason = ", as the classes overlap" if self.code == "overlapping" else ""
+                    return f"{right:,} of {counted(rows, 'row')} {where}{reason}"
                 return f"the row is {where}" if rows == 1 else f"all {rows:,} rows are {where}"
         return "the numbers overflow"
 
@@ -126,7 +139,9 @@ def verdict(now: Snapshot) -> Verdict:
         return Verdict("solved", now.stop, score)
     if (answer := fit.constant_answer(now)) is not None:
         return Verdict("given-up", now.stop, {**score, "answer": answer})
-    return Verdict("learned" if fit.is_mended(now) else "unsolved", now.stop, score)
+    if fit.is_learned(now):
+        return Verdict("nearly-solved", now.stop, score)
+    return Verdict("overlapping" if fit.is_mended(now) else "unsolved", now.stop, score)
 
 
 def _largest_error(now: Snapshot) -> float:

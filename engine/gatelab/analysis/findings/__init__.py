@@ -1,6 +1,7 @@
 """Why a run is stuck, worked out from one snapshot. This file decides which causes count, and their order."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from gatelab.analysis.findings import fit, in_the_steps, in_the_task, in_the_units, in_time, progress
 from gatelab.analysis.findings.finding import Finding
@@ -67,7 +68,7 @@ def _of_layered(now: Snapshot) -> list[Finding]:
     if fit.is_learned(now):
         return [] if now.table.classes else _all(now, in_the_task.out_of_range)
     if fit.is_within_noise(now):
-        return _first(now, in_the_task.out_of_range, _wild_steps)
+        return _first(now, in_the_task.out_of_range, in_the_task.unscaled, _wild_steps)
 
     # Inputs that are too large make every step overshoot, so they come before η.
     steps = _first(now, in_the_task.unscaled, in_the_steps.oscillating)
@@ -90,10 +91,14 @@ def _of_layered(now: Snapshot) -> list[Finding]:
 
     start = _first(now, in_the_units.identical_units, in_the_units.small_start)
     stuck = _first(now, in_the_units.dead_units, in_the_units.saturated)
+    if _has(steps, "unscaled") or (steps and _has(stuck, "saturated")):
+        # The steps drove the units there, so the same remedy serves.
+        stuck = [replace(finding, remedy=steps[0].remedy) for finding in stuck]
     large = _all(now, in_the_units.large_start)
-    found = [*start, *steps, *held_back, *stuck, *large]
-    if not (steps or held_back or stuck):
-        found += _all(now, in_the_units.vanishing)
+    # Units that were driven or started into saturation starve the layers before them, however few.
+    is_starved = steps or held_back or (stuck and not in_the_units.is_drawn_well(now))
+    vanishing = [] if is_starved or _has(stuck, "dead-units") else _all(now, in_the_units.vanishing)
+    found = [*start, *steps, *held_back, *vanishing, *stuck, *large]
     found = found or _first(now, in_the_task.underfitting, in_the_units.plateau)
     if contradiction and not found:
         found = _all(now, in_the_steps.still_learning)

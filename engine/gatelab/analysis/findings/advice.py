@@ -25,6 +25,7 @@ from gatelab.text.errors import InputError
 
 SMALL_START = 0.3  # as multiples of a glorot start's size
 LARGE_START = 4
+LOOSE_TOLERANCE = 1e-6  # it ends a healthy run on its flat opening
 STRONG_PENALTY = 0.01
 FAR_TOO_HIGH = 3.5  # as a multiple of the usual η
 
@@ -38,7 +39,7 @@ def advised(now: Snapshot, **changes: Any) -> Remedy:
         changes["loss"] = None  # the log-loss suits only some outputs
     if "l2" not in changes and max(settings.l1, settings.l2) >= STRONG_PENALTY:
         changes |= {"l1": 0, "l2": 0}
-    if settings.conv and now.stop == "converged":
+    if settings.conv and (now.stop == "converged" or settings.conv > LOOSE_TOLERANCE):
         changes["conv"] = None
     enough = settings.defaults.maxit
     if settings.maxit * now.setup.updates < enough / 6:
@@ -137,7 +138,9 @@ def spare_units(now: Snapshot) -> dict[str, Any]:
     if fit.is_sample(now.table) or not sizes or min(sizes) > len(now.table.input_names):
         return {}
     (ample,) = ample_network(now)["nnum"]
-    return {"nnum": tuple(max(size, ample) for size in sizes)}
+    wider = {"nnum": tuple(max(size, ample) for size in sizes)}
+    # Sigmoids are very slow to start on a gate with many inputs.
+    return {**wider, "activation": "tanh"} if len(now.table.input_names) > 3 else wider
 
 
 def larger_network(now: Snapshot) -> dict[str, Any]:

@@ -94,7 +94,10 @@ def _noise(table: Table) -> float:
         distances[np.arange(len(asked)), asked] = np.inf
         differences = y[asked] - y[distances.argmin(axis=1)]
         if table.classes:
-            return ALLOWANCE * float(differences.any(axis=1).mean())
+            by_neighbours = differences.any(axis=1).mean()
+            # Always naming the commonest class is a guess, and it must do clearly better than that.
+            by_guessing = 1 - np.unique(y, axis=0, return_counts=True)[1].max() / len(y)
+            return float(min(ALLOWANCE * by_neighbours, 0.8 * by_guessing))
         # A difference holds the noise of two rows, so half of its square is one row's.
         by_neighbours = (differences**2).mean(axis=0).sum() / 2 / y.var(axis=0).sum()
     # With many inputs no neighbour is near, and a plane may do better.

@@ -6,10 +6,11 @@ from gatelab.analysis.findings import fit, progress
 from gatelab.analysis.findings.advice import (
     FAR_TOO_HIGH,
     advised,
-    ample_network,
     has_poor_start,
+    larger_network,
     new_start,
     rounded_down,
+    spare_units,
     usual_lr,
 )
 from gatelab.analysis.findings.finding import Finding
@@ -131,8 +132,7 @@ def _quicker(now: Snapshot) -> Remedy:
         return advised(now, maxit=longer)
     # It has had a fair try, so more of the same would take very long.
     changes = {"optimizer": "adam", "maxit": max(enough, settings.maxit)}
-    if len(settings.nnum) == 1 and now.model.steps == 1 and fit.unexplained(now.table, now.Y) > 0.5:
-        ample = ample_network(now)
-        if settings.nnum < ample["nnum"]:
-            changes["nnum"] = ample["nnum"]
+    if now.model.steps == 1 and settings.nnum:
+        is_far_off = fit.is_sample(now.table) and fit.unexplained(now.table, now.Y) > 0.5
+        changes |= larger_network(now) if is_far_off else spare_units(now)
     return advised(now, **changes)

@@ -27,10 +27,12 @@ def is_linear(now: Snapshot) -> bool:
 
 def _bent(now: Snapshot) -> Remedy:
     """A network that can bend, in place of a linear one."""
-    if now.settings.nnum:
-        return advised(now, activation="tanh", **spare_units(now))
+    if now.settings.nnum and not fit.is_sample(now.table):
+        return advised(now, **spare_units(now) | {"activation": "tanh"})
     output = {"output_activation": usual_output(now)} if now.setup.rosenblatt else {}
-    return advised(now, **ample_network(now), **output)
+    network = ample_network(now)
+    network["nnum"] = max(network["nnum"], now.settings.nnum)
+    return advised(now, **network, **output)
 
 
 def unscaled(now: Snapshot) -> Finding | None:
@@ -152,9 +154,7 @@ def underfitting(now: Snapshot) -> Finding | None:
         # Parity is the hardest gate to separate, and it takes a unit for each input.
         if min(sizes) + now.settings.skip >= inputs or not progress.has_stalled(now):
             return None
-        # Sigmoids are very slow to start on a gate with many inputs.
-        quicker = {"activation": "tanh"} if inputs > 3 else {}
-        remedy = advised(now, **spare_units(now), **quicker)
+        remedy = advised(now, **spare_units(now))
     else:
         has_room = len(sizes) > 1 and min(sizes) >= 16
         if has_room or not progress.has_stalled(now, fall=0.2):

@@ -45,14 +45,14 @@ def _start_size(now: Snapshot) -> float:
     return start_size(now.layout, progress.start_of(now).params)
 
 
-def _is_drawn_well(now: Snapshot) -> bool:
+def is_drawn_well(now: Snapshot) -> bool:
     """A usual draw of a few weights can come out small by chance."""
     return not now.settings.weights and not has_poor_start(now.setup)
 
 
 def small_start(now: Snapshot) -> Finding | None:
     """A hidden unit's gradient is multiplied by the weights after it, so near 0 nothing moves."""
-    if not now.settings.nnum or not now.epoch or _is_drawn_well(now):
+    if not now.settings.nnum or not now.epoch or is_drawn_well(now):
         return None
     size = _start_size(now)
     if size > SMALL_START or not fit.is_guessing(now):
@@ -61,7 +61,7 @@ def small_start(now: Snapshot) -> Finding | None:
 
 
 def large_start(now: Snapshot) -> Finding | None:
-    if _is_drawn_well(now) or not (now.divergence or now.stop or progress.has_stalled(now)):
+    if is_drawn_well(now) or not (now.divergence or now.stop or progress.has_stalled(now)):
         return None
     size = _start_size(now)
     if size < LARGE_START or not (now.epoch or now.divergence):
@@ -83,8 +83,8 @@ def dead_units(now: Snapshot) -> Finding | None:
     if dead[-1] in now.layout.blocks[-1].units:
         remedy = advised(now, output_activation=usual_output(now))
     else:
-        start = {} if _is_drawn_well(now) else new_start(now)
-        remedy = advised(now, activation="tanh", **spare_units(now) or start)
+        start = {} if is_drawn_well(now) else new_start(now)
+        remedy = advised(now, **{"activation": "tanh"} | (spare_units(now) or start))
     return Finding("dead-units", {"units": dead}, remedy)
 
 
@@ -103,7 +103,8 @@ def saturated(now: Snapshot) -> Finding | None:
                 "units": [unit for unit, stuck in zip(block.units, is_stuck) if stuck],
                 "slope": float(slopes[is_stuck].max()),
             }
-            return Finding("saturated", evidence, advised(now, **new_start(now)))
+            wider = spare_units(now) if is_drawn_well(now) and not progress.last_change(now) else {}
+            return Finding("saturated", evidence, advised(now, **wider or new_start(now)))
     return None
 
 
@@ -115,7 +116,7 @@ def vanishing(now: Snapshot) -> Finding | None:
     left = float(np.linalg.norm(hidden[0].delta) / np.linalg.norm(output.delta))
     if not 0 < left < 0.02:
         return None
-    start = {} if _is_drawn_well(now) else new_start(now)
+    start = {} if is_drawn_well(now) else new_start(now)
     evidence = {"log10_left": log10(left), "layers": len(hidden)}
     return Finding("vanishing", evidence, advised(now, activation="tanh", **start))
 
@@ -128,4 +129,7 @@ def plateau(now: Snapshot) -> Finding | None:
     rows = np.flatnonzero(fit.confused(now))
     worst = rows[np.argsort(-now.errors[rows].round(1), kind="stable")]
     evidence = {"loss": now.loss, "rows": [now.table.label(row) for row in worst[:4]], "count": len(rows)}
-    return Finding("plateau", evidence, advised(now, **spare_units(now) or new_start(now)))
+    # Small batches, always in one order, can undo each other for ever.
+    is_cycling = now.setup.updates > 1 and not now.settings.shuffle and not fit.is_sample(now.table)
+    changes = spare_units(now) | ({"batch": None} if is_cycling else {})
+    return Finding("plateau", evidence, advised(now, **changes or new_start(now)))

@@ -1,6 +1,7 @@
 """The remedies worth trying, from the likeliest and least to the most drastic. None changes the task."""
 
 from collections.abc import Iterator, Sequence
+from math import inf
 from typing import Any
 
 from gatelab.analysis.findings import Finding, Remedy, fit
@@ -27,11 +28,13 @@ def unchanged(now: Snapshot) -> Remedy:
 
 
 def together(found: Sequence[Finding]) -> Remedy:
-    """All the findings' advice at once. Where two disagree, the main cause wins."""
+    """All the findings' advice at once. Where two disagree, the main cause wins, and the lower η."""
     changes: dict[str, Any] = {}
     for finding in found:
         for name, value in finding.remedy.changes.items():
             changes.setdefault(name, value)
+    if "lr" in changes:
+        changes["lr"] = min(finding.remedy.changes.get("lr", inf) for finding in found)
     if len(changes) > 1:
         changes.pop("seed", None)
     return Remedy(changes, thaw=any(finding.remedy.thaw for finding in found))
