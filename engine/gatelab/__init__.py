@@ -7,44 +7,66 @@
 True
 """
 
-from gatelab.analysis.findings import findings
-from gatelab.analysis.gradient_check import gradient_check
-from gatelab.analysis.landscape import landscape
-from gatelab.analysis.proof import proof
-from gatelab.analysis.through_time.unrolled import Unrolled
-from gatelab.analysis.verdict import verdict
-from gatelab.analysis.worked.epoch import WorkedEpoch
-from gatelab.data.table import Table
-from gatelab.files.exports import export
-from gatelab.files.session_reader import load
-from gatelab.files.session_writer import save
-from gatelab.lab.experiment import Experiment
-from gatelab.lab.prediction import predict, trained
-from gatelab.lab.race import Race
-from gatelab.lab.settings import RECURRENT, Settings
-from gatelab.lab.snapshot import Snapshot
-from gatelab.lab.sweep import Sweep
-from gatelab.text.errors import InputError
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "RECURRENT",
-    "Experiment",
-    "InputError",
-    "Race",
-    "Settings",
-    "Snapshot",
-    "Sweep",
-    "Table",
-    "Unrolled",
-    "WorkedEpoch",
-    "export",
-    "findings",
-    "gradient_check",
-    "landscape",
-    "load",
-    "predict",
-    "proof",
-    "save",
-    "trained",
-    "verdict",
-]
+if TYPE_CHECKING:
+    from gatelab.analysis.findings import findings as findings
+    from gatelab.analysis.gradient_check import gradient_check as gradient_check
+    from gatelab.analysis.landscape import landscape as landscape
+    from gatelab.analysis.proof import proof as proof
+    from gatelab.analysis.through_time.unrolled import Unrolled as Unrolled
+    from gatelab.analysis.verdict import verdict as verdict
+    from gatelab.analysis.why.search import Why as Why
+    from gatelab.analysis.why.search import why as why
+    from gatelab.analysis.worked.epoch import WorkedEpoch as WorkedEpoch
+    from gatelab.data.table import Table as Table
+    from gatelab.files.exports import export as export
+    from gatelab.files.session_reader import load as load
+    from gatelab.files.session_writer import save as save
+    from gatelab.lab.experiment import Experiment as Experiment
+    from gatelab.lab.prediction import predict as predict
+    from gatelab.lab.prediction import trained as trained
+    from gatelab.lab.race import Race as Race
+    from gatelab.lab.settings import RECURRENT as RECURRENT
+    from gatelab.lab.settings import Settings as Settings
+    from gatelab.lab.snapshot import Snapshot as Snapshot
+    from gatelab.lab.sweep import Sweep as Sweep
+    from gatelab.text.errors import InputError as InputError
+
+# Each name is imported when it is first used, so that a short command starts quickly.
+_HOMES = {
+    "Experiment": "lab.experiment",
+    "InputError": "text.errors",
+    "RECURRENT": "lab.settings",
+    "Race": "lab.race",
+    "Settings": "lab.settings",
+    "Snapshot": "lab.snapshot",
+    "Sweep": "lab.sweep",
+    "Table": "data.table",
+    "Unrolled": "analysis.through_time.unrolled",
+    "Why": "analysis.why.search",
+    "WorkedEpoch": "analysis.worked.epoch",
+    "export": "files.exports",
+    "findings": "analysis.findings",
+    "gradient_check": "analysis.gradient_check",
+    "landscape": "analysis.landscape",
+    "load": "files.session_reader",
+    "predict": "lab.prediction",
+    "proof": "analysis.proof",
+    "save": "files.session_writer",
+    "trained": "lab.prediction",
+    "verdict": "analysis.verdict",
+    "why": "analysis.why.search",
+}
+__all__ = list(_HOMES)
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'gatelab' has no attribute {name!r}")
+        return getattr(import_module(f"gatelab.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

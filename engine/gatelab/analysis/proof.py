@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from gatelab.analysis.separability import Contradiction, Separator, separate
+from gatelab.data.targets import Classes
 from gatelab.lab.setup import Setup
 from gatelab.text.numerals import short
 from gatelab.text.wording import listed
@@ -13,7 +14,9 @@ from gatelab.text.wording import listed
 def proof(setup: Setup) -> Iterator[str]:
     table = setup.table
     for output, name in enumerate(table.target_names):
-        if len(table.target_names) > 1:
+        if isinstance(table.kind, Classes):
+            yield f"For {table.class_names[output]} against the rest:"
+        elif len(table.target_names) > 1:
             yield f"For {name}:"
         match separate(table, setup.features, output):
             case Separator(weights):
