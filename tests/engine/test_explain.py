@@ -166,7 +166,7 @@ def test_rounding_every_intermediate_is_allowed_even_if_only_the_end_is_shown(se
         ),
         # The hidden δ was worked out with weights that had already been updated.
         ('{"layers": [{"delta": [[0.00730]]}]}', r"δ\(h1\).*layers\[0\].delta\[0\]\[0\] is 0.00730"),
-        ('{"layers": [null, {"delta": [[-0.1385]]}]}', r"δ\(Y1\).*should be 0.1385"),
+        ('{"layers": [null, {"delta": [[0.1835]]}]}', r"δ\(Y1\).*should be 0.1385"),
         ('{"layers": [{"Y": [[0.5933, 0.5972]]}]}', "h2"),
         ('{"layers": [{"Y": [[0.5933]], "dW": [[0]]}]}', r"∂C/∂w\(h1,x1\)"),
         ('{"loss": 0.5967}', "term is C:"),

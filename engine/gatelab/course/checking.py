@@ -1,177 +1,106 @@
-"""Checking a student's numbers against a worked epoch."""
+"""Checking a student's numbers against a worked epoch, with corrections: `gatelab explain --check`."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from decimal import Decimal
-from functools import cache, partial
-from math import isfinite
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from gatelab.analysis.worked.document import check_size, row_of
+import msgspec
+
+from gatelab.analysis.worked.document import row_of
 from gatelab.analysis.worked.epoch import WorkedEpoch
-from gatelab.analysis.worked.working import Term, TermKind, Working
-from gatelab.graph.arithmetic import Operand, evaluate, significant
-from gatelab.text.errors import InputError, quoted
+from gatelab.course.marking import feedback
+from gatelab.course.marking.exercise import Exercise
+from gatelab.course.marking.givens import givens
+from gatelab.course.marking.json_answers import json_answers
+from gatelab.course.marking.lines import read_lines
+from gatelab.course.marking.marker import Mark, Marks, marked
+from gatelab.course.marking.paper import Paper, read_paper
+from gatelab.course.marking.precision import Answer
+from gatelab.text.errors import InputError
 from gatelab.text.numerals import short
-from gatelab.text.wording import counted
-
-Path = tuple[str | int, ...]
-Rounding = Callable[[float], float]
+from gatelab.text.wording import counted, plain
 
 
-class Answer(NamedTuple):
-    where: str
-    given: Decimal
-    true: float
-    term: Term | None
-
-    @property
-    def decimals(self) -> int:
-        return -int(self.given.as_tuple().exponent)
-
-    @property
-    def figures(self) -> int:
-        return len(self.given.as_tuple().digits)
-
-
-class Marked(NamedTuple):
-    checked: int
-    wrong: Answer | None
+class Checked(NamedTuple):
+    checked: int  # the number of answers
+    wrong: Answer | None  # the first
     text: str
+    mistakes: list[str]  # each cause once
+    not_done: list[str]  # the names that were left blank
+    out_of: int  # the number of answers in a whole paper
+
+    @property
+    def passes(self) -> bool:
+        return not self.wrong and not self.not_done
 
 
-def check(worked: WorkedEpoch, answers: object) -> Marked:
-    """`answers` is any part of the epoch's JSON. Give numbers as Decimals to keep their trailing zeros."""
-    check_size(worked)
-    workings = [Working(update) for update in worked]
-    terms = (term for working in workings for phase in worked.phases for term in working.all_terms(phase))
-    rank: dict[Term | None, int] = {term: n for n, term in enumerate(terms)}
-    found = [
-        Answer(_written(path), given, true, _term(path, worked))
-        for path, given, true in _paired(answers, worked.as_json(), ())
-    ]
-    if not found:
-        raise InputError("it holds no numbers to check")
-    marker = _Marker(workings, found)
-    for answer in sorted(found, key=lambda answer: rank.get(answer.term, -1)):
-        if not marker.accepts(answer):
-            return Marked(len(found), answer, _correction(answer, workings))
-    return Marked(len(found), None, f"Right, allowing for rounding: {counted(len(found), 'number')} checked.")
+def check(worked: WorkedEpoch, answers: object) -> Checked:
+    """`answers` is lines of `name = value`, or any part of the epoch's JSON, as text or as data.
 
-
-class _Marker:
-    """Redoes each term as the student may have: from their own earlier answers, rounding as they round."""
-
-    def __init__(self, workings: list[Working], answers: list[Answer]) -> None:
-        self._workings = workings
-        self._accepted: dict[Term, float] = {}
-        telling = sorted(answer.decimals for answer in answers if answer.figures > 1) or [2]
-        self._usual = max(telling[len(telling) // 2], 2)
-        figures = max(3, *(answer.figures for answer in answers))
-        roundings: list[Rounding] = [float, partial(significant, digits=figures)]
-        # A mean of rounded numbers often ends in exactly 5, and people break that tie either way.
-        places = {max(telling[0], self._usual - 1, 2), self._usual, telling[-1]}
-        roundings += [partial(_to_places, n, tie) for n in places for tie in (-1e-13, 1e-13)]
-        self._ways = [self._way(rounding, product) for rounding in roundings for product in {float, rounding}]
-
-    def _way(self, rounding: Rounding, product: Rounding) -> Callable[[Term], float]:
-        def operand(number: Operand) -> float:
-            if not isinstance(number.term, Term):
-                return number.value
-            return (
-                self._accepted[number.term]
-                if number.term in self._accepted
-                else rounding(redone(number.term))
-            )
-
-        @cache
-        def redone(term: Term) -> float:
-            return evaluate(self._workings[term.update].step(term).expression, operand, product)
-
-        return redone
-
-    def accepts(self, answer: Answer) -> bool:
-        # 0.5 among four-decimal answers means 0.5000. Cutting digits off is allowed as well as rounding.
-        decimals = answer.decimals if answer.figures > 1 else max(answer.decimals, self._usual)
-        given, slack = (
-            float(answer.given),
-            max(0.999 * 10.0 ** -max(min(decimals, 300), 0), 1e-12 * abs(answer.true), 1e-15),
-        )
-        values = [answer.true]
-        if answer.term and not abs(given - answer.true) <= slack:
-            for way in self._ways:
-                # Earlier updates first, so that the recursion stays shallow.
-                for update in range(answer.term.update):
-                    way(Term(update, "after"))
-                values += filter(isfinite, [way(answer.term)])
-        if not min(values) - slack <= given <= max(values) + slack:
-            return False
-        if answer.term:
-            self._accepted[answer.term] = given
-        return True
-
-
-def _to_places(places: int, tie: float, value: float) -> float:
-    return round(value + tie, places)
-
-
-def _paired(given: Any, true: Any, path: Path) -> Iterator[tuple[Path, Decimal, float]]:
-    """The student's numbers beside the true ones. null, and the end of a list, may be left out."""
-    if given is None or isinstance(true, str):
-        return
-    if isinstance(true, dict) and isinstance(given, dict):
-        for key, value in given.items():
-            if key not in true:
-                raise InputError(f"{_written(path)} has no {quoted(key)}; it has {', '.join(true)}")
-            if key not in ("seed", "epoch", "rows"):
-                yield from _paired(value, true[key], (*path, key))
-    elif isinstance(true, list) and isinstance(given, list) and len(given) <= len(true):
-        for n, (value, right) in enumerate(zip(given, true)):
-            yield from _paired(value, right, (*path, n))
-    elif isinstance(true, float) and type(given) in (int, float, Decimal) and isfinite(Decimal(str(given))):
-        yield path, Decimal(str(given)), true
-    else:
-        shape = {dict: "an object", float: "a finite number"}.get(
-            type(true)
-        ) or f"a list of at most {len(true)}"
-        raise InputError(f"{_written(path)} must be {shape}")
-
-
-def _written(path: Path) -> str:
-    return (
-        "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path)[1:] or "the top level"
+    In data, give numbers as Decimals to keep their trailing zeros.
+    """
+    exercise = Exercise(worked)
+    paper = _paper(exercise, answers)
+    if not paper.answers and not paper.blanks:
+        raise InputError("it holds no numbers to check; write lines such as `Y = 0.62`")
+    marks = marked(exercise, paper.answers)
+    return Checked(
+        len(paper.answers),
+        marks.faults[0].answer if marks.faults else None,
+        "\n".join(map(plain, _report(exercise, paper, marks))),
+        marks.mistakes,
+        [exercise.name(term) for term in paper.blanks],
+        len(exercise.asked),
     )
 
 
-def _term(path: Path, worked: WorkedEpoch) -> Term | None:
-    blocks, first, last = worked.now.layout.blocks, 0, len(worked) - 1
-    if path[0] == "updates":
-        first = last = int(path[1])
-        path = path[2:]
-    by_row: dict[object, TermKind] = {"Z": "Z", "Y": "Y", "delta": "delta"}
-    match path:
-        case ("loss",) if first == last:
-            return Term(first, "loss")
-        case ("layers", int(layer), key, int(row), int(unit)) if key in by_row:
-            return Term(first, by_row[key], layer, unit, row)
-        case ("layers" | "after" as part, int(layer), "dW" | "db" | "W" | "b", int(unit), *rest):
-            column = int(rest[0]) if rest else len(blocks[layer].sources)
-            return (
-                Term(first, "gradient", layer, unit, column)
-                if part == "layers"
-                else Term(last, "after", layer, unit, column)
-            )
-    return None
+def _paper(exercise: Exercise, answers: object) -> Paper:
+    if not isinstance(answers, str):
+        return Paper(json_answers(exercise.worked, answers))
+    if answers.lstrip().startswith(("{", "[")):
+        try:
+            content = msgspec.json.Decoder(float_hook=Decimal).decode(answers)
+        except (msgspec.DecodeError, RecursionError, ArithmeticError) as error:
+            raise InputError(plain(error)) from None
+        return Paper(json_answers(exercise.worked, content))
+    stated = givens(exercise.now)
+    paper = read_paper(exercise, read_lines(answers), stated)
+    if paper.problems:
+        raise InputError(paper.problems[0])
+    if paper.altered:
+        name = paper.altered[0]
+        raise InputError(f"its {name} is not this network's, which is {stated[name]}")
+    return paper
 
 
-def _correction(answer: Answer, workings: list[Working]) -> str:
-    digits = min(max(answer.figures + 1, 4), 15)
-    text = f"is {answer.given}, but should be {short(answer.true, digits)}."
+def _report(exercise: Exercise, paper: Paper, marks: Marks) -> Iterator[str]:
+    if marks.faults:
+        yield from _first_wrong(exercise, marks.faults[0])
+        yield ""
+    elif paper.answers:
+        missing = set(exercise.asked) - {answer.term for answer in paper.answers}
+        count = counted(len(paper.answers), "number")
+        if missing:
+            yield f"Right so far: {count} checked, and {len(missing):,} of {len(exercise.asked):,} not given."
+        else:
+            yield f"Right, allowing for rounding: {count} checked."
+    yield from feedback.faults(exercise, marks, with_values=True)
+    yield from feedback.not_done(exercise, paper.blanks)
+
+
+def _first_wrong(exercise: Exercise, mark: Mark) -> Iterator[str]:
+    answer = mark.answer
+    digits = feedback.digits_for(mark)
+    text = f"{answer.where} is {answer.given}, but should be {short(answer.true, digits)}."
     if not answer.term:
-        return f"{answer.where} {text}"
-    working = workings[answer.term.update]
+        yield text
+        return
+    working = exercise.workings[answer.term.update]
     name, formula, numbers, result = working.step(answer.term).parts(digits)
-    row = row_of(answer.term, working.update)
-    return (
-        f"The first wrong term is {name}{f' on row {row}' if row else ''}: {answer.where} {text}\n"
-        f"  {name} = {formula}\n  {'':{len(name)}} = {numbers} {result}"
-    )
+    if answer.where == exercise.name(answer.term):
+        yield f"The first wrong term: {text}"
+    else:
+        row = row_of(answer.term, working.update)
+        yield f"The first wrong term is {name}{f' on row {row}' if row else ''}: {text}"
+    yield f"  {name} = {formula}"
+    yield f"  {'':{len(name)}} = {numbers} {result}"

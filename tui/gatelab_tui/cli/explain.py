@@ -1,12 +1,10 @@
 """`gatelab explain`"""
 
 import sys
-from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
 import click
-import msgspec
 
 from gatelab import InputError, Snapshot, WorkedEpoch, findings, gradient_check
 from gatelab.analysis.gradient_check import Checked, summary
@@ -26,6 +24,8 @@ from gatelab_tui.cli.options import (
 )
 from gatelab_tui.cli.progress import Progress, reach
 
+MOST_ANSWER_BYTES = 30_000_000
+
 epoch_option = click.option(
     "--epoch", metavar="N", default="0", callback=checked(Whole()), help="Train N epochs first."
 )
@@ -40,7 +40,12 @@ differences_option = click.option(
 @digits_option
 @click.option("--markdown", is_flag=True, help="Print Markdown with LaTeX.")
 @click.option(
-    "--check", "answers", metavar="FILE", type=Path, help="Check your numbers: any part of the JSON."
+    "--check",
+    "answers",
+    metavar="FILE",
+    type=Path,
+    multiple=True,
+    help="Check your numbers: lines such as `Z(h1) = 0.5`, or any part of the JSON.",
 )
 @differences_option
 @json_option
@@ -48,7 +53,7 @@ def explain(
     epoch: int,
     digits: int,
     markdown: bool,
-    answers: Path | None,
+    answers: tuple[Path, ...],
     differences: bool,
     as_json: bool,
     **settings: Any,
@@ -60,12 +65,14 @@ def explain(
         raise InputError(
             "choose one of --markdown, --check and --gradient-check; --json goes with the last two"
         )
+    if len(answers) > 1:
+        raise InputError("it takes one file; `gatelab homework grade` marks a whole class", "check")
     lab = experiment(settings)
     if (end := reach(lab, epoch + 1)).epoch <= epoch:
         raise click.ClickException(findings(end)[0].text)
     now = lab.seek(epoch)
     if answers:
-        sys.exit(_mark(now, answers, as_json))
+        sys.exit(_mark(now, answers[0], as_json))
     if differences:
         sys.exit(check_gradients(now, digits, as_json))
     if as_json:
@@ -74,23 +81,23 @@ def explain(
         click.echo("\n".join(document(WorkedEpoch(now), labels.setup(now), digits, markdown)).rstrip())
 
 
-def _mark(now: Snapshot, path: Path, as_json: bool) -> bool:
+def _mark(now: Snapshot, path: Path, as_json: bool) -> int:
+    """Gives the exit status."""
     from gatelab.course.checking import check
 
     with blaming("check"):
-        text = read_text(path)
+        text = read_text(path, MOST_ANSWER_BYTES)
         try:
-            count, wrong, verdict = check(
-                WorkedEpoch(now), msgspec.json.Decoder(float_hook=Decimal).decode(text)
-            )
-        except (InputError, msgspec.DecodeError, RecursionError) as error:
+            result = check(WorkedEpoch(now), text)
+        except InputError as error:
             raise InputError(f"{plain(path)}: {error}") from None
     if as_json:
+        wrong = result.wrong
         first = wrong and {"where": wrong.where, "given": float(wrong.given), "expected": wrong.true}
-        print_json({"checked": count, "wrong": first, "text": verdict})
+        print_json(result._asdict() | {"wrong": first})
     else:
-        click.echo(verdict)
-    return bool(wrong)
+        click.echo(result.text)
+    return int(not result.passes)
 
 
 def check_gradients(now: Snapshot, digits: int, as_json: bool) -> int:

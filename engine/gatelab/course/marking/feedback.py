@@ -1,0 +1,78 @@
+"""Marks in words: as hints that give no value away, or as corrections."""
+
+from collections.abc import Iterator, Sequence
+
+from gatelab.analysis.worked.working import Term
+from gatelab.course.marking.exercise import Exercise
+from gatelab.course.marking.marker import Mark, Marks
+from gatelab.course.marking.mistakes import HINTS, UNKNOWN
+from gatelab.graph.arithmetic import written
+from gatelab.text.numerals import short
+from gatelab.text.wording import counted, listed
+
+OPPOSITE_DELTA = "Your δ is −∂C/∂Z throughout, as in some textbooks. That is fine."
+_COARSE = "This has too few digits to show that the step was done."
+_MOST_SHOWN = 12  # groups of wrong answers
+
+
+def hint(exercise: Exercise, mark: Mark) -> str:
+    if mark.outcome == "coarse":
+        return _COARSE
+    if UNKNOWN not in mark.causes:
+        return " ".join(HINTS[cause] for cause in mark.causes)
+    term = mark.answer.term
+    if term is None:
+        return "This is not the number in the JSON."
+    if abs(float(mark.answer.given) + mark.due) < abs(mark.due) / 100 and term.kind != "delta":
+        return "The size is right, but look at the sign."
+    return f"Work it again: {exercise.symbol(term).text} = {_in_symbols(exercise, term)}"
+
+
+def _in_symbols(exercise: Exercise, term: Term) -> str:
+    formula = written(exercise.formula(term), None)
+    if term.kind == "loss":
+        row_loss = exercise.formula(Term(term.update, "row loss"))
+        return f"{formula}, with C_row = {written(row_loss, None)}"
+    return formula
+
+
+def name_of(exercise: Exercise, mark: Mark) -> str:
+    return exercise.name(mark.answer.term) if mark.answer.term else mark.answer.where
+
+
+def faults(exercise: Exercise, marks: Marks, with_values: bool) -> Iterator[str]:
+    """A short paragraph for each mistake, however often it was made, and then what follows from them."""
+    groups: dict[object, list[Mark]] = {}
+    for number, mark in enumerate(marks.faults):
+        is_on_its_own = mark.outcome == "wrong" and UNKNOWN in mark.causes
+        groups.setdefault(number if is_on_its_own else mark.causes, []).append(mark)
+    for group in list(groups.values())[:_MOST_SHOWN]:
+        yield f"✗ {listed([name_of(exercise, mark) for mark in group])}"
+        yield f"  {hint(exercise, group[0])}"
+        if with_values:
+            yield f"  {_correction(exercise, group[0], marks.opposite_delta)}"
+    if len(groups) > _MOST_SHOWN:
+        yield f"✗ and {len(groups) - _MOST_SHOWN:,} more"
+    if following := sum(mark.outcome == "follows" for mark in marks.marks):
+        verb = "follows" if following == 1 else "follow"
+        yield f"✓ {counted(following, 'later answer')} {verb} rightly from your own numbers."
+    if marks.opposite_delta:
+        yield OPPOSITE_DELTA
+
+
+def digits_for(mark: Mark) -> int:
+    return min(max(mark.answer.figures + 1, 4), 15)
+
+
+def _correction(exercise: Exercise, mark: Mark, opposite_delta: bool) -> str:
+    answer = mark.answer
+    sign = -1 if opposite_delta and answer.term and answer.term.kind == "delta" else 1
+    true = short(sign * answer.true, digits_for(mark))
+    due = short(sign * mark.due, digits_for(mark))
+    text = f"You have {answer.given} for {name_of(exercise, mark)}. It is {true}"
+    return f"{text}." if due == true else f"{text}, or {due} from your own numbers."
+
+
+def not_done(exercise: Exercise, terms: Sequence[Term]) -> Iterator[str]:
+    if terms:
+        yield f"Not done: {listed([exercise.name(term) for term in terms], 6)}."

@@ -1,0 +1,78 @@
+"""Answers as any part of the JSON that `explain --json` prints."""
+
+from collections.abc import Iterator
+from decimal import Decimal
+from math import isfinite
+from typing import Any
+
+from gatelab.analysis.worked.epoch import WorkedEpoch
+from gatelab.analysis.worked.working import Term, TermKind
+from gatelab.course.marking.precision import Answer
+from gatelab.text.errors import InputError, quoted
+
+Path = tuple[str | int, ...]
+_BY_ROW: dict[object, TermKind] = {"Z": "Z", "Y": "Y", "delta": "delta"}
+
+
+def json_answers(worked: WorkedEpoch, content: object) -> list[Answer]:
+    pairs = _paired(content, worked.as_json(), ())
+    return [Answer(_written(path), given, true, _term(path, worked)) for path, given, true in pairs]
+
+
+def _paired(given: Any, true: Any, path: Path) -> Iterator[tuple[Path, Decimal, float]]:
+    """The student's numbers beside the true ones. null, and the end of a list, may be left out."""
+    if given is None or isinstance(true, str):
+        return
+    if isinstance(true, dict) and isinstance(given, dict):
+        for key, value in given.items():
+            if key not in true:
+                raise InputError(f"{_written(path)} has no {quoted(key)}; it has {', '.join(true)}")
+            if key not in ("seed", "epoch", "rows"):
+                yield from _paired(value, true[key], (*path, key))
+    elif isinstance(true, list) and isinstance(given, list) and len(given) <= len(true):
+        for n, (value, right) in enumerate(zip(given, true)):
+            yield from _paired(value, right, (*path, n))
+    elif isinstance(true, float) and _is_number(given):
+        yield path, Decimal(str(given)), true
+    elif isinstance(true, list):
+        raise InputError(f"{_written(path)} must be a list of at most {len(true)}")
+    else:
+        raise InputError(
+            f"{_written(path)} must be {'an object' if isinstance(true, dict) else 'a finite number'}"
+        )
+
+
+def _is_number(given: object) -> bool:
+    is_numeric = isinstance(given, int | float | Decimal) and not isinstance(given, bool)
+    return is_numeric and isfinite(Decimal(str(given)))
+
+
+def _written(path: Path) -> str:
+    parts = [f"[{part}]" if isinstance(part, int) else f".{part}" for part in path]
+    return "".join(parts)[1:] or "the top level"
+
+
+def _term(path: Path, worked: WorkedEpoch) -> Term | None:
+    # With batches, `layers` is the first update's and `after` the last's.
+    first = 0
+    last = len(worked) - 1
+    if path[0] == "updates":
+        first = last = int(path[1])
+        path = path[2:]
+    match path:
+        case ("loss",) if first == last:
+            return Term(first, "loss")
+        case ("layers", int(layer), key, int(row), int(unit)) if key in _BY_ROW:
+            return Term(first, _BY_ROW[key], layer, unit, row)
+        case ("layers", int(layer), "dW" | "db" | "dW_skip" as key, int(unit), *source):
+            return Term(first, "gradient", layer, unit, _column(worked, layer, str(key), *map(int, source)))
+        case ("after", int(layer), "W" | "b" | "W_skip" as key, int(unit), *source):
+            return Term(last, "after", layer, unit, _column(worked, layer, str(key), *map(int, source)))
+    return None
+
+
+def _column(worked: WorkedEpoch, layer: int, key: str, source: int | None = None) -> int:
+    blocks = worked.now.layout.blocks
+    if source is None:
+        return len(blocks[layer].sources)
+    return source + len(blocks[layer - 1].units) if key.endswith("skip") else source

@@ -1,0 +1,245 @@
+"""Marking a paper. Each answer is right, follows from an earlier mistake, or is a mistake of its own."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, partial
+from itertools import combinations
+from math import isfinite
+from typing import Literal, NamedTuple
+
+from gatelab.analysis.worked.working import Term
+from gatelab.course.marking.exercise import Exercise
+from gatelab.course.marking.mistakes import SLIPS, UNKNOWN, Slip
+from gatelab.course.marking.precision import FULL_DECIMALS, Answer, Precision
+from gatelab.course.marking.reworking import Habit, Method, Reworking
+
+MOST_FOR_NAMING = 5_000  # rows × parameters. A larger exercise is marked, but its mistakes are not named.
+_ROUNDING_SPREAD = 8  # in units of an answer's last digit: ways of rounding further apart leave a gap between
+_ROUNDING_REACH = 50  # and no rounding brings a mistake closer than this
+
+Slips = frozenset[Slip]
+
+
+class Mark(NamedTuple):
+    answer: Answer
+    outcome: Literal["right", "follows", "wrong", "coarse"]
+    due: float  # what the student's own earlier numbers lead to
+    causes: tuple[str, ...] = ()  # the codes of the mistakes made in it, if it earns no credit
+
+
+class Marks(NamedTuple):
+    marks: list[Mark]  # in the order of the working
+    opposite_delta: bool = False  # is δ taken as −∂C/∂Z throughout?
+
+    @property
+    def faults(self) -> list[Mark]:
+        return [mark for mark in self.marks if mark.causes]
+
+    @property
+    def mistakes(self) -> list[str]:
+        """Each cause once."""
+        return list(dict.fromkeys(cause for mark in self.marks for cause in mark.causes))
+
+    @property
+    def score(self) -> int:
+        return len(self.marks) - len(self.faults)
+
+
+def marked(exercise: Exercise, answers: Sequence[Answer], decimals: int | None = None) -> Marks:
+    """Where a paper can be read in several ways, it is read in the way that leaves least to explain."""
+    rank: dict[Term | None, int] = {term: n for n, term in enumerate(exercise.terms)}
+    answers = sorted(answers, key=lambda answer: rank.get(answer.term, -1))
+    readings = []
+    for marks in _readings(exercise, answers, Precision(answers, decimals)):
+        if not marks.faults:
+            return marks
+        readings.append(marks)
+    return min(readings, key=_left_to_explain)
+
+
+def _left_to_explain(marks: Marks) -> tuple[int, int, int]:
+    unknown = sum(UNKNOWN in mark.causes for mark in marks.faults)
+    return unknown, len(marks.mistakes), len(marks.faults)
+
+
+def _readings(exercise: Exercise, answers: list[Answer], precision: Precision) -> Iterator[Marks]:
+    for opposite_delta in (False, True):
+        marker = _Marker(exercise, answers, precision, opposite_delta)
+        marks = marker.marks()
+        yield marks
+        if len(marks.mistakes) > 1:
+            for rival in marker.rivals:
+                yield _Marker(exercise, answers, precision, opposite_delta, rival).marks()
+        if not any(_is_delta(mark.answer) for mark in marks.faults):
+            return
+
+
+def _is_delta(answer: Answer) -> bool:
+    return answer.term is not None and answer.term.kind == "delta"
+
+
+class _Marker:
+    """One reading of a paper, from its first answer to its last."""
+
+    def __init__(
+        self,
+        exercise: Exercise,
+        answers: list[Answer],
+        precision: Precision,
+        opposite_delta: bool,
+        suspect: Slip | None = None,
+    ) -> None:
+        """Where several slips would explain an answer, the `suspect` is blamed."""
+        self._exercise = exercise
+        self._answers = answers
+        self._precision = precision
+        self._opposite_delta = opposite_delta
+        is_small = len(exercise.now.table) * exercise.now.layout.size <= MOST_FOR_NAMING
+        self._slips = sorted(SLIPS, key=lambda slip: slip != suspect) if is_small else []
+
+        # People go on either from the numbers that they wrote, or from those in their calculator.
+        self._written = {answer.term: self._given(answer) for answer in answers if answer.term}
+        self._carried: dict[Term, float] = {}
+        self._method = cache(partial(Method, exercise))
+        self._reworkings: dict[tuple[Slips, Habit | None], Reworking] = {}
+
+        self._has_strayed = False
+        self._made: Slips = frozenset()
+        self.rivals: dict[Slip, None] = {}  # that would have explained an answer as well, in order
+
+    def marks(self) -> Marks:
+        unshown = self._unshown_steps()
+        return Marks(
+            [self._mark(answer, answer in unshown) for answer in self._answers], self._opposite_delta
+        )
+
+    def _given(self, answer: Answer) -> float:
+        """With δ in the engine's sign."""
+        return float(-answer.given if self._opposite_delta and _is_delta(answer) else answer.given)
+
+    # One answer
+
+    def _mark(self, answer: Answer, is_unshown: bool) -> Mark:
+        term = answer.term
+        given = self._given(answer)
+        slack = self._precision.slack(answer, self._is_untouched(answer))
+        is_true = abs(given - answer.true) <= slack and not is_unshown
+        if term is None:
+            return (
+                Mark(answer, "right", answer.true)
+                if is_true
+                else Mark(answer, "wrong", answer.true, (UNKNOWN,))
+            )
+        if is_true:
+            self._carried[term] = answer.true
+            return Mark(answer, "right", answer.true)
+
+        due = self._value(term, frozenset(), Habit()) if self._has_strayed else answer.true
+        if is_unshown and due != self._exercise.untouched(term):
+            return self._unexplained(answer, due, is_coarse=abs(given - due) <= 2 * slack)
+
+        # The right formula, first with nothing else wrong, and then with the slips that are known so far.
+        here = [slip for slip in self._slips if self._is_made_in(slip, term)]
+        upstream = self._made.difference(here)
+        for slips in dict.fromkeys([frozenset(), upstream]):
+            if self._gives(answer, slips, slack):
+                return Mark(answer, "follows" if self._has_strayed else "right", due)
+
+        if blamed := self._blamed(answer, here, slack):
+            self._has_strayed = True
+            self._made |= set(blamed)
+            return Mark(answer, "wrong", due, tuple(dict.fromkeys(slip.mistake.code for slip in blamed)))
+        is_coarse = abs(given - due) < 10.0**-answer.decimals and answer.decimals < self._precision.usual
+        return self._unexplained(answer, due, is_coarse and (answer.figures > 1 or given == round(due, 1)))
+
+    def _unexplained(self, answer: Answer, due: float, is_coarse: bool) -> Mark:
+        assert answer.term
+        self._has_strayed = True
+        self._carried[answer.term] = self._given(answer)
+        return Mark(answer, "coarse" if is_coarse else "wrong", due, (UNKNOWN,))
+
+    def _is_made_in(self, slip: Slip, term: Term) -> bool:
+        return slip.made_in(self._exercise, term, self._exercise.formula(term)) is not None
+
+    def _blamed(self, answer: Answer, here: list[Slip], slack: float) -> Sequence[Slip]:
+        """The slips that give this answer: one that was made before, a new one, or two at once."""
+        again = [slip for slip in here if slip in self._made]
+        upstream = self._made.difference(here)
+        for slips in [[slip] for slip in again] + [again] * (len(again) > 1):
+            if self._gives(answer, upstream.union(slips), slack):
+                return slips
+        if slack > abs(answer.given) / 5 and answer.decimals < FULL_DECIMALS:
+            return []  # almost any mistake could give so rough a number
+
+        suspects = here if self._is_all_written(answer) else self._slips
+        fitting = [slip for slip in suspects if self._gives(answer, upstream | {slip}, slack)]
+        if fitting:
+            first = fitting[0]
+            self.rivals |= {slip: None for slip in fitting if slip.mistake.code != first.mistake.code}
+            return [first]
+        pairs = combinations([slip for slip in here if slip.layers == "all"], 2)
+        return next((pair for pair in pairs if self._gives(answer, upstream.union(pair), slack)), [])
+
+    def _is_all_written(self, answer: Answer) -> bool:
+        """Is everything that it is made from on the paper? If not, the mistake may lie in what is not."""
+        assert answer.term
+        _, needs = self._method(frozenset()).formula(answer.term)
+        return all(need in self._written for need in needs)
+
+    def _gives(self, answer: Answer, slips: Slips, slack: float) -> bool:
+        """Does working with these slips, and some honest rounding, give the answer?"""
+        assert answer.term
+        given = self._given(answer)
+        values = []
+        for habit in (None, Habit(), *self._precision.habits):
+            value = self._value(answer.term, slips, habit)
+            if abs(value - given) <= slack:
+                self._carried.setdefault(answer.term, value)
+                return True
+            values += [value] if isfinite(value) else []
+            if habit and _distance(given, values) > _ROUNDING_REACH * slack:
+                return False
+        near = [value for value in values if abs(value - given) <= _ROUNDING_SPREAD * slack]
+        if near and min(near) <= given <= max(near):
+            self._carried.setdefault(answer.term, given)
+            return True
+        return False
+
+    def _value(self, term: Term, slips: Slips, habit: Habit | None) -> float:
+        """With no habit, every digit is carried."""
+        if (slips, habit) not in self._reworkings:
+            known = self._written if habit else self._carried
+            self._reworkings[slips, habit] = Reworking(self._method(slips), known, habit or Habit())
+        return self._reworkings[slips, habit].value(term)
+
+    # Answers that show no work
+
+    def _is_untouched(self, answer: Answer) -> bool:
+        """Could it have been written without doing the step?"""
+        untouched = self._exercise.untouched(answer.term) if answer.term else None
+        if untouched is None:
+            return False
+        return float(answer.given) == round(untouched, max(answer.decimals, 2))
+
+    def _unshown_steps(self) -> set[Answer]:
+        """The answers of each step that is written too coarsely for any of it to show, in one layer."""
+        steps: dict[tuple[str, int], list[Answer]] = defaultdict(list)
+        for answer in self._answers:
+            if answer.term:
+                steps[answer.term.kind, answer.term.layer].append(answer)
+        shown = {step for step, answers in steps.items() if not all(map(self._is_untouched, answers))}
+        return {
+            answer
+            for (kind, layer), answers in steps.items()
+            if (kind, layer) not in shown and ("delta", layer) not in shown
+            for answer in answers
+            if self._precision.decimals(answer, is_untouched=True) < FULL_DECIMALS and self._moves(answer)
+        }
+
+    def _moves(self, answer: Answer) -> bool:
+        assert answer.term
+        return abs(answer.true - (self._exercise.untouched(answer.term) or 0.0)) > 1e-12
+
+
+def _distance(given: float, values: Iterable[float]) -> float:
+    return min((abs(value - given) for value in values), default=0.0)

@@ -1,0 +1,78 @@
+"""A student's paper, from typed lines."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from math import isclose
+
+from gatelab.analysis.worked.working import Term
+from gatelab.course.marking.exercise import Exercise, placed
+from gatelab.course.marking.lines import Line, decimal, spelled
+from gatelab.course.marking.names import Names, split_place
+from gatelab.course.marking.precision import Answer
+from gatelab.text.errors import InputError
+
+STUDENT = "student"
+
+
+@dataclass
+class Paper:
+    answers: list[Answer] = field(default_factory=list)
+    blanks: list[Term] = field(default_factory=list)  # named, with nothing after the =
+    altered: list[str] = field(default_factory=list)  # given values that are not as they were given
+    problems: list[str] = field(default_factory=list)  # a sentence for each line that was left out
+
+
+def key_of(name: str) -> str:
+    """The same for every way of typing a name and its place."""
+    symbol, place = split_place(name)
+    return placed(spelled(symbol), place)
+
+
+def read_paper(exercise: Exercise, lines: Iterable[Line], givens: Mapping[str, str]) -> Paper:
+    """`givens` are the lines that state the question, which a paper may repeat."""
+    lines = list(lines)
+    names = Names(exercise)
+    given_names = {key_of(name): name for name in givens}
+    typed_names = {line.name for line in lines}
+    paper = Paper()
+    answered: dict[Term, list[tuple[Line, Answer]]] = {}
+    for line in lines:
+        given = given_names.get(key_of(line.name))
+        if given and not _is_output(line, given, givens[given], names, typed_names):
+            paper.altered += [] if _is_same(line.value, givens[given]) else [given]
+        elif spelled(line.name) != STUDENT and (line.is_sure or names.knows(line.name)):
+            try:
+                term = names.term(line)
+                if line.value:
+                    answer = Answer(exercise.name(term), decimal(line.value), exercise.true(term), term)
+                    answered.setdefault(term, []).append((line, answer))
+                else:
+                    paper.blanks.append(term)
+            except InputError as error:
+                paper.problems.append(f"line {line.number}: {error}")
+
+    for (line, answer), *repeats in answered.values():
+        other = next((again for again, its in repeats if its.given != answer.given), None)
+        if other:
+            paper.problems.append(f"lines {line.number} and {other.number} give {answer.where} two values")
+        else:
+            paper.answers.append(answer)
+    paper.blanks = [term for term in dict.fromkeys(paper.blanks) if term not in answered]
+    paper.altered = list(dict.fromkeys(paper.altered))
+    return paper
+
+
+def _is_output(line: Line, given: str, value: str, names: Names, typed_names: set[str]) -> bool:
+    """The target y and the output Y differ only in case, which not everyone keeps."""
+    if not names.knows(line.name):
+        return False
+    if line.name != given:
+        return True
+    return not _is_same(line.value, value) and given[0].upper() + given[1:] not in typed_names
+
+
+def _is_same(typed: str, given: str) -> bool:
+    with suppress(InputError):
+        return isclose(decimal(typed), decimal(given), abs_tol=5e-5)
+    return spelled(typed) == spelled(given)

@@ -1,0 +1,67 @@
+"""Working an exercise again as a student may have: with their mistakes, their numbers and their rounding."""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from gatelab.analysis.worked.working import Term
+from gatelab.course.marking.exercise import Exercise, operands
+from gatelab.course.marking.mistakes import MISTAKES, Slip
+from gatelab.graph.arithmetic import Expression, Operand, evaluate
+
+Rounding = Callable[[float], float]
+
+
+class Method:
+    """The exercise's formulas, with some slips made in them."""
+
+    def __init__(self, exercise: Exercise, slips: frozenset[Slip] = frozenset()) -> None:
+        self._exercise = exercise
+        self._slips = sorted(slips, key=lambda slip: (MISTAKES.index(slip.mistake), slip.layers))
+        self._formulas: dict[Term, tuple[Expression, list[Term]]] = {}
+
+    def formula(self, term: Term) -> tuple[Expression, list[Term]]:
+        """With the terms that it needs."""
+        if term not in self._formulas:
+            formula = self._exercise.formula(term)
+            for slip in self._slips:
+                formula = slip.made_in(self._exercise, term, formula) or formula
+            needs = [operand.term for operand in operands(formula) if isinstance(operand.term, Term)]
+            self._formulas[term] = (formula, needs)
+        return self._formulas[term]
+
+
+class Habit(NamedTuple):
+    """What someone rounds as they go."""
+
+    terms: Rounding = float  # those that they do not write down
+    products: Rounding = float  # within a sum
+
+
+class Reworking:
+    def __init__(self, method: Method, known: Mapping[Term, float], habit: Habit = Habit()) -> None:  # noqa: B008
+        """The terms that are `known` are used as they are, wherever another needs them."""
+        self._method = method
+        self._known = known
+        self._habit = habit
+        self._values: dict[Term, float] = {}
+
+    def value(self, wanted: Term) -> float:
+        """NaN where it is undefined. This is a loop because an epoch can be too deep for recursion."""
+        waiting = [wanted]
+        while waiting:
+            term = waiting.pop()
+            if term in self._values:
+                continue
+            formula, needs = self._method.formula(term)
+            missing = [need for need in needs if need not in self._known and need not in self._values]
+            if missing:
+                waiting += [term, *missing]
+            else:
+                self._values[term] = evaluate(formula, self._operand, self._habit.products)
+        return self._values[wanted]
+
+    def _operand(self, operand: Operand) -> float:
+        term = operand.term
+        if not isinstance(term, Term):
+            return operand.value
+        return self._known[term] if term in self._known else self._habit.terms(self._values[term])
