@@ -6,8 +6,9 @@ from typing import Any
 
 import click
 
-from gatelab import InputError, Snapshot, WorkedEpoch, findings, gradient_check
+from gatelab import InputError, Snapshot, WorkedEpoch, gradient_check
 from gatelab.analysis.gradient_check import Checked, summary
+from gatelab.analysis.verdict import diagnosis
 from gatelab.lab.settings import blaming
 from gatelab.text.numerals import short
 from gatelab.text.reading import read_text
@@ -69,7 +70,7 @@ def explain(
         raise InputError("it takes one file; `gatelab homework grade` marks a whole class", "check")
     lab = experiment(settings)
     if (end := reach(lab, epoch + 1)).epoch <= epoch:
-        raise click.ClickException(findings(end)[0].text)
+        raise click.ClickException(diagnosis(end).text)
     now = lab.seek(epoch)
     if answers:
         sys.exit(_mark(now, answers[0], as_json))
