@@ -1,6 +1,8 @@
 import re
 from math import inf
 
+import pytest
+
 ONE = {"Whh": [[1.5]], "Wxh": [[1]], "bh": [0], "Why": [[1]], "by": [0]}
 
 
@@ -25,3 +27,85 @@ async def test_training_shows_the_unseen_accuracy(opened):
         await user.press("space")
         await user.until("epoch 500 +paused")
         assert "unseen 100.0% ✓" in user.text
+
+
+async def test_a_factor_stands_over_its_arrow(opened):
+    async with opened(rnn={"weights": ONE, "sequence": "1,0,0", "activation": "linear"}) as user:
+        factors, arrows = (next(line for line in user.lines if name in line) for name in ("factor", "←─"))
+        middles = [
+            [(found.start() + found.end()) / 2 for found in re.finditer(*pair)]
+            for pair in (("×1.500", factors), ("←─", arrows))
+        ]
+        assert len(middles[0]) == 3 and middles[0] == middles[1]
+        await user.press("d", "d")
+        assert "×1.50000" in user.text
+
+
+async def test_choosing_a_cell_shows_its_gates_and_its_defaults(opened):
+    async with opened(rnn={"length": 30}) as user:
+        await user.press("k")
+        assert "no gates" in user.text
+        await user.press("g")
+        assert "Gates come with optimizer adam" in user.prose and "z keep" in user.text
+        await user.press("g", "down")
+        assert "Gates and state of unit 2" in user.text and "f forget" in user.text
+        await user.press("u", "u")
+        assert (user.now.settings.cell, user.now.settings.optimizer) == ("rnn", "sgd")
+
+
+async def test_the_forget_bias_of_all_units_opens_the_way_back(opened):
+    async with opened(rnn={"cell": "lstm", "length": 100, "forget_bias": 0}) as user:
+        assert "Vanishing" in user.text
+        await user.press("k", "x", "enter")
+        assert user.now["f1.bias"] == 0
+        await user.press("escape", "k", "5", "enter", ")")
+        assert {user.now[f"f{unit}.bias"] for unit in range(1, 9)} == {6} and "Vanishing" not in user.text
+        await user.press("u", "u")
+        assert user.now["f8.bias"] == 0
+
+
+@pytest.mark.parametrize("terminal", [(80, 24), (120, 40), (44, 14)])
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"cell": "lstm", "task": "adding", "length": 150},
+        {"cell": "gru", "length": 1, "nnum": 1},
+        {"cell": "gru", "length": 5, "forget_bias": -1e100},
+        {"activation": "linear", "radius": 1e100, "length": 9, "task": "count"},
+        {"radius": 0, "length": 3},
+    ],
+)
+async def test_every_view_draws_at_every_time(opened, terminal, settings):
+    async with opened(terminal, rnn=settings) as user:
+        for keys in (
+            [","],
+            ["v", "pagedown", "end"],
+            ["v", ",", "d"],
+            ["v", "z"],
+            ["tab"],
+            ["z", "a"],
+            "vx,",
+        ):
+            await user.press(*keys)
+            assert not re.search(r"\bnan\b|\binf\b", user.text)
+        assert user.app.main_screen.TAB == "Compare RNNs"
+
+
+async def test_a_click_on_a_strip_goes_to_that_time(opened):
+    async with opened(rnn={"cell": "gru", "length": 10}) as user:
+        y = next(y for y, line in enumerate(user.lines) if "z keep" in line)
+        await user.click_at(14 + 3 * 5, y)
+        assert user.app.main_screen.facts() == {"time": 4}
+
+
+async def test_two_cells_race_on_the_same_sequences(opened):
+    async with opened(speed=inf, rnn={"cell": "gru", "length": 40, "maxit": 300}) as user:
+        await user.press("a", "space")
+        await user.until("epoch 300 +paused")
+        assert re.search(r"A +8 tanh units .* \d\d\.\d% +│", user.text)
+        assert re.search(r"B +8 GRU units .*% ✓", user.text)
+        await user.press("l", "9", "enter", "x", "g")
+        sides = [side.settings for side in user.app.session.rnn_race.sides]
+        assert [(side.cell, side.length) for side in sides] == [("rnn", 9), ("lstm", 9)]
+        await user.press("m", "m")
+        assert "8 LSTM units" in user.text and user.app.session.rnn.epoch == 0

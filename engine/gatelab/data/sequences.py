@@ -50,10 +50,12 @@ class Task:
         return self.draw is _symbols
 
     def right(self, table: Table, Y: Array) -> Mask:
+        """Y is (1, sequences), and may have one more axis."""
         if self.tolerance is None:
             return table.right(Y)
         with quietly():
-            return np.asarray(np.abs(Y[0] - table.targets[:, 0]) < self.tolerance)
+            errors = np.abs(Y[0].T - table.targets[:, 0]).T
+            return np.asarray(errors < self.tolerance)
 
 
 def _count(sequences: Array) -> Array:

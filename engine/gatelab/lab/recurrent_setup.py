@@ -98,9 +98,14 @@ class RecurrentSetup(Setup):
 
     def learned(self, stretch: Stretch, seeds: Indices) -> Mask:
         learned = np.zeros(stretch.losses.shape, bool)
-        for place in np.ndindex(learned.shape):
-            _, right = self._judged(stretch, seeds, place)
-            learned[place] = right.all()
+        if self.settings.fresh:
+            for place in np.ndindex(learned.shape):
+                learned[place] = self._judged(stretch, seeds, place)[1].all()
+            return learned
+        for run in np.ndindex(seeds.shape):
+            table = self.at(0, int(seeds[run])).table
+            Y = np.moveaxis(stretch.outputs[(..., *run)], 0, -1)  # with the epochs last
+            learned[(..., *run)] = self.task.right(table, Y).all(axis=0)
         return learned
 
     def solved(self, stretch: Stretch, seeds: Indices, learned: Mask, where: Mask) -> Mask:

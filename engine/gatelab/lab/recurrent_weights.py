@@ -49,7 +49,8 @@ def read_recurrent(name: str, content: Any) -> Weights:
         )
 
     blocks = (*[(n, n + inputs)] * len(cell.blocks), (1, n))
-    return Weights(name, blocks, flat(""), flat("_rate"), "recurrent", (file.activation, None), cell.name)
+    activations = (file.activation, None)
+    return Weights(name, blocks, flat(""), flat("_rate"), "recurrent", activations, cell.name, task=file.task)
 
 
 def recurrent_file(network: Recurrent, params: Array, rates: Array) -> dict[str, object]:

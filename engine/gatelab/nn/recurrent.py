@@ -10,7 +10,7 @@ from gatelab.nn.activations import Activation, sigmoid, tanh
 from gatelab.nn.cells import Cell, Named
 from gatelab.nn.layer import Layer, layer
 from gatelab.nn.layout import Block, Layout, Matrix, hidden_names, output_names
-from gatelab.nn.losses import Loss, log
+from gatelab.nn.losses import Loss, exact_log
 from gatelab.text.wording import counted
 
 
@@ -24,7 +24,7 @@ class Recurrent:
     activation: Activation = tanh
     inputs: tuple[str, ...] = ("x",)  # at each time step
     output_activation: Activation = sigmoid
-    loss: Loss = log
+    loss: Loss = exact_log
 
     outputs = 1
     is_convex = False

@@ -1,29 +1,34 @@
 """`gatelab rnn` and its commands."""
 
 import sys
-from collections.abc import Iterator
 from typing import Any
 
 import click
 
-from gatelab import RECURRENT, Snapshot, Unrolled, findings
-from gatelab.analysis.through_time.sentences import gradient_verdict
-from gatelab.analysis.through_time.unrolled import norms
-from gatelab.data.sequences import LENGTHS, REMEDIES
+from gatelab import RECURRENT, InputError, Race, Snapshot, Unrolled
+from gatelab.analysis.verdict import diagnosis
+from gatelab.data.sequences import GATED_LENGTHS, LENGTHS, REMEDIES
 from gatelab.lab.session import Session
-from gatelab.text.numerals import short
-from gatelab.text.wording import aligned
-from gatelab_tui import labels
+from gatelab.lab.settings import blaming
+from gatelab.text.values import Whole
+from gatelab_tui.cli import rnn_report
 from gatelab_tui.cli.explain import check_gradients, differences_option, epoch_option
 from gatelab_tui.cli.export import file_options
 from gatelab_tui.cli.launch import Opening, opens_app
-from gatelab_tui.cli.options import digits_option, experiment, json_option, print_json, setting_options
+from gatelab_tui.cli.options import (
+    Refusal,
+    digits_option,
+    experiment,
+    json_option,
+    print_json,
+    setting_options,
+)
 from gatelab_tui.cli.progress import reach
-from gatelab_tui.cli.report import outcome
-from gatelab_tui.cli.sweep import run_sweep
+from gatelab_tui.cli.sweep import plot_options, plot_path, run_sweep
 from gatelab_tui.cli.train import run_training
+from gatelab_tui.cli.why import rnn_why
 
-_VARIED = ("length", "lr", "nnum", "whh", "clip")
+_VARIED = ("cell", "length", "lr", "nnum", "whh", "clip", "forget_bias")
 
 
 @click.group(invoke_without_command=True)
@@ -37,52 +42,50 @@ def rnn(**settings: Any) -> Opening:
 @rnn.command()
 @setting_options(RECURRENT)
 @epoch_option
+@click.option("--step", metavar="T", help="Work the time step that ends at T, forward and back.")
+@click.option(
+    "--parameter", metavar="NAME", help="The weight to work that step for, such as h2.x or f1.bias."
+)
 @digits_option
 @differences_option
 @json_option
-def explain(epoch: int, digits: int, differences: bool, as_json: bool, **settings: Any) -> None:
+def explain(
+    epoch: int,
+    step: str | None,
+    parameter: str | None,
+    digits: int,
+    differences: bool,
+    as_json: bool,
+    **settings: Any,
+) -> None:
     """Follow the gradient back through one sequence."""
-    now = reach(experiment(settings, RECURRENT), epoch)
+    lab = experiment(settings, RECURRENT)
+    if parameter and step is None:
+        raise InputError("it chooses what --step works out, so it needs --step", "parameter")
+    with blaming("step"):
+        t = None if step is None else Whole(1, lab.settings.length)(step)
+    index = _cell_parameter(lab.snapshot, parameter)
+    now = reach(lab, epoch)
     if now.epoch < epoch:
-        raise click.ClickException(findings(now)[0].text)
+        raise click.ClickException(diagnosis(now).text)
     if differences:
         sys.exit(check_gradients(now, digits, as_json))
     if as_json:
-        print_json(
-            {"seed": now.settings.seed, "sequence": now.table.inputs[0].tolist()} | Unrolled(now).as_json()
-        )
+        result = {"seed": now.settings.seed, "sequence": now.table.inputs[0].tolist()} | Unrolled(
+            now
+        ).as_json()
+        print_json(result | ({"step": rnn_report.one_step_as_json(now, t, index)} if t else {}))
     else:
-        click.echo("\n".join(_steps(now, digits)))
+        lines = rnn_report.one_step(now, t, index, digits) if t else rnn_report.every_step(now, digits)
+        click.echo("\n".join(lines))
 
 
-def _steps(now: Snapshot, digits: int) -> Iterator[str]:
-    chain, size = Unrolled(now), "{}" if now.settings.nnum == (1,) else "‖{}‖"
-    yield f"{labels.setup(now)}\n"
-    names = [
-        "t",
-        "x",
-        size.format("H"),
-        size.format("factor"),
-        "left",
-        "linear",
-        *map(size.format, ("dH", "dWhh", "dWxh")),
-    ]
-    factors = chain.factors if size == "{}" else norms(chain.factors)
-    rows = [names]
-    for t in reversed(range(chain.T + 1)):
-        stepwise = [factors[t - 1], chain.dWhh_steps[t - 1], chain.dWxh_steps[t - 1]]
-        factor, *shares = (value.text(digits) if t else "" for value in stepwise)
-        H, left, linear, dH = (
-            values[t].text(digits) for values in (chain.H, chain.left, chain.predicted, chain.dH)
-        )
-        rows.append([str(t), short(chain.x[t - 1]) if t else "", H, factor, left, linear, dH, *shares])
-    yield from aligned([*rows, ["sum", *[""] * 6, chain.dWhh.text(digits), chain.dWxh.text(digits)]])
-    yield "\nfactor is ∂H_t/∂H_(t−1), left is ‖∂H_T/∂H_t‖, and linear is ‖Whh^(T−t)‖."
-    yield f"Y = {short(chain.output, digits)}, target {short(chain.target)}, loss {chain.loss.text(digits)}"
-    if chain.output == chain.target:
-        yield "Y equals its target to the last digit, so no error comes back."
-    yield f"Spectral radius {chain.radius.text(digits)}, largest singular value {chain.singular.text(digits)}"
-    yield gradient_verdict(chain)
+def _cell_parameter(now: Snapshot, name: str | None) -> int:
+    with blaming("parameter"):
+        index, *others = now.layout.select(name or 0)
+        if others or index >= now.layout.blocks[-1].start:
+            raise InputError(f"give one of the cell's own weights, such as {now.layout.name(0)}")
+    return index
 
 
 @rnn.command()
@@ -91,27 +94,47 @@ def _steps(now: Snapshot, digits: int) -> Iterator[str]:
 @json_option
 def train(as_json: bool, **settings: Any) -> None:
     """Train on a task and print a report."""
+    run_training(RECURRENT, settings, as_json, rnn_report.training)
 
-    def report(initial: Snapshot, now: Snapshot) -> Iterator[str]:
-        yield labels.setup(now)
-        yield f"Epochs used: {now.epoch} of {now.settings.maxit} ({now.stop or 'interrupted'})"
-        yield f"\nThe gradient at the start. {gradient_verdict(Unrolled(initial))}"
-        yield f"The gradient at the end. {gradient_verdict(Unrolled(now))}"
-        yield from outcome(now)
 
-    run_training(RECURRENT, settings, as_json, report)
+@rnn.command()
+@setting_options(RECURRENT)
+@click.option(
+    "--against",
+    multiple=True,
+    metavar="NAME=VALUE",
+    help="What differs on side A, such as forget-bias=0.  [default: cell=gru, or cell=rnn against gates]",
+)
+@opens_app
+def compare(against: tuple[str, ...], **settings: Any) -> Opening:
+    """Open the app on two recurrent networks, with the same optimizer and sequences."""
+    lab = experiment(settings, RECURRENT)
+    pairs = (change.partition("=") for change in against)
+    try:
+        race = Race.against(lab, **{name.strip("- ").replace("-", "_"): value for name, _, value in pairs})
+    except InputError as error:
+        raise Refusal(f"--against: {error}") from None
+    session = Session.of(race)
+    session.rnn = lab
+    return Opening(session)
 
 
 @rnn.command()
 @setting_options(RECURRENT, repeatable=_VARIED)
 @click.option("--runs", metavar="N", default="16", help="Starts for each combination.  [default: 16]")
 @click.option("--remedies", is_flag=True, help="Also try an orthogonal Whh with clipping at 1.")
+@plot_options
 @json_option
 def sweep(runs: str, remedies: bool, as_json: bool, **settings: Any) -> None:
-    """Train many starts at each length: 5, 10, 20 and 40, unless you choose."""
+    """Train many starts at each length: 5, 10, 20 and 40, or with gates 10, 20, 40 and 100."""
+    plot = plot_path(settings)
     chosen = {name: settings.pop(name) for name in _VARIED}
     settings |= {name: values[0] for name, values in chosen.items() if len(values) == 1}
-    vary = {"length": chosen["length"] or LENGTHS} | {
-        name: values for name, values in chosen.items() if len(values) > 1
-    }
-    run_sweep(experiment(settings, RECURRENT), vary, runs, as_json, REMEDIES if remedies else None)
+    lab = experiment(settings, RECURRENT)
+    vary = {name: values for name, values in chosen.items() if len(values) > 1 or name == "length"}
+    has_gates = "cell" in vary or lab.settings.following_the_cell
+    vary["length"] = vary["length"] or (GATED_LENGTHS if has_gates else LENGTHS)
+    run_sweep(lab, vary, runs, as_json, REMEDIES if remedies else None, plot=plot)
+
+
+rnn.add_command(rnn_why)

@@ -1,1 +1,1 @@
-"""The recurrent model, its tasks, and how its gradient grows or shrinks through time."""
+"""How a recurrent network's gradient grows or shrinks through time. Read graphs and unrolled first."""

@@ -1,24 +1,30 @@
 """One sequence, step by step: how much of the gradient gets back to each time.
 
 Training needs only the gradient's total, in floats. This needs the Jacobians too, and their sizes are the
-point even when they are 1e-600, so it follows the same equations in wide numbers.
+point even when they are 1e-600, so it reads the cell's graph in wide numbers.
+
+A cell's *memory* is the state that carries the past: C in an LSTM, and otherwise H.
 """
 
-from functools import cached_property, reduce
-from itertools import accumulate
-from math import log, log10
+from dataclasses import replace
+from functools import cached_property
+from math import log10
 from typing import NamedTuple
 
 import numpy as np
 
-from gatelab.analysis.through_time.wide import Wide, wide
-from gatelab.graph.arrays import quietly
+from gatelab.analysis.through_time.evaluator import Value, as_wide, narrowed
+from gatelab.analysis.through_time.graphs import output_graph, step_graph
+from gatelab.analysis.through_time.wide import RunningProduct, Wide, joined, power_of_ten, wide
+from gatelab.graph.arrays import Array
+from gatelab.graph.nodes import Node
 from gatelab.lab.snapshot import Snapshot
-from gatelab.nn.activations import sigmoid
+from gatelab.nn.cells import plain
 from gatelab.nn.recurrent import Recurrent
 from gatelab.nn.recurrent_starts import spectral_radius
-from gatelab.nn.trace import activated
 from gatelab.text.errors import InputError
+
+_AT_ONCE = 50_000  # entries of the Jacobians that are worked out together, so that they stay in the cache
 
 
 class Trend(NamedTuple):
@@ -26,9 +32,10 @@ class Trend(NamedTuple):
     log_rate: float  # log10 of the mean factor per step
 
     @classmethod
-    def of(cls, sizes: list[Wide]) -> "Trend":
+    def of(cls, sizes: Wide) -> "Trend":
         """By a tenfold change over the whole sequence, or a tenth on each step of a short one."""
-        total, steps = sizes[0].log10, len(sizes) - 1
+        total = sizes[0].log10
+        steps = len(sizes) - 1
         clear = abs(total) > 1 or abs(total) / steps > log10(1.1) - 1e-12
         return cls(("vanishing" if total < 0 else "exploding") if clear else "stable", total / steps)
 
@@ -38,121 +45,265 @@ class Trend(NamedTuple):
         return log10(2) / abs(self.log_rate) if abs(self.log_rate) > 1e-12 else None
 
 
+class Split(NamedTuple):
+    """Some steps' factors, and their two parts: numbers with one unit, and 2-norms with more."""
+
+    whole: Wide
+    direct: Wide  # the gate that keeps the state, or 0 without one
+    rest: Wide  # every path through the weights
+
+
 class Unrolled:
-    """Lists run over t = 0..T, or over the steps t = 1..T. Vectors are columns."""
+    """The first index is the time t = 0..T, or else the step: step t lies at t − 1. Vectors are columns."""
 
     def __init__(self, now: Snapshot, row: int = 0) -> None:
         if not isinstance(now.model, Recurrent):
             raise InputError("only a recurrent model can be unrolled")
-        n, (cell, head) = now.model.units, (block.of(now.params) for block in now.layout.blocks)
-        self.x, self.target, self.T = (
-            now.table.inputs[row],
-            now.table.targets.item(row),
-            now.table.inputs.shape[1],
-        )
-        self.tanh = now.model.activation.name == "tanh"
-        self.Whh, self._Why = wide(cell[:, :n]), wide(head[:, :n])
-        self.H, self.slopes = [wide(np.zeros((n, 1)))], list[Wide]()
-        with quietly():
-            drives = {
-                x: wide(cell[:, [n]]).times(wide(x)).plus(wide(cell[:, [-1]])) for x in set(self.x.tolist())
-            }
-            for x in self.x.tolist():
-                self._step(self.Whh.dot(self.H[-1]).plus(drives[x]))
-            self._finish(self._Why.dot(self.H[-1]).plus(wide(head[:, n:])))
+        self._unroll(now.model, now.params, now.table.inputs[row], now.table.targets.item(row))
 
-    def _step(self, Z: Wide) -> None:
-        if not self.tanh or Z.power < -60:  # there tanh(Z) is Z to the last digit
-            self.H.append(Z)
-            self.slopes.append(Wide(np.ones_like(Z.mantissa)))
-            return
-        plain = Z.over(0)
-        self.H.append(wide(np.tanh(plain)))
-        # tanh′ = 4e^(−2|Z|) / (1 + e^(−2|Z|))², where 1 − H² would round to 0.
-        falls = np.minimum(2 * np.abs(plain), 1e300)
-        halvings = int(falls.min() / log(2))
-        self.slopes.append(
-            Wide(4 * np.exp(np.minimum(halvings * log(2) - falls, 1)) / (1 + np.exp(-falls)) ** 2, -halvings)
-        )
+    def _unroll(self, model: Recurrent, params: Array, x: Array, target: float) -> None:
+        self.model = model
+        self.cell = model.cell
+        self.params = params
+        self.x = x
+        self.target = target
+        self.T = model.steps
+        self.graph = step_graph(model)
+        self._weights = {W: matrix.of(params) for W, matrix in zip(self.graph.W, model.matrices)}
+        self._inputs = x.reshape(self.T, -1, 1)
+        self.states = dict(zip(self.cell.states, self._forward()))
+        self.H = self.states["H"]
+        self.memory = self.states[self.cell.states[-1]]
 
-    def _finish(self, Z: Wide) -> None:
-        z = np.clip(Z.over(0), -1e300, 1e300)
-        self.output = activated(sigmoid, z).item()
-        wrongly = Z.times(wide((z.item() > 0) - self.target))  # all of the loss, once Z is large
-        self.loss = wrongly.plus(wide(np.log1p(np.exp(-np.abs(z))))).size
+        last = output_graph(model)
+        given: dict[Node, Value] = {last.W: model.matrices[-1].of(params), last.H: self.H[-1]}
+        given[last.y] = np.array([[target]])
+        Y, loss, error, self._dH_T = map(as_wide, last.results(given))
+        self.Y = Y.size
+        self.output = self.Y.floats.item()
+        self.loss = loss.size
+        self.error = error.size  # δ at the output, which is Y − y
 
     @cached_property
-    def factors(self) -> list[Wide]:
-        """∂H_t/∂H_(t−1) = f′(Z_t)·Whh, for each step."""
-        return [slope.times(self.Whh) for slope in self.slopes]
+    def ungated(self) -> "Unrolled":
+        """The plain cell that is left when the gates are taken away, on the same sequence."""
+        kept = (self.model.block(self.cell.candidate), self.model.layout.blocks[-1])
+        params = np.concatenate([block.of(self.params).ravel() for block in kept])
+        chain = Unrolled.__new__(Unrolled)
+        chain._unroll(replace(self.model, cell=plain), params, self.x, self.target)
+        return chain
+
+    # Forward
+
+    def _forward(self) -> list[Wide]:
+        graph = self.graph
+        given: dict[Node, Value] = dict(self._weights)
+        history: list[list[Value]] = [[np.zeros(state.shape) for state in graph.before]]
+        for x in self._inputs:
+            given[graph.x] = x
+            given.update(zip(graph.before, history[-1]))
+            history.append([narrowed(state) for state in graph.forward(given)])
+        return [_in_time(values) for values in zip(*history)]
+
+    def given(self, steps: slice, *d_after: Value) -> dict[Node, Value]:
+        """The leaves of the graph for some steps, with the gradients that reach their new states."""
+        graph = self.graph
+        given: dict[Node, Value] = {**self._weights, graph.x: self._inputs[steps]}
+        for node, state in zip(graph.before, self.states.values()):
+            given[node] = narrowed(state[:-1][steps])
+        return given | dict(zip(graph.d_after, d_after))
+
+    def _pieces(self) -> list[slice]:
+        size = max(1, _AT_ONCE // (self.model.units * len(self.states)) ** 2)
+        return [slice(first, min(first + size, self.T)) for first in range(0, self.T, size)]
 
     @cached_property
-    def _jacobians(self) -> list[Wide]:
-        """∂H_T/∂H_t"""
-        return _products(self.factors)
+    def _gates(self) -> dict[str, Wide]:
+        pieces = [self.graph.activations(self.given(steps)) for steps in self._pieces()]
+        return {
+            letter: joined([as_wide(piece) for piece in values])[..., 0]
+            for letter, values in zip(self.cell.blocks, zip(*pieces))
+        }
 
     @cached_property
-    def left(self) -> list[Wide]:
-        """‖∂H_T/∂H_t‖: how much of the gradient is left at each time."""
-        return norms(self._jacobians)
+    def gates(self) -> dict[str, Array]:
+        """The gates and the candidate, by their letters, as [step][unit]. A plain cell has none."""
+        return {letter: values.floats for letter, values in self._gates.items()} if self.cell.gated else {}
+
+    # One step back
+
+    def _jacobians(self, steps: slice) -> tuple[Wide, Wide]:
+        """Each step's matrices from the new states' gradients: to the old states', and to the new memory's.
+
+        The chain rule is linear in the gradient, so the identity, sent back, comes out as the matrix.
+        """
+        n = self.model.units
+        identity = np.eye(n * len(self.states))
+        results = self.graph.back(self.given(steps, *np.split(identity, len(self.states))))
+        shape = (len(self._inputs[steps]), n, len(identity))
+        *to_before, to_memory = (as_wide(result).spread(shape) for result in results)
+        return joined(to_before, -2), to_memory
+
+    def _by_time(self, steps: slice) -> tuple[Wide, Wide]:
+        """The same, but the second is for the memory that each step finds, not the one that it leaves."""
+        n = self.model.units
+        to_before, to_memory = self._jacobians(slice(max(steps.start - 1, 0), steps.stop))
+        if steps.start:
+            return to_before[1:], to_memory[:-1]
+        at_time_0 = wide(np.eye(n * len(self.states))[None, -n:])  # H_0 does not come from C_0
+        return to_before, joined([at_time_0, to_memory[:-1]])
+
+    def _to_memory(self, to_memory: Wide, gradients: Wide) -> Wide:
+        return gradients if len(self.states) == 1 else to_memory @ gradients
+
+    def _factors(self, steps: slice) -> Wide:
+        to_before, to_memory = self._by_time(steps)
+        return self._to_memory(to_memory, to_before[..., -self.model.units :]).T
 
     @cached_property
-    def predicted(self) -> list[Wide]:
-        """‖Whh^(T−t)‖: the same with f′ left out, as the note has it."""
-        return norms(_products([self.Whh] * self.T)) if self.tanh else self.left
+    def factors(self) -> Wide:
+        """∂memory_t/∂memory_(t−1), for each step. In a plain cell it is f′(Z_t)·Whh."""
+        return joined([self._factors(steps) for steps in self._pieces()])
+
+    def split(self, steps: slice) -> Split:
+        whole = self._factors(steps)
+        sizes = _sizes(whole)
+        if not self.cell.keeps:
+            return Split(sizes, wide(np.zeros(len(sizes))), sizes)
+        kept = self._gates[self.cell.keeps][steps]
+        direct = kept[..., None] * wide(np.eye(self.model.units))
+        mantissa, power = kept.levelled(1)
+        return Split(sizes, wide(mantissa.max(axis=1), power[:, 0]), _sizes(whole - direct))
 
     @cached_property
-    def dH(self) -> list[Wide]:
-        last = self._Why.times(wide(self.output - self.target))
-        return [Wide(row.mantissa.T, row.power) for row in map(last.dot, self._jacobians)]
+    def splits(self) -> Split:
+        """For every step."""
+        return Split(*map(joined, zip(*map(self.split, self._pieces()))))
+
+    def slope(self, step: int) -> Wide:
+        """f′(Z) in a plain cell, at the step that leads to the time `step`."""
+        one = np.ones((1, self.model.units, 1))
+        return as_wide(self.graph.deltas(self.given(slice(step - 1, step), one))[0])[0]
+
+    # All the way back
 
     @cached_property
-    def _deltas(self) -> list[Wide]:
-        return [slope.times(dH) for slope, dH in zip(self.slopes, self.dH[1:])]
+    def _way_back(self) -> tuple[Wide, Wide, Wide]:
+        """For each time: what is left, the gradient that reaches each state, and all of the memory's."""
+        n = self.model.units
+        at_end = joined([self._dH_T, wide(np.zeros((n * (len(self.states) - 1), 1)))])
+        to_memory = self._jacobians(slice(self.T - 1, self.T))[1]
+        pieces = [(wide(np.ones(1)), at_end[None], self._to_memory(to_memory, at_end[None]))]
+        product = RunningProduct(len(at_end))
+        for steps in reversed(self._pieces()):
+            to_before, to_memory = self._by_time(steps)
+            from_end = product.extended_by(to_before)
+            left = self._to_memory(to_memory, from_end[..., -n:]).norms
+            gradients = from_end @ at_end
+            pieces.append((left, gradients, self._to_memory(to_memory, gradients)))
+        left, gradients, d_memory = map(joined, zip(*reversed(pieces)))
+        return left, gradients, d_memory
+
+    @property
+    def left(self) -> Wide:
+        """‖∂memory_T/∂memory_t‖: how much of the gradient is left at each time."""
+        return self._way_back[0]
+
+    @property
+    def dH(self) -> Wide:
+        """∂L/∂H_t"""
+        return self._way_back[1][:, : self.model.units]
+
+    @property
+    def d_memory(self) -> Wide:
+        """∂L/∂C_t in an LSTM, by every path."""
+        return self._way_back[2]
+
+    def arriving(self, steps: slice) -> list[Wide]:
+        """The gradient that later steps, or the output, send to each of these steps' new states."""
+        n = self.model.units
+        gradients = self._way_back[1][1:][steps]
+        return [gradients[:, k * n : (k + 1) * n] for k in range(len(self.states))]
 
     @cached_property
-    def dWhh_steps(self) -> list[Wide]:
-        return [delta.dot(Wide(H.mantissa.T, H.power)) for delta, H in zip(self._deltas, self.H)]
+    def predicted(self) -> Wide:
+        """What would be left by the simple account, which has only Whh, or only the direct path.
 
-    @cached_property
-    def dWxh_steps(self) -> list[Wide]:
-        return [delta.times(wide(x)) for delta, x in zip(self._deltas, self.x)]
-
-    @cached_property
-    def dWhh(self) -> Wide:
-        return reduce(Wide.plus, self.dWhh_steps)
-
-    @cached_property
-    def dWxh(self) -> Wide:
-        return reduce(Wide.plus, self.dWxh_steps)
-
-    @cached_property
-    def radius(self) -> Wide:
-        return Wide(np.array(spectral_radius(self.Whh.mantissa)), self.Whh.power)
-
-    @cached_property
-    def singular(self) -> Wide:
-        """Whh's largest singular value."""
-        return norms([self.Whh])[0]
+        That is ‖Whh^(T−t)‖ in a plain cell, and in a gated one the best unit's product of its keeping gates.
+        """
+        if self.cell.keeps:
+            logs = self._gates[self.cell.keeps].logs
+            return power_of_ten(np.append(logs[::-1].cumsum(axis=0).max(axis=1)[::-1], 0))
+        if self.model.activation.is_linear:
+            return self.left
+        product = RunningProduct(self.model.units)
+        every_step = self.Whh.spread((self.T, *self.Whh.shape))
+        pieces = [product.extended_by(every_step[steps]).norms for steps in reversed(self._pieces())]
+        return joined([*reversed(pieces), wide(np.ones(1))])
 
     @property
     def trend(self) -> Trend:
         return Trend.of(self.left)
 
-    def as_json(self) -> dict[str, object]:
-        def each(values: list[Wide], flat: bool = False) -> list[object]:
-            return [Wide(v.mantissa[:, 0] if flat else v.mantissa, v.power).as_json() for v in values]
+    # The weights
 
-        return {
+    @cached_property
+    def _shares(self) -> Wide:
+        """What each step adds to the gradient of [Whh | Wxh | bh], with the gates stacked."""
+        model = self.model
+        size = model.layout.blocks[-1].start
+        shares = wide(np.zeros((size, self.T)))
+        for steps in self._pieces():
+            results = self.graph.shares(self.given(steps, *map(narrowed, self.arriving(steps))))
+            for matrix, share in zip(model.matrices, map(as_wide, results)):
+                matrix.of(shares.mantissa)[..., steps] = np.moveaxis(share.mantissa, 0, -1)
+                matrix.of(shares.power)[..., steps] = np.moveaxis(share.power, 0, -1)
+        shape = (self.T, len(self.cell.blocks) * model.units, -1)
+        return Wide(shares.mantissa.T.reshape(shape), shares.power.T.reshape(shape))
+
+    @property
+    def dWhh_steps(self) -> Wide:
+        return self._shares[..., : self.model.units]
+
+    @property
+    def dWxh_steps(self) -> Wide:
+        return self._shares[..., self.model.units : -1]
+
+    @cached_property
+    def dWhh(self) -> Wide:
+        return self.dWhh_steps.sum(0)
+
+    @cached_property
+    def dWxh(self) -> Wide:
+        return self.dWxh_steps.sum(0)
+
+    @cached_property
+    def Whh(self) -> Wide:
+        """In a gated cell, the candidate's."""
+        return wide(self.model.block(self.cell.candidate).of(self.params)[:, : self.model.units])
+
+    @cached_property
+    def radius(self) -> Wide:
+        mantissa, power = self.Whh.levelled()
+        return wide(spectral_radius(mantissa), power.item())
+
+    @cached_property
+    def singular(self) -> Wide:
+        """Whh's largest singular value."""
+        return self.Whh.norms
+
+    def as_json(self) -> dict[str, object]:
+        result: dict[str, object] = {
             "loss": self.loss.as_json(),
-            "output": self.output,
-            "H": each(self.H, flat=True),
-            "dH": each(self.dH, flat=True),
-            "jacobian_norm": each(self.left),
-            "log10_jacobian_norm": [size.log10 for size in self.left],
-            "linear_prediction": each(self.predicted),
-            "dWhh_steps": each(self.dWhh_steps),
-            "dWxh_steps": each(self.dWxh_steps),
+            "output": self.Y.as_json() if np.isinf(self.output) else self.output,
+            **{name: state[..., 0].each_as_json() for name, state in self.states.items()},
+            "dH": self.dH[..., 0].each_as_json(),
+            **{f"d{name}": self.d_memory[..., 0].each_as_json() for name in self.cell.states[1:]},
+            "jacobian_norm": self.left.each_as_json(),
+            "log10_jacobian_norm": self.left.logs.tolist(),
+            "linear_prediction": self.predicted.each_as_json(),
+            "dWhh_steps": self.dWhh_steps.each_as_json(),
+            "dWxh_steps": self.dWxh_steps.each_as_json(),
             "dWhh": self.dWhh.as_json(),
             "dWxh": self.dWxh.as_json(),
             "spectral_radius": self.radius.as_json(),
@@ -161,15 +312,18 @@ class Unrolled:
             "log10_rate": self.trend.log_rate,
             "half_life": self.trend.half_life,
         }
+        if self.cell.gated:
+            result["gates"] = {letter: values.tolist() for letter, values in self.gates.items()}
+            result["factor"] = {part: sizes.each_as_json() for part, sizes in self.splits._asdict().items()}
+            result["ungated_jacobian_norm"] = self.ungated.left.each_as_json()
+        return result
 
 
-def norms(matrices: list[Wide]) -> list[Wide]:
-    """2-norms."""
-    sizes = np.linalg.svd(np.array([matrix.mantissa for matrix in matrices]), compute_uv=False)[:, 0]
-    return [Wide(np.array(size), matrix.power) for size, matrix in zip(sizes, matrices)]
+def _sizes(matrices: Wide) -> Wide:
+    return matrices.lengths if matrices.shape[-1] == 1 else matrices.norms
 
 
-def _products(factors: list[Wide]) -> list[Wide]:
-    """The product of the factors after each time t = 0..T."""
-    identity = Wide(np.eye(len(factors[0].mantissa)))
-    return list(accumulate(reversed(factors), Wide.dot, initial=identity))[::-1]
+def _in_time(values: tuple[Value, ...]) -> Wide:
+    if any(isinstance(value, Wide) for value in values):
+        return joined([as_wide(value)[None] for value in values])
+    return wide(np.array(values))

@@ -1,83 +1,234 @@
 """Numbers beyond a float's range, such as 0.5^2000: a mantissa, and a power of two kept apart."""
 
-from math import floor, frexp, log10
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from math import floor, frexp, inf, log, log10
+from typing import Any
 
 import numpy as np
 
-from gatelab.graph.arrays import Array, quietly
+from gatelab.graph.arrays import Array, Mask, quietly
 from gatelab.text.numerals import short
 
-_NOTHING = -1e307  # the power of an array of zeros, below that of any number
+_FARTHEST = 1e305  # powers go no further than this
+_NOTHING = -1e306  # the power of 0, below that of any number
+_NEGLIGIBLE = -60  # below this power, x² is lost beside x
+_MATRIX = (-2, -1)  # the axes of one matrix; any before them is time
 
 
-class Wide(NamedTuple):
-    """mantissa × 2^power. Scaling by powers of two is exact, so within range it rounds as floats do."""
+@dataclass(frozen=True, eq=False)
+class Wide:
+    """An array of mantissa × 2^power. Scaling by two is exact, so within range it rounds as floats do.
+
+    Make one with `wide`. Indexing works as it does for any array.
+    """
 
     mantissa: Array
-    power: float = 0
+    power: Array
 
-    def tidy(self) -> "Wide":
-        largest = float(np.abs(self.mantissa).max())
-        if not largest:
-            return Wide(self.mantissa, _NOTHING)
-        shift = frexp(largest)[1]
-        return Wide(np.ldexp(self.mantissa, -shift), max(self.power + shift, _NOTHING / 2))
+    def __len__(self) -> int:
+        return len(self.mantissa)
 
-    def over(self, power: float) -> Array:
-        """The mantissa that it has with another power. `over(0)` is the plain float, which may overflow."""
-        return np.ldexp(self.mantissa, int(max(-3000, min(self.power - power, 3000))))
+    def __getitem__(self, where: Any) -> "Wide":
+        return Wide(self.mantissa[where], self.power[where])
 
-    def plus(self, other: "Wide") -> "Wide":
-        power = max(self.power, other.power)
-        return Wide(self.over(power) + other.over(power), power).tidy()
+    def __iter__(self) -> Iterator["Wide"]:
+        return map(Wide, self.mantissa, self.power)
 
-    def dot(self, other: "Wide") -> "Wide":
-        return Wide(self.mantissa @ other.mantissa, self.power + other.power).tidy()
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.mantissa.shape
 
-    def times(self, other: "Wide") -> "Wide":
-        return Wide(self.mantissa * other.mantissa, self.power + other.power).tidy()
+    @property
+    def T(self) -> "Wide":
+        return Wide(self.mantissa.swapaxes(*_MATRIX), self.power.swapaxes(*_MATRIX))
+
+    def spread(self, shape: tuple[int, ...]) -> "Wide":
+        """Repeated to fit a shape."""
+        if shape == self.shape:
+            return self
+        return Wide(np.broadcast_to(self.mantissa, shape), np.broadcast_to(self.power, shape))
+
+    # As floats
+
+    def over(self, power: Array | float) -> Array:
+        """The mantissas that it has with another power."""
+        shift = np.minimum(np.maximum(self.power - power, -3000), 3000)
+        return np.ldexp(self.mantissa, shift.astype(np.int32))
+
+    @property
+    def floats(self) -> Array:
+        """With 0 or infinity for those that do not fit."""
+        with quietly():
+            return self.over(0)
+
+    @property
+    def fits(self) -> Mask:
+        """Which of them a float can hold."""
+        return np.asarray((np.abs(self.power) < 1020) | (self.mantissa == 0))
+
+    def levelled(self, axis: int | tuple[int, ...] = _MATRIX) -> tuple[Array, Array]:
+        """Mantissas, and one power for all of them along an axis: that of the largest."""
+        power = self.power.max(axis, keepdims=True)
+        return self.over(power), power
+
+    # Arithmetic
+
+    def __neg__(self) -> "Wide":
+        return Wide(-self.mantissa, self.power)
+
+    def __add__(self, other: "Wide") -> "Wide":
+        power = np.maximum(self.power, other.power)
+        return wide(self.over(power) + other.over(power), power)
+
+    def __sub__(self, other: "Wide") -> "Wide":
+        return self + -other
+
+    def __mul__(self, other: "Wide") -> "Wide":
+        return wide(self.mantissa * other.mantissa, self.power + other.power)
+
+    def __truediv__(self, other: "Wide") -> "Wide":
+        return wide(self.mantissa / other.mantissa, self.power - other.power)
+
+    def __matmul__(self, other: "Wide") -> "Wide":
+        """With a column, it goes term by term, since a state of 1e-600 may stand beside the bias's 1."""
+        if other.shape[-1] == 1:
+            return (self * other.T).sum(-1)[..., None]
+        A, row_powers = self.levelled(-1)
+        B, column_powers = other.levelled(-2)
+        return wide(A @ B, row_powers + column_powers)
+
+    def sum(self, axis: int) -> "Wide":
+        mantissa, power = self.levelled(axis)
+        return wide(mantissa.sum(axis), power.squeeze(axis))
+
+    def exp(self) -> "Wide":
+        """e^x = e^(x − k·ln 2) × 2^k, with a k that leaves little of x."""
+        x = np.clip(self.floats, -1e300, 1e300)
+        k = np.where(np.abs(x) < 700, 0, np.floor(x / log(2)))
+        rest = np.where(k == 0, x, np.clip(x - k * log(2), 0, 1))
+        return wide(np.exp(rest), k)
+
+    def tanh(self) -> "Wide":
+        return _where(self.power < _NEGLIGIBLE, self, wide(np.tanh(self.floats)))
+
+    def log_add_exp(self, other: "Wide") -> "Wide":
+        """ln(e^a + e^b) = max(a, b) + ln(1 + e^−|a − b|)"""
+        gap = self - other
+        small = Wide(-np.abs(gap.mantissa), gap.power).exp()
+        extra = _where(small.power < _NEGLIGIBLE, small, wide(np.log1p(small.floats)))
+        return _where(gap.mantissa > 0, self, other) + extra
+
+    # Sizes
+
+    @property
+    def norms(self) -> "Wide":
+        """Each matrix's 2-norm: the most that it stretches any vector."""
+        mantissa, power = self.levelled()
+        return wide(np.linalg.svd(mantissa, compute_uv=False)[..., 0].astype(float), power[..., 0, 0])
+
+    @property
+    def lengths(self) -> "Wide":
+        """Each matrix's length as a vector. One that holds a single number keeps its sign."""
+        if self.shape[-2:] == (1, 1):
+            return self[..., 0, 0]
+        mantissa, power = self.levelled()
+        return wide(np.linalg.norm(mantissa, axis=_MATRIX), power[..., 0, 0])
 
     @property
     def size(self) -> "Wide":
-        """Its length, or with its sign if it is a single number."""
-        single = self.mantissa.size == 1
-        return Wide(
-            self.mantissa.reshape(()) if single else np.array(np.linalg.norm(self.mantissa)), self.power
-        )
+        """The same for the whole array, as one number."""
+        return Wide(self.mantissa.reshape(-1, 1), self.power.reshape(-1, 1)).lengths
+
+    @property
+    def logs(self) -> Array:
+        """log10 of each number's size."""
+        with quietly():
+            return np.asarray(np.log10(np.abs(self.mantissa)) + self.power * log10(2))
 
     @property
     def log10(self) -> float:
-        size = abs(float(self.size.mantissa))
-        return log10(size) + self.power * log10(2) if size else -np.inf
+        return float(self.size.logs)
+
+    # As text
 
     def text(self, digits: int = 4) -> str:
-        size, exponent = self.size, self.log10
-        if abs(exponent) < 300 or not size.mantissa:
-            return short(float(size.over(0)), digits)
-        return "-" * bool(size.mantissa < 0) + power_text(exponent, digits)
+        return self.size.texts(digits)[0]
+
+    def texts(self, digits: int = 4) -> list[str]:
+        """One for each number."""
+        columns = (np.ravel(column).tolist() for column in (self.floats, self.logs, self.mantissa < 0))
+        return [
+            short(value, digits) if abs(exponent) < 300 else "-" * is_negative + power_text(exponent, digits)
+            for value, exponent, is_negative in zip(*columns)
+        ]
 
     def as_json(self) -> Any:
         """Nested lists. Where a float cannot hold one of them, all are strings such as "8.7e-603"."""
-        with quietly():
-            plain = self.over(0)
-        if (np.isfinite(plain) & ((np.abs(plain) > 1e-307) | (self.mantissa == 0))).all():
-            return plain.tolist()
-        whole, fraction = divmod(self.power * log10(2), 1)
-        texts = (f"{part:.10e}".split("e") for part in np.ravel(self.mantissa * 10**fraction).tolist())
-        numbers = [f"{digits}e{int(decades) + int(whole)}" for digits, decades in texts]
-        return np.array(numbers).reshape(self.mantissa.shape).tolist()
+        return self[None].each_as_json()[0]
+
+    def each_as_json(self) -> list[Any]:
+        """The same for each time step on its own."""
+        lists: list[Any] = self.floats.tolist()
+        unfit = np.flatnonzero(~self.fits.reshape(len(self), -1).all(axis=1))
+        for t, strings in zip(unfit.tolist(), self[unfit]._strings()):
+            lists[t] = strings
+        return lists
+
+    def _strings(self) -> Any:
+        decades, fraction = np.divmod(np.where(self.mantissa == 0, 0, self.logs), 1)
+        digits = np.sign(self.mantissa) * 10**fraction
+        strings = map("{:.10f}e{:.0f}".format, digits.ravel().tolist(), decades.ravel().tolist())
+        return np.array(list(strings), object).reshape(self.shape).tolist()
+
+
+class RunningProduct:
+    """A product of square matrices, built from the last to the first. Only this must go a step at a time."""
+
+    def __init__(self, size: int) -> None:
+        self._mantissa = np.eye(size)
+        self._power = 0.0
+
+    def extended_by(self, earlier: Wide) -> Wide:
+        """For each of some earlier matrices, its product with all that come after it."""
+        mantissas, powers = earlier.levelled()
+        for k in reversed(range(len(earlier))):
+            product = mantissas[k] @ self._mantissa
+            shift = frexp(np.abs(product).max())[1]
+            self._mantissa = np.ldexp(product, -shift)
+            self._power = max(self._power + powers.item(k) + shift, -_FARTHEST)
+            mantissas[k] = self._mantissa
+            powers[k] = self._power
+        return wide(mantissas, powers)
+
+
+def wide(values: Array | float, power: Array | float = 0.0) -> Wide:
+    """values × 2^power"""
+    mantissa, shift = np.frexp(values)
+    within_reach = np.minimum(np.maximum(power + shift, -_FARTHEST), _FARTHEST)
+    return Wide(mantissa, np.where(mantissa == 0, _NOTHING, within_reach))
+
+
+def power_of_ten(exponents: Array | float) -> Wide:
+    whole, fraction = np.divmod(np.clip(exponents, -1e300, 1e300) / log10(2), 1)
+    return wide(2**fraction, whole)
+
+
+def joined(parts: Sequence[Wide], axis: int = 0) -> Wide:
+    mantissa = np.concatenate([part.mantissa for part in parts], axis)
+    return Wide(mantissa, np.concatenate([part.power for part in parts], axis))
+
+
+def _where(condition: Mask, chosen: Wide, otherwise: Wide) -> Wide:
+    mantissa = np.where(condition, chosen.mantissa, otherwise.mantissa)
+    return Wide(mantissa, np.where(condition, chosen.power, otherwise.power))
 
 
 def power_text(exponent: float, digits: int = 4) -> str:
     """10^exponent."""
-    if abs(exponent) < 300 or exponent == -np.inf:
+    if abs(exponent) < 300 or exponent == -inf:
         return short(10**exponent, digits)
     if abs(exponent) > 1e9:
         return f"10^{short(exponent, 3)}"
     mantissa, _, carry = f"{10 ** (exponent % 1):.{digits - 1}e}".partition("e")
     return f"{short(float(mantissa), digits)}e{floor(exponent) + int(carry)}"
-
-
-def wide(values: Array | float) -> Wide:
-    return Wide(np.asarray(values, float)).tidy()

@@ -1,0 +1,96 @@
+"""The values of a graph's nodes: in floats while those are enough, and otherwise in wide numbers."""
+
+import operator
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from gatelab.analysis.through_time.wide import Wide, joined, wide
+from gatelab.graph import operations as op
+from gatelab.graph.arrays import Array, quietly
+from gatelab.graph.nodes import Node, ordered
+
+Value = Array | Wide  # a matrix, or one for each time step
+
+
+def as_wide(value: Value) -> Wide:
+    return value if isinstance(value, Wide) else wide(value)
+
+
+def narrowed(value: Value) -> Value:
+    """As floats, if they can hold it."""
+    return value.floats if isinstance(value, Wide) and value.fits.all() else value
+
+
+def _stack(*parts: Array) -> Array:
+    steps = max(part.shape[:-2] for part in parts)
+    if steps:
+        parts = tuple(np.broadcast_to(part, steps + part.shape[-2:]) for part in parts)
+    return np.concatenate(parts, -2)
+
+
+def _wide_stack(*parts: Wide) -> Wide:
+    steps = max(part.shape[:-2] for part in parts)
+    return joined([part.spread(steps + part.shape[-2:]) for part in parts], -2)
+
+
+_IN_FLOATS: dict[Any, Callable[..., Array]] = {op.STACK: _stack, op.TRANSPOSE: lambda a: a.swapaxes(-2, -1)}
+_IN_WIDE_NUMBERS: dict[Any, Callable[..., Wide]] = {
+    op.ADD: operator.add,
+    op.SUBTRACT: operator.sub,
+    op.MULTIPLY: operator.mul,
+    op.DIVIDE: operator.truediv,
+    op.NEGATE: operator.neg,
+    op.SQUARE: lambda a: a * a,
+    op.EXP: Wide.exp,
+    op.TANH: Wide.tanh,
+    op.LOG_ADD_EXP: Wide.log_add_exp,
+    op.COPY: lambda a: a,
+    op.DOT: operator.matmul,
+    op.OVER_ROWS: operator.matmul,
+    op.STACK: _wide_stack,
+    op.TRANSPOSE: lambda a: a.T,
+}
+
+
+class Evaluator:
+    """Call it with the leaves' values. Those with a leading axis of time give all the time steps at once."""
+
+    def __init__(self, wanted: Sequence[Node]) -> None:
+        nodes = ordered(*wanted)
+        self._wanted = wanted
+        self._leaves = [node for node in nodes if not node.operation and node.value is None]
+        self._constants = {
+            node: np.full(node.shape, node.value, float) for node in nodes if node.value is not None
+        }
+        self._wide_constants = {node: wide(value) for node, value in self._constants.items()}
+        computed = [node for node in nodes if node.operation]
+        self._in_floats = [(node, _function(node, _IN_FLOATS)) for node in computed]
+        self._in_wide_numbers = [(node, _function(node, _IN_WIDE_NUMBERS)) for node in computed]
+
+    def __call__(self, given: Mapping[Node, Value]) -> Sequence[Value]:
+        leaves = {node: given[node] for node in self._leaves}
+        if not any(isinstance(value, Wide) for value in leaves.values()):
+            with suppress(FloatingPointError), np.errstate(all="raise"):
+                return self._run(self._in_floats, self._constants | leaves)
+        wide_leaves = {node: as_wide(value) for node, value in leaves.items()}
+        with quietly():
+            return self._run(self._in_wide_numbers, self._wide_constants | wide_leaves)
+
+    def _run(
+        self, program: Collection[tuple[Node, Callable[..., Any]]], values: dict[Node, Any]
+    ) -> list[Any]:
+        for node, function in program:
+            values[node] = function(*[values[source] for source in node.inputs])
+        return [values[node] for node in self._wanted]
+
+
+def _function(node: Node, special: Mapping[Any, Callable[..., Any]]) -> Callable[..., Any]:
+    assert node.operation
+    if node.operation is op.ROWS:
+        return operator.itemgetter((..., node.rows, slice(None)))
+    function = special.get(node.operation, node.operation.compute)
+    assert function
+    return function

@@ -1,0 +1,116 @@
+"""What `rnn explain` and `rnn train` print."""
+
+from collections.abc import Iterator
+
+from gatelab import Snapshot, Unrolled
+from gatelab.analysis.through_time.sentences import GATE_NAMES, gradient_verdict, step_back
+from gatelab.analysis.through_time.wide import Wide
+from gatelab.analysis.through_time.worked_step import WorkedStep
+from gatelab.graph.arithmetic import Calculation
+from gatelab.text.numerals import short
+from gatelab.text.wording import aligned, counted
+from gatelab_tui import labels
+from gatelab_tui.cli.report import outcome
+
+
+def training(initial: Snapshot, now: Snapshot, stop: str | None = None) -> Iterator[str]:
+    settings = now.settings
+    yield labels.setup(now)
+    if settings.following_the_cell and not settings.weights:
+        bias = settings.text("forget_bias") or f"ln U(1, {max(settings.length - 1, 1)}), the chrono start"
+        yield f"Starting bias of the gate that keeps the state: {bias}"
+    if not settings.sequence:
+        kind = "new ones each epoch" if settings.fresh else "the same ones each epoch"
+        unseen = f"{len(now.setup.test)} others to test on" if now.setup.test else "none is left to test on"
+        yield f"Sequences: {len(now.table):,}, {kind}; {unseen}"
+    yield f"Epochs used: {now.epoch} of {settings.maxit} ({stop or now.stop or 'interrupted'})"
+    yield f"\nThe gradient at the start. {gradient_verdict(Unrolled(initial))}"
+    yield f"The gradient at the end. {gradient_verdict(Unrolled(now))}"
+    yield from outcome(now)
+
+
+def every_step(now: Snapshot, digits: int) -> Iterator[str]:
+    chain = Unrolled(now)
+    yield f"{labels.setup(now)}\n"
+    yield from _table(chain, digits)
+    memory = chain.cell.states[-1]
+    legend = f"\nfactor is ∂{memory}_t/∂{memory}_(t−1), left is ‖∂{memory}_T/∂{memory}_t‖, and "
+    if chain.cell.gated:
+        yield f"{legend}plain is what is left without the gates."
+        yield f"direct is the factor's path through the gate {chain.cell.keeps}, and rest is all its others."
+        gates = ", ".join(f"{letter} {GATE_NAMES[letter]}" for letter in chain.gates)
+        yield f"Gates{', as means over the units' * (chain.model.units > 1)}: {gates}."
+    else:
+        yield f"{legend}linear is ‖Whh^(T−t)‖."
+    yield f"Y = {chain.Y.text(digits)}, target {short(chain.target)}, loss {chain.loss.text(digits)}"
+    if chain.output == chain.target and chain.error.mantissa:
+        yield f"Y rounds to its target, but an error of {chain.error.text(digits)} still comes back."
+    if not chain.cell.gated:
+        radius = chain.radius.text(digits)
+        yield f"Spectral radius {radius}, largest singular value {chain.singular.text(digits)}"
+    yield gradient_verdict(chain)
+
+
+def _table(chain: Unrolled, digits: int) -> list[str]:
+    """A line for each time, from the last to the first, and then the sums."""
+    size = ("{}" if chain.model.units == 1 else "‖{}‖").format
+
+    def by_time(values: Wide) -> list[str]:
+        return [*reversed(values.texts(digits)), ""]
+
+    def by_step(values: Wide, total: str = "") -> list[str]:
+        return [*reversed(values.texts(digits)), "", total]
+
+    columns = {"t": [*map(str, range(chain.T, -1, -1)), "sum"]}
+    for name, values in zip(chain.model.inputs, chain.x.reshape(chain.T, -1).T):
+        columns[name] = [*map(short, values[::-1].tolist()), "", ""]
+    for letter, values in chain.gates.items():
+        columns[letter] = [*(f"{mean:.3f}" for mean in values.mean(axis=1)[::-1].tolist()), "", ""]
+    for name, state in chain.states.items():
+        columns[size(name)] = by_time(state.lengths)
+    columns[size("factor")] = by_step(chain.splits.whole)
+    if chain.cell.gated:
+        columns["direct"] = by_step(chain.splits.direct)
+        columns[size("rest")] = by_step(chain.splits.rest)
+    columns["left"] = by_time(chain.left)
+    if chain.cell.gated:
+        columns["plain"] = by_time(chain.ungated.left)
+        size = "‖{}‖".format  # each weight's gradient has a part for every gate
+    else:
+        columns["linear"] = by_time(chain.predicted)
+    columns["dH" if chain.model.units == 1 else "‖dH‖"] = by_time(chain.dH.lengths)
+    columns[size("dWhh")] = by_step(chain.dWhh_steps.lengths, chain.dWhh.text(digits))
+    columns[size("dWxh")] = by_step(chain.dWxh_steps.lengths, chain.dWxh.text(digits))
+    return list(aligned([list(columns), *map(list, zip(*columns.values()))]))
+
+
+def one_step(now: Snapshot, t: int, parameter: int, digits: int) -> Iterator[str]:
+    chain = Unrolled(now)
+    worked = WorkedStep(chain, t)
+    place = now.layout.place(parameter)
+    yield labels.setup(now)
+    of_units = f"unit {place.unit + 1} of {counted(chain.model.units, 'unit')}"
+    yield f"\nForward from time {t - 1} to time {t}, for {of_units}\n"
+    yield from _arithmetic(worked.forward(place.unit), digits)
+    scale = f", with gradients in units of 1e{worked.power}" if worked.power else ""
+    yield f"Back from time {t} to time {t - 1}{scale}\n"
+    yield from _arithmetic(worked.back(place), digits)
+    yield step_back(chain, t - 1, digits)
+
+
+def one_step_as_json(now: Snapshot, t: int, parameter: int) -> dict[str, object]:
+    worked = WorkedStep(Unrolled(now), t)
+    place = now.layout.place(parameter)
+
+    def values(calculations: list[Calculation]) -> dict[str, float]:
+        return {calculation.parts(1)[0]: calculation.result.value for calculation in calculations}
+
+    forward = values(worked.forward(place.unit))
+    return {"time": t, "forward": forward, "back": values(worked.back(place)), "back_power": worked.power}
+
+
+def _arithmetic(calculations: list[Calculation], digits: int) -> Iterator[str]:
+    for calculation in calculations:
+        name, formula, numbers, result = calculation.parts(digits)
+        indent = " " * len(name)
+        yield from (f"  {name} = {formula}", f"  {indent} = {numbers}", f"  {indent} {result}", "")

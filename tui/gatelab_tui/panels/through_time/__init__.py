@@ -1,0 +1,1 @@
+"""The panels that show one sequence through time."""

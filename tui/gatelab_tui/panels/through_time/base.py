@@ -1,0 +1,54 @@
+"""What these panels draw from, and how they write a wide number."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import NamedTuple
+
+from gatelab import Unrolled
+from gatelab.analysis.through_time.wide import Wide
+from gatelab.nn.layout import Place
+from gatelab.text.numerals import MINUS, numeral
+from gatelab_tui.panels.cursor import Cursor
+from gatelab_tui.state.view import View
+
+unrolled = lru_cache(maxsize=2)(Unrolled)  # one for each side of a race
+
+
+class TimeView(NamedTuple):
+    """An unrolled sequence, and what is selected in it."""
+
+    chain: Unrolled
+    time: int
+    place: Place
+    digits: int
+
+    @classmethod
+    def of(cls, view: View, steps_back: int) -> "TimeView":
+        chain = unrolled(view.now, view.row)
+        place = view.place
+        if place.block == len(chain.cell.blocks):  # an output weight stands for the unit that it comes from
+            place = place._replace(unit=min(place.column, chain.model.units - 1))
+        return cls(chain, max(0, chain.T - steps_back), place, view.digits)
+
+
+Source = Callable[[], TimeView]
+
+
+class Timed(Cursor):
+    """Its cursor is the selected time."""
+
+    def __init__(self, source: Source, go: Callable[[int], None]) -> None:
+        super().__init__()
+        self._source = source
+        self._go = go
+
+    def action_move(self, dx: int, dy: int) -> None:
+        self._go(self._source().time + dx + dy)
+
+
+def wide_numeral(value: Wide, digits: int) -> str:
+    """A number that stands alone, by the usual rule, however far it is beyond a float's range."""
+    if value.fits.all():
+        return numeral(value.floats.item(), digits)
+    text = value.text(max(digits - 1, 1))
+    return MINUS + text[1:] if text.startswith("-") else text

@@ -1,0 +1,136 @@
+"""One unit's gates and state over the whole sequence, as strips of bars."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gatelab.analysis.through_time.sentences import GATE_NAMES, step_back
+from gatelab.analysis.through_time.wide import Wide
+from gatelab.graph.arrays import Array
+from gatelab.text.numerals import Notation
+from gatelab_tui.drawing.canvas import Line, clipped, span
+from gatelab_tui.drawing.palette import BOLD, CURSOR, DIM, PLAIN
+from gatelab_tui.panels.through_time.base import Timed, TimeView, wide_numeral
+
+_BARS = " ▁▂▃▄▅▆▇█"
+_LABEL = 12
+_TALLEST = 3  # lines for one strip
+_GRADIENT = 5  # the rank of the gradient's strips, which share a scale and so a height
+
+
+class _Strip(NamedTuple):
+    label: str
+    heights: Array  # from 0 to 1, for each step
+    signs: Array
+    number: str  # at the selected time
+    rank: int  # where there is no room for all, the lowest ranks are shown
+
+
+class Strips(Timed):
+    """A gate's bar is full when it is open. Any other strip runs from its own lowest value to its highest."""
+
+    prefix = ""
+    _steps = np.zeros(1, int)  # the first step under each column
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        view = self._source()
+        chain = view.chain
+        strips = _strips(view)
+        room = max(1, height - 2)
+        wanted = sorted(range(len(strips)), key=lambda n: strips[n].rank)[:room]
+        each, spare = divmod(room, len(wanted))
+        heights = {
+            n: min(each + (place < spare and strips[n].rank < _GRADIENT), _TALLEST)
+            for place, n in enumerate(wanted)
+        }
+        columns = max(1, width - _LABEL - max(view.digits, 4) - 7)
+        columns = columns // chain.T * chain.T or columns
+        self._steps = np.arange(columns) * chain.T // columns
+
+        what = "Gates and state" if chain.cell.gated else "State"
+        unit = f" of unit {view.place.unit + 1}" * (chain.model.units > 1)
+        self.entitle(f"{self.prefix}{what}{unit}")
+        lines = [line for n in sorted(wanted) for line in self._bars(strips[n], heights[n])]
+        sentence = clipped(step_back(chain, view.time, min(view.digits, 3)), width - 1)
+        return [*lines, self._axis(view), [span(sentence)]]
+
+    def _by_column(self, values: Array) -> Array:
+        """The mean, where several steps share a column."""
+        counts = np.maximum(np.diff(self._steps, append=len(values)), 1)
+        return np.asarray(np.add.reduceat(values, self._steps) / counts)
+
+    def _bars(self, strip: _Strip, tall: int) -> list[Line]:
+        eighths = np.maximum(1, np.rint(self._by_column(strip.heights) * (8 * tall - 1))).astype(int)
+        styles = [self.palette.side(sign >= 0) for sign in self._by_column(strip.signs)]
+        lines = []
+        for row in reversed(range(tall)):
+            bars = [span(_BARS[n], style) for n, style in zip(np.clip(eighths - 8 * row, 0, 8), styles)]
+            lines.append([span(" " * _LABEL), *bars])
+        lines[-1][0] = span(strip.label.ljust(_LABEL), PLAIN if strip.rank else BOLD)
+        lines[-1].append(span(" " + strip.number))
+        return lines
+
+    def _axis(self, view: TimeView) -> Line:
+        """The first and the last time, and a mark under the selected one."""
+        columns = len(self._steps)
+        T = view.chain.T
+        at = min(int((max(view.time, 1) - 0.5) * columns / T), columns - 1)
+        last = str(T) if at < columns - len(str(T)) else ""
+        ruler = "1".ljust(columns - len(last), "·") + last
+        mark = span("▲" if view.time else "◀", CURSOR)
+        parts = [span("time".ljust(_LABEL) + ruler[:at], DIM), mark, span(ruler[at + 1 :], DIM)]
+        return [*parts, span(f"  {view.time}", BOLD)]
+
+    def point(self, x: int, y: int, twice: bool) -> None:
+        self._go(int(self._steps[min(x - _LABEL, len(self._steps) - 1)]) + 1 if x >= _LABEL else 0)
+
+
+def _strips(view: TimeView) -> list[_Strip]:
+    chain = view.chain
+    cell = chain.cell
+    unit = view.place.unit
+    write = Notation.of([], view.digits, scale=1)
+
+    def strip(label: str, values: Array, rank: int, is_signed: bool = True) -> _Strip:
+        values = np.nan_to_num(values).clip(-1e300, 1e300)
+        low = min(values.min(), 0)
+        heights = (values - low) / (max(values.max(), 0) - low or 1) if is_signed else values
+        return _Strip(
+            label, heights, np.sign(values), write(values[view.time - 1]) if view.time else "", rank
+        )
+
+    inputs = chain.x.reshape(chain.T, -1).T
+    strips = [strip(name, x, rank=3) for name, x in zip(chain.model.inputs, inputs)]
+    for letter, values in chain.gates.items():
+        is_candidate = letter == cell.candidate
+        rank = 0 if letter == cell.keeps else 4 if is_candidate else 2
+        strips.append(strip(f"{letter} {GATE_NAMES[letter]}", values[:, unit], rank, is_signed=is_candidate))
+    for name, state in reversed(chain.states.items()):
+        is_memory = state is chain.memory
+        plain = strip(
+            f"{name} {'state' if is_memory else 'shown'}", state[1:, unit, 0].floats, 1 if is_memory else 7
+        )
+        is_large = abs(state[view.time, unit].floats.item()) >= 1e4
+        strips.append(plain._replace(number=_alone(state[view.time, unit], view)) if is_large else plain)
+    return strips + _gradient_strips(view)
+
+
+def _gradient_strips(view: TimeView) -> list[_Strip]:
+    """On one log scale, of at least six decades."""
+    chain = view.chain
+    sizes = {"left": chain.left} | ({"plain left": chain.ungated.left} if chain.cell.gated else {})
+    logs = {label: left.logs[1:].clip(-1e9, 1e9) for label, left in sizes.items()}
+    high = max(values.max() for values in logs.values())
+    low = min(high - 6, *(values.min() for values in logs.values()))
+    return [
+        _Strip(
+            label, (logs[label] - low) / (high - low), np.ones(chain.T), _alone(left[view.time], view), rank
+        )
+        for rank, (label, left) in enumerate(sizes.items(), _GRADIENT)
+    ]
+
+
+def _alone(value: Wide, view: TimeView) -> str:
+    """With the same room for a minus that the column above has."""
+    text = wide_numeral(value, view.digits)
+    return text if value.mantissa < 0 else " " + text
