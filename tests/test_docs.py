@@ -42,7 +42,7 @@ def test_the_examples_and_links(page, cli):
 
 
 def test_the_packages_own_example():
-    assert doctest.testmod(gatelab)[:2] == (0, 3)
+    assert doctest.testmod(gatelab)[:2] == (0, 4)
 
 
 def test_every_setting_and_export_is_in_the_manual():

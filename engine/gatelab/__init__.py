@@ -1,6 +1,7 @@
 """gatelab: a debugger for backpropagation.
 
->>> lab = Experiment(gate="XOR", seed=7)
+>>> import gatelab
+>>> lab = gatelab.Experiment(gate="XOR", seed=7)
 >>> lab.run()
 'max-epochs'
 >>> lab.snapshot.solved
@@ -9,6 +10,8 @@ True
 
 from importlib import import_module
 from typing import TYPE_CHECKING
+
+import gatelab.analysis.facts  # noqa: F401 (it adds finding, role and others to the condition language)
 
 if TYPE_CHECKING:
     from gatelab.analysis.findings import findings as findings
@@ -32,6 +35,7 @@ if TYPE_CHECKING:
     from gatelab.lab.settings import Settings as Settings
     from gatelab.lab.snapshot import Snapshot as Snapshot
     from gatelab.lab.sweep import Sweep as Sweep
+    from gatelab.lab.what_if import what_if as what_if
     from gatelab.text.errors import InputError as InputError
 
 # Each name is imported when it is first used, so that a short command starts quickly.
@@ -57,6 +61,7 @@ _HOMES = {
     "save": "files.session_writer",
     "trained": "lab.prediction",
     "verdict": "analysis.verdict",
+    "what_if": "lab.what_if",
     "why": "analysis.why.search",
 }
 __all__ = list(_HOMES)

@@ -92,8 +92,9 @@ def run_sweep(
             [*labels.sweep_row(job, cell), ("█" * (round(10 * cell.solved / job.runs))).ljust(10)]
             for cell in job.cells
         ]
-        about = f"{lab.snapshot.table.name} · seeds from {lab.settings.seed} · maxit {lab.settings.maxit}"
-        if recipe := labels.recipe(job.cells[0].setup.settings, job.varied):
+        shared = job.cells[0].setup.settings
+        about = f"{lab.snapshot.table.name} · seeds from {lab.settings.seed} · maxit {shared.maxit}"
+        if recipe := labels.recipe(shared, job.varied):
             about += f" · {recipe}"
         click.echo("\n".join([about, "", *aligned(rows)]))
     sys.exit(130 if job.finished < job.total else 0)
