@@ -30,17 +30,18 @@ class Spacing(NamedTuple):
     names: bool = True  # are unnamed gates given theirs, such as g1?
     slopes: bool = True
     stretch: int = 0  # extra wire on each side of a value
+    raised: bool = False  # does a value go above its wire where it can, so that the wire can be short?
 
 
 def fitting(steps: Steps, digits: int, width: int, height: int, most_stretch: int = 6) -> "CircuitDrawing":
     """The fullest drawing that fits, or else the tightest."""
     slopes = {wire: steps.slope(wire).result.value for point in steps.circuit.reached for wire in point.wires}
-    tightest = CircuitDrawing(steps, slopes, digits, Spacing(2, names=False, slopes=False))
+    tightest = CircuitDrawing(steps, slopes, digits, Spacing(2, names=False, slopes=False, raised=True))
     if tightest.width > width:
         return tightest
     pitch = next((pitch for pitch in (4, 3) if tightest.height // 2 * pitch - pitch + 2 <= height), 2)
     stretched = [Spacing(pitch, stretch=stretch) for stretch in range(most_stretch, -1, -1)]
-    for spacing in (*stretched, Spacing(pitch, slopes=False)):
+    for spacing in (*stretched, Spacing(pitch, slopes=False), Spacing(pitch, names=False, slopes=False)):
         drawing = CircuitDrawing(steps, slopes, digits, spacing)
         if drawing.width <= width:
             return drawing
@@ -61,6 +62,8 @@ class _End(NamedTuple):
 
     x: int
     y: int
+    is_clear_above: bool = False
+    overhang: int = 0  # how far a label may reach back over the gate
 
 
 class CircuitDrawing:
@@ -105,7 +108,7 @@ class CircuitDrawing:
 
     def _tree(self, point: Point) -> None:
         start = self._gate(point)
-        end = start.x + self._length(point, None)
+        end = start.x + self._length(point, None, start)
         self._wire(point, None, start, end)
         self._marks.append(Mark(end, start.y, "▶", "wire", point))
         self._marks.append(Mark(end + 2, start.y, point.name, "name", point))
@@ -113,7 +116,10 @@ class CircuitDrawing:
     def _gate(self, point: Point) -> _End:
         symbol, wires = _face(point)
         starts = [self._source(wire) for wire in wires]
-        left = max(start.x + self._length(wire.source, wire) for wire, start in zip(wires, starts))
+        overhang = len(symbol) // 2 if len(wires) == 1 else 0
+        left = max(
+            start.x + self._length(wire.source, wire, start, overhang) for wire, start in zip(wires, starts)
+        )
         line = (starts[0].y + starts[-1].y) // 2
         middle = left + len(symbol) // 2
         for wire, start in zip(wires, starts):
@@ -124,7 +130,7 @@ class CircuitDrawing:
                 for y in range(min(start.y, line) + 1, max(start.y, line)):
                     self._marks.append(Mark(middle, y, "│", "wire", wire.source, wire))
         self._marks.append(Mark(left, line, symbol, "gate", point))
-        return _End(left + len(symbol), line)
+        return _End(left + len(symbol), line, len(wires) > 1 or starts[0].is_clear_above, overhang)
 
     def _source(self, wire: Wire) -> _End:
         point = wire.source
@@ -138,28 +144,42 @@ class CircuitDrawing:
 
     def _wire(self, point: Point, wire: Wire | None, start: _End, end: int) -> None:
         name, value, gradient, slope = self._labels(point, wire)
-        x = start.x + 1 + self.spacing.stretch
         self._marks.append(Mark(start.x, start.y, "─" * (end - start.x), "wire", point, wire))
+        if self._is_raised(start):
+            x = start.x - start.overhang + 1
+            self._marks.append(Mark(x, start.y - 1, name.lstrip(), "name", point, wire))
+            self._marks.append(Mark(x + cell_len(name.lstrip()), start.y - 1, value, "value", point, wire))
+            self._marks.append(Mark(x, start.y + 1, gradient, "gradient", point, wire))
+            return
+        x = start.x + 1 + self.spacing.stretch
+        value_at = x + cell_len(name.rstrip())
+        under = max(start.x, value_at + 1 + len(value) - len(gradient))
         self._marks.append(Mark(x, start.y, name, "name", point, wire))
-        self._marks.append(Mark(x + cell_len(name), start.y, value, "value", point, wire))
-        under = max(start.x, x + cell_len(name + value) - 1 - len(gradient))
+        self._marks.append(Mark(value_at, start.y, f" {value} ", "value", point, wire))
         self._marks.append(Mark(under, start.y + 1, gradient, "gradient", point, wire))
-        self._marks.append(Mark(end - 1 - len(slope), start.y + 1, slope, "slope", point, wire))
+        self._marks.append(Mark(under + len(gradient), start.y + 1, slope, "slope", point, wire))
 
-    def _length(self, point: Point, wire: Wire | None) -> int:
-        """Of the shortest wire that has room for its labels."""
+    def _length(self, point: Point, wire: Wire | None, start: _End, overhang: int = 0) -> int:
+        """Of the shortest wire that has room for its labels, which may `overhang` the gate at its end."""
         name, value, gradient, slope = self._labels(point, wire)
-        to_value_end = self.spacing.stretch + cell_len(name + value)
-        return max(to_value_end + 2 + self.spacing.stretch, max(to_value_end, len(gradient)) + len(slope) + 1)
+        if self._is_raised(start):
+            widest = max(cell_len(name.lstrip() + value), len(gradient))
+            return max(widest + 1 - start.overhang - overhang, 2)
+        stretch = self.spacing.stretch
+        to_value_end = stretch + cell_len(name.rstrip() + value) + 2
+        return max(to_value_end + 2 + stretch, max(to_value_end, len(gradient)) + len(slope) + 1)
+
+    def _is_raised(self, start: _End) -> bool:
+        return self.spacing.raised and start.is_clear_above
 
     def _labels(self, point: Point, wire: Wire | None) -> tuple[str, str, str, str]:
         has_name = wire and _is_inline(point) and (point.is_named or self.spacing.names)
-        value = f" {value_text(point.value, self._digits)} "
+        value = value_text(point.value, self._digits)
         gradient = value_text(wire.share if wire else point.gradient, self._digits) if point.varies else ""
         slope = ""
         if self.spacing.slopes and wire in self._slopes and point.varies:
             slope = f" ◀ × {value_text(self._slopes[wire], self._digits)}"
-        return f" {point.name}" if has_name else "", value, gradient, slope
+        return f" {point.name} " if has_name else "", value, gradient, slope
 
 
 def _is_inline(point: Point) -> bool:

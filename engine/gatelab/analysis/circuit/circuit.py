@@ -157,13 +157,14 @@ class Circuit:
         return None
 
     def _fault_backward(self) -> Fault | None:
-        wires = [wire for point in self.reached for wire in point.wires]
-        for wire in wires:
-            if not isfinite(wire.share):
-                return _fault(wire.target, wire.share, is_forward=False)
-        for wire in reversed(wires):  # shares that are finite can still add up to too much
-            if not isfinite(wire.source.gradient):
-                return _fault(wire.target, wire.source.gradient, is_forward=False)
+        """From an input with no gradient, up the wires to where the trouble began."""
+        point = next((point for point in self.inputs.values() if not isfinite(point.gradient)), None)
+        while point:
+            # If every share is finite, it is their sum that is too large.
+            wire = min(point.uses, key=lambda wire: (isfinite(wire.share), wire.target not in self.reached))
+            if isfinite(wire.share) or isfinite(wire.target.gradient):
+                return _fault(wire.target, point.gradient, is_forward=False)
+            point = wire.target
         return None
 
 
@@ -181,8 +182,9 @@ def _fault(point: Point, result: float, is_forward: bool) -> Fault:
 
 def _value_of(name: str, value: float | str) -> float:
     """A number, or text with no variable in it, such as `pi/4`."""
-    if not re.fullmatch(NAME, name) or parse(name)[0].tree != name:
+    if not re.fullmatch(NAME, name):
         raise InputError(f"{quoted(name)} is not a name")
+    parse(f"{name} = 0")  # which refuses a function's name, and one that is too long
     try:
         return number(value)
     except InputError as error:

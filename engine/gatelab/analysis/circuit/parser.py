@@ -12,7 +12,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from gatelab.analysis.circuit.gates import FUNCTIONS, NEGATE, OPERATORS, OTHER_NAMES, POWER, Gate
+from gatelab.analysis.circuit.gates import COPY, FUNCTIONS, NEGATE, OPERATORS, OTHER_NAMES, POWER, Gate
 from gatelab.text.errors import InputError, quoted
 from gatelab.text.values import number
 from gatelab.text.wording import counted
@@ -91,6 +91,9 @@ class _Parser:
             name = self._variable(self._take())
             self._skip("=")
         tree = self._sum()
+        gives_a_value = name and isinstance(tree, float)
+        if not (isinstance(tree, Call) or gives_a_value):
+            tree = self._call(COPY, start, tree)
         return Statement(name, tree, self._since(start))
 
     def _sum(self) -> Tree:

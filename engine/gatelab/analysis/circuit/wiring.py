@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 
-from gatelab.analysis.circuit.gates import COPY, Gate
+from gatelab.analysis.circuit.gates import Gate
 from gatelab.analysis.circuit.parser import Call, Statement, Tree
 from gatelab.graph.functions import copy
 from gatelab.graph.nodes import Node, leaf
@@ -32,7 +32,7 @@ class Point:
 
 @dataclass(eq=False)
 class Wire:
-    """It has a node of its own, so that the graph gives the share of the gradient that comes back along it."""
+    """It has its own node, so that the graph gives the share of the gradient that comes back along it."""
 
     source: Point
     target: Point
@@ -60,8 +60,7 @@ class Wiring:
         name = statement.name
         if name in self._defined or name in self._given:
             raise InputError(f"{name} is defined twice; give each value a name of its own")
-        tree = statement.tree
-        point = self._point(tree if isinstance(tree, Call) else Call(COPY, (tree,), statement.text))
+        point = self._point(statement.tree)
         if name:
             point.name = name
             point.is_named = True

@@ -40,7 +40,15 @@ def without_sign(expression: Expression) -> tuple[bool, Expression]:
 def product(*factors: Expression) -> Expression:
     """With no factor of 1."""
     kept = [factor for factor in factors if not _is_just(factor, 1)] or [Operand(1.0)]
-    return reduce(lambda left, right: Apply(op.MULTIPLY, [left, right]), kept)
+    return reduce(_times, kept)
+
+
+def _times(left: Expression, right: Expression) -> Expression:
+    """a / b·c could be read in two ways, so it is written a·c / b."""
+    if isinstance(left, Apply) and left.operation is op.DIVIDE:
+        top, bottom = left.operands
+        return Apply(op.DIVIDE, [product(top, right), bottom])
+    return Apply(op.MULTIPLY, [left, right])
 
 
 def parts_of(expression: Expression, operation: op.Operation) -> list[Expression]:
@@ -58,5 +66,6 @@ def _is_just(expression: Expression, value: float | None = None) -> bool:
 def sides(step: Calculation, digits: int, latex: bool = False) -> tuple[str, list[str], str]:
     """Its name, its formula and numbers, and `= result`. What only repeats the next of these is left out."""
     name, formula, numbers, result = step.parts(digits, latex)
+    formula = formula.replace("·∂", " · ∂")  # so that each link of a chain stands apart
     value = result.partition(" ")[2]
     return name, [side for side in dict.fromkeys([formula, numbers]) if side != value], result
