@@ -1,9 +1,17 @@
 import random
+import re
+from pathlib import Path
 
 import pytest
 
 from gatelab import Experiment
+from gatelab.text.numerals import numeral
 from reference import ARTICLE, MAZUR
+
+ONE_ROW = {
+    "data": [[1, 0, 1]],
+    "weights": [{"W": [[0.5, -0.5], [-1, 1]], "b": [0, 0]}, {"W": [[1, -1]], "b": [0]}],
+}
 
 
 @pytest.mark.parametrize("batch", [None, 1, 3])
@@ -51,4 +59,106 @@ async def test_freezing_a_layer_and_the_biases_and_checking(opened):
 
 async def test_a_finding_takes_the_verdict_line(opened):
     async with opened(init="zeros") as user:
-        assert "h1, h2, h3 and h4 have equal weights" in user.prose and "try a random start." in user.prose
+        assert "h1, h2, h3 and h4 have equal weights" in user.prose and "try a random" in user.prose
+
+
+async def test_the_chain_rule_with_its_numbers(opened):
+    async with opened(**ONE_ROW) as user:
+        await user.press("2", *"...")
+        assert re.search(r"δ\(Y\) = ∂C/∂Y · ∂Y/∂Z = \(−1.702\d*\) × 0.2423\d* = −0.4125", user.prose)
+        assert "δ(Y) = (1 − y)·Y − y·(1 − Y) = Y − y" in user.prose
+        assert "target 1" in user.text
+        await user.press(*"..")
+        assert re.search(r"w\(h1,x1\) .*▶ Z\(h1\) .*σ.*▶ h1 .*▶ Z\(Y\) .*▶ Y .*▶ C", user.text)
+        assert re.search(r"× 1.000 +× 0.235 +× 1.000 +× 0.242 +× −1.702", user.text)
+        assert re.search(r"−0.0969 ◀━+ δ −0.0969 ◀━+ −0.413 ◀━+ δ −0.413 ◀━+ −1.702 ◀━+ 1", user.text)
+        await user.press("down", "down")
+        assert "∂C/∂w = ∂C/∂Y · ∂Y/∂Z · ∂Z/∂w" in user.prose and "= −0.2568" in user.prose
+
+
+async def test_numbers_appear_only_once_their_phase_has_come(opened):
+    async with opened(**ONE_ROW) as user:
+        await user.press("2")
+        for number in ("0.587", "0.532", "−0.413", "−0.0969"):  # the output, the loss, and the two δs
+            assert number not in user.text
+            await user.press(".")
+            assert number in user.text
+
+
+async def test_paths_add_where_a_unit_feeds_several(opened):
+    weights = [{"W": [[0, 0]], "b": [0]}, {"W": [[2], [-1]], "b": [-1, 0.5]}]  # every unit puts out 0.5
+    async with opened(data=[[1, 0, 1, 0]], outputs=2, weights=weights) as user:
+        await user.press("2", *"....")
+        assert "2 paths add" in user.text
+        assert "−1.000 = 2.000 × −0.500 δ(Y1)" in user.prose
+        assert "+ −0.500 = −1.000 × 0.500 δ(Y2)" in user.prose
+        assert "δ(h1) = ∂C/∂h1 · ∂h1/∂Z = (−1.5) × 0.25 = −0.375" in user.prose
+
+
+async def test_the_selection_keeps_to_one_path_and_a_click_picks_a_weight(opened):
+    async with opened(weights=ARTICLE) as user:
+        await user.press("2", "down", "down", "right", ".", "enter")
+        assert "Y.h3 =" in user.text and "w(h3,x2)" in user.text
+        await user.press("escape")
+        await user.click(numeral(user.now["Y.h2"]).lstrip("−")[:4])
+        await user.press("enter")
+        assert "Y.h2 =" in user.text
+
+
+async def test_a_scaled_value_is_traced_to_the_file(opened):
+    Path("t.csv").write_text("height,mass\n" + "".join(f"{h},{h / 2 + 0.25}\n" for h in (150.5, 190.5) * 3))
+    async with opened(data="t.csv", nnum=1) as user:
+        await user.press("2")
+        assert "scaled height = (150.5 − 170.5) / 20 = −1" in user.prose
+        await user.press(*"..")
+        assert "scaled mass = (75.5 − 85.5) / 10 = −1" in user.prose
+
+
+async def test_zooming_keeps_stepping(opened):
+    async with opened(**ONE_ROW) as user:
+        await user.press("2", "z", *"....")
+        assert "Network" in user.text and "δ −0.0969" in user.text and "grad" not in user.text
+        await user.press("tab", ".")
+        assert "Network" not in user.text and "∂Z/∂h1" in user.text and "Gradients" in user.text
+
+
+async def test_a_lesson_opens_at_the_first_phase(opened):
+    async with opened() as user:
+        await user.press("2", *"....", "down", "6")
+        await user.click("backprop")
+        await user.press("enter")
+        await user.until("Forward: h1 on row")
+
+
+NETWORKS = [
+    {"nnum": 0, "activation": "step"},
+    {
+        "dataset": "blobs",
+        "size": 30,
+        "nnum": "3,2",
+        "activation": "tanh,relu",
+        "optimizer": "adam",
+        "batch": 7,
+    },
+    {"gate": "a^b^c", "nnum": 2, "skip": True, "loss": "mse", "l2": 0.01},
+    {"dataset": "spiral", "size": 20, "nnum": "40,1,30", "activation": "silu", "features": "all"},
+    {"nnum": "1,1,1,1", "activation": "linear", "output_activation": "linear"},
+    {"lim": (-1e9, 1e9), "activation": "relu"},
+    {"lim": (-1e-9, 1e-9), "nnum": "2,2"},
+    {"lim": (-1e200, 1e200), "activation": "linear"},
+]
+TOUCHING = re.compile(r"\d\.\d+\.\d|\d[−≈]\d|e-?\d+\.\d")
+
+
+@pytest.mark.parametrize("settings", NETWORKS, ids=lambda settings: str(list(settings.values())))
+async def test_every_phase_of_any_network_shows_its_path_and_no_two_numbers_touch(opened, settings):
+    async with opened(**settings) as user:
+        await user.press("2", ">")
+        screen = user.app.main_screen
+        for _ in screen.worked.phases:
+            view = screen.view()
+            unit = view.now.layout.blocks[view.place.block].units[view.place.unit]
+            assert any(unit in "".join(part.text for part in line) for line in screen.diagram.lines)
+            assert "grad " in user.text or view.phase.kind not in ("delta", "gradient"), user.text
+            assert not TOUCHING.search(user.text) and "nan" not in user.text, user.text
+            await user.press(".")

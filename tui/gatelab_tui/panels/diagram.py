@@ -1,167 +1,360 @@
-"""The network as a picture: edges show sign and size, and units their values on the selected row."""
+"""The network as a map, with the selected row's values, and the path that is being worked lit."""
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from rich.cells import cell_len
 from rich.style import Style
 
-from gatelab.text.numerals import fitted
-from gatelab_tui import labels
-from gatelab_tui.drawing.canvas import Line, clipped, span
-from gatelab_tui.drawing.palette import BOLD, CURSOR, DIM, PLAIN
+from gatelab.graph.arrays import Array
+from gatelab.nn.layout import BIAS
+from gatelab.text.numerals import Notation, numeral
+from gatelab_tui.drawing.canvas import Line, left, shortened
+from gatelab_tui.drawing.network import Column, Edge, Face, Gap, NetworkDrawing, Spot, Words, width_needed
+from gatelab_tui.drawing.palette import BOLD, CURSOR, DIM, PLAIN, Palette
 from gatelab_tui.panels.cursor import CursorPanel, window
 from gatelab_tui.panels.panel import Select
 from gatelab_tui.state.view import View
 
-_DOTS = ((1, 8), (2, 16), (4, 32), (64, 128))  # a braille character's bit for each (y, x)
-_MOST_EDGES = 30  # between two layers; with more, only the strongest are drawn
+_GREY = Style(color="color(245)", dim=True)
 _SELECTED = Style(bold=True, underline=True)
-SweepCells = dict[tuple[int, int], tuple[int, Style]]
+_EDGES_PER_LINE = 2  # of a gap; beyond that only the strongest of those that are not lit are drawn
 
 
-@lru_cache(maxsize=512)
-def _line(x0: int, y0: int, x1: int, y1: int, dashed: bool, thick: bool) -> dict[tuple[int, int], int]:
-    """The braille bits of each cell on a line between two cells."""
-    across, down = 2 * (x1 - x0) + 1, 4 * abs(y1 - y0)
-    count = max(across, down) + 1
-    xs, ys = np.linspace(2 * x0, 2 * x1 + 1, count), np.linspace(4 * y0 + 1, 4 * y1 + 1, count)
-    cells: dict[tuple[int, int], int] = {}
-    for n, (x, y) in enumerate(np.rint([xs, ys]).astype(int).T.tolist()):
-        beside = (x, y + 1) if across >= down else (min(x + 1, 2 * x1 + 1), y)
-        for dot_x, dot_y in [] if dashed and n % 6 > 3 else [(x, y), beside][: 1 + thick]:
-            cell = dot_x // 2, dot_y // 4
-            cells[cell] = cells.get(cell, 0) | _DOTS[dot_y % 4][dot_x % 2]
-    return cells
+class _Form(NamedTuple):
+    """How much there is room for."""
+
+    columns: range
+    labelled: int  # how many gaps have their weights written
+    longest_name: int = 12
+    stacked: bool = False  # is a value under its name, and not beside it?
+    far_values: bool = True  # do the columns away from the selection have theirs?
 
 
 class Diagram(CursorPanel):
-    """Column 0 holds the inputs, and column n the units of layer n − 1."""
-
-    _boxes: dict[tuple[int, int], tuple[int, int, int]] = {}  # (column, unit) → x, y and width
+    _spots: Sequence[Spot] = ()
+    _first_layer = 0
 
     def draw(self, width: int, height: int) -> list[Line]:
         view = self.view
-        blocks, place = view.now.layout.blocks, view.place
-        names = [blocks[0].sources, *(block.units for block in blocks)]
-        columns = window(place.block - 1, place.block + 1, max(2, (width + 6) // 14), len(names))
-        focus = {place.block: min(place.column, len(names[place.block]) - 1), place.block + 1: place.unit}
-        units = {c: window(0, focus.get(c, 0), height, len(names[c])) for c in columns}
-        texts = {c: [self._text(view, c, k, names[c][k]) for k in units[c]] for c in columns}
-        # Where there is more height than width to spare, a unit's value goes under its name.
-        if width < 20 * len(columns) and height >= 3 * max(map(len, units.values())):
-            faces = {c: [list(text) for text in texts[c]] for c in columns}
-        else:
-            faces = {c: [[" ".join(text)] for text in texts[c]] for c in columns}
-        widths = [max(len(row) for face in faces[c] for row in face) for c in columns]
-        gap = max(4, (width - 1 - sum(widths)) // (len(columns) - 1))
-        self._boxes = {
-            (c, k): (sum(widths[:n]) + n * gap, (2 * at + 1) * height // (2 * len(units[c])), widths[n])
-            for n, c in enumerate(columns)
-            for at, k in enumerate(units[c])
-        }
-        hidden = sum(map(len, names)) - len(self._boxes)
-        legend = "blue + orange −" if self.palette.fills else "solid + dashed −"
-        title = f"Network, row {view.now.table.label(view.row)}"
-        if self.has_focus:
-            title += f", {view.now.layout.name(view.parameter)}"
-        self.entitle(title, f"{hidden:,} more units" if hidden else legend)
+        network = _Map(view, self.palette, height, shows_cursor=bool(view.phase) or self.has_focus)
+        for form in network.forms():
+            columns = [network.column(number, form) for number in form.columns]
+            gaps = [network.gap(layer, form) for layer in form.columns[:-1]]
+            if width_needed(columns, gaps) < width:
+                break
+        drawing = NetworkDrawing(columns, gaps, width - 1, height)
+        self._spots = drawing.spots
+        self._first_layer = form.columns.start
+        self.entitle(_title(view), self._subtitle(network.left_out(form)))
+        return drawing.sheet.lines()
 
-        lines = [[span(" ")] * width for _ in range(height)]
-
-        def put(x: int, y: int, text: str, style: Style) -> None:
-            lines[y][x : x + len(text)] = [span(char, style) for char in text]
-
-        for c in columns[1:]:
-            for (x, y), (bits, style) in self._edges(view, c - 1, units[c - 1], units[c]).items():
-                put(x, y, chr(0x2800 + bits), style)
-        for c in columns:
-            for k, face in zip(units[c], faces[c]):
-                x, y, room = self._boxes[c, k]
-                for up, text in enumerate(reversed(face)):
-                    put(x, y - up, text.center(room), self._style(view, c, k))
-        if gap >= 18 and self._lit(view, place.block):
-            for x, y, weight, style in self._weights(view, units[place.block]):
-                put(x, y, f" {fitted(weight, 7, 3, figures=1).strip()} ", style)
-        return lines
-
-    def _weights(self, view: View, sources: Sequence[int]) -> Iterator[tuple[int, int, float, Style]]:
-        """The selected unit's weights, each beside its source."""
-        layer, unit, column = view.place
-        for source in sources:
-            x, y, room = self._boxes[layer, source]
-            weight = view.trace.layers[layer].W.item(unit, source)
-            yield x + room, y, weight, _SELECTED if source == column else self.palette.signed(weight, 1, 4)
-
-    def _text(self, view: View, column: int, unit: int, name: str) -> tuple[str, str]:
-        name = clipped(name, 6) if cell_len(name) == len(name) else f"in{unit + 1}"
-        if column == 0:
-            return name, labels.cell(view.trace.layers[0].Y_prev.item(unit, view.batch_row))
-        layer, phase = view.trace.layers[column - 1], view.phase
-        if phase and phase.kind == "forward" and column - 1 > (phase.layer or 0):
-            return name, "  ?  "
-        if phase and (
-            phase.kind == "gradient" or (phase.kind == "delta" and column - 1 >= (phase.layer or 0))
-        ):
-            return f"δ({name})", fitted(layer.delta.item(unit, view.batch_row), 7, 4)
-        return name, fitted(layer.Y.item(unit, view.batch_row), 7, 3, sign="", figures=1).strip()
-
-    def _style(self, view: View, column: int, unit: int) -> Style:
-        if (column - 1, unit) == view.place[:2] and (view.phase or self.has_focus):
-            return CURSOR
-        if not view.phase or view.phase.kind in ("gradient", "update"):
-            return BOLD if column else PLAIN
-        active = len(view.trace.layers) - 1 if view.phase.layer is None else view.phase.layer
-        return (
-            BOLD
-            if column - 1 == active
-            else PLAIN
-            if self._lit(view, column) or self._lit(view, column - 1)
-            else DIM
-        )
-
-    def _lit(self, view: View, layer: int) -> bool:
-        """Is the signal, or the error, passing through a layer's weights?"""
-        if not view.phase or view.phase.kind in ("gradient", "update"):
-            return True
-        return view.phase.layer is not None and layer == view.phase.layer + (view.phase.kind == "delta")
-
-    def _edges(self, view: View, layer: int, sources: Sequence[int], units: Sequence[int]) -> SweepCells:
-        W, palette = view.trace.layers[layer].W, self.palette
-        edges = sorted(((k, j) for k in units for j in sources), key=lambda edge: abs(W.item(edge)))
-        lit = [edge for edge in edges if self._lit(view, layer) and self._concerns(view, layer, *edge)]
-        cells: SweepCells = {}
-        for unit, source in edges[-_MOST_EDGES:] + lit[-_MOST_EDGES:]:  # the lit ones on top
-            if weight := W.item(unit, source):
-                (x0, y0, room), (x1, y1, _) = self._boxes[layer, source], self._boxes[layer + 1, unit]
-                bright = (unit, source) in lit
-                style = palette.signed(weight, 1, 4) if bright else DIM
-                dashed, thick = (
-                    weight < 0 and not palette.fills,
-                    bright and abs(weight) >= 4 and x1 - x0 - room > 12,
-                )
-                for cell, bits in _line(x0 + room + 1, y0, x1 - 2, y1, dashed, thick).items():
-                    under, its_style = cells.get(cell, (0, DIM))
-                    cells[cell] = bits | (under if (its_style is DIM) != bright else 0), style
-        return cells
-
-    def _concerns(self, view: View, layer: int, unit: int, source: int) -> bool:
-        """Is an edge part of the selected unit's arithmetic?"""
-        if not view.phase:
-            return True
-        if view.phase.kind == "delta":
-            return source == view.place.unit
-        return (layer, unit) == view.place[:2]
+    def _subtitle(self, left_out: int) -> str:
+        if left_out:
+            return f"{left_out:,} more: the arrows reach them"
+        if self.view.phase:
+            return ""
+        return "blue +  orange −" if self.palette.fills else "solid +  dashed −"
 
     def action_move(self, dx: int, dy: int) -> None:
-        layout, place = self.view.now.layout, self.view.place
+        layout = self.view.now.layout
+        place = self.view.place
         units = list(layout.units.values())
         layer, unit = units[max(0, min(units.index(place[:2]) + dy, len(units) - 1))]
         self.post_message(Select(self, parameter=layout.nearest(layer, unit, place.column + dx)))
 
     def point(self, x: int, y: int, twice: bool) -> None:
-        for (column, unit), (left, top, room) in self._boxes.items():
-            if column and top - 1 <= y <= top and left <= x < left + room:
-                parameter = self.view.now.layout.nearest(column - 1, unit, self.view.place.column)
-                self.post_message(Select(self, parameter=parameter, edit=twice))
+        layout = self.view.now.layout
+        for spot in self._spots:
+            layer = self._first_layer + spot.gap
+            if x in spot.xs and y == spot.line and spot.unit < len(layout.blocks[layer].units):
+                column = self.view.place.column if spot.source is None else spot.source
+                self.post_message(
+                    Select(self, parameter=layout.nearest(layer, spot.unit, column), edit=twice)
+                )
+
+
+def _title(view: View) -> str:
+    table = view.now.table
+    title = f"Network, row {table.label(view.row)}"
+    if len(table.class_names) > 2 or any(code.words for code in table.encoding.targets):
+        title += f" ({table.class_names[table.true_classes[view.row]]})" if table.class_names else ""
+    return title + (", scaled" if table.encoding.is_scaled else "")
+
+
+class _Map:
+    """Column n holds the sources of layer n, ending in its bias. The last column holds the outputs."""
+
+    def __init__(self, view: View, palette: Palette, height: int, shows_cursor: bool) -> None:
+        self._view = view
+        self._palette = palette
+        self._height = height
+        self._cursor = CURSOR if shows_cursor else _SELECTED
+        self._faint = _GREY if palette.fills else DIM
+        self._kind = view.phase.kind if view.phase else None
+        self._blocks = view.now.layout.blocks
+        self._place = view.place
+        self._row = view.batch_row
+        self._last = len(self._blocks)  # the outputs' column
+        self._edges = cache(self._edges_into)
+        self._lines = cache(self._lines_of)
+
+    # Where things go
+
+    def forms(self) -> Iterator[_Form]:
+        """From the fullest to the tightest."""
+        count = self._last + 1
+        for shown in range(min(count, 8), 1, -1):
+            first = self._place.block - (shown - 2) // 2
+            start = max(0, min(first, count - shown))
+            columns = range(start, start + shown)
+            can_stack = min(self._pitch(number) for number in columns) >= 2
+            for labelled in dict.fromkeys(min(most, shown - 1) for most in (8, 2, 1)):
+                yield _Form(columns, labelled)
+                yield _Form(columns, labelled, longest_name=7, stacked=can_stack)
+            yield _Form(columns, 1, longest_name=7, stacked=can_stack, far_values=False)
+            if not self._kind:  # on Train, the weights have a panel of their own
+                yield _Form(columns, 0, longest_name=7, stacked=can_stack)
+        yield _Form(columns, 0, longest_name=4, stacked=can_stack)
+
+    def left_out(self, form: _Form) -> int:
+        """The inputs and units that are not drawn."""
+        drawn = sum(index < self._count(n) for n in form.columns for index in self._lines(n))
+        return sum(map(self._count, range(self._last + 1))) - drawn
+
+    def _names(self, number: int) -> Sequence[str]:
+        return self._blocks[number].sources if number < self._last else self._blocks[-1].units
+
+    def _count(self, number: int) -> int:
+        return len(self._names(number))
+
+    def _pitch(self, number: int) -> int:
+        """The lines from one face to the next. A bias needs none under it."""
+        count = self._count(number)
+        if number == self._last:
+            return max(self._height // count, 1)
+        return max(min((self._height - 1) // count, self._height // (count + 1) + 1), 1)
+
+    def _lines_of(self, number: int) -> dict[int, int]:
+        """The line of each face that is in sight."""
+        count = self._count(number)
+        has_bias = number < self._last and self._height > 1
+        place = self._place
+        focus = {place.block: min(place.column, count - 1), place.block + 1: place.unit}.get(number, 0)
+        room = self._height - has_bias
+        indices = [*window(focus - room // 2, focus, room, count), *[count] * has_bias]
+        pitch = self._pitch(number)
+        top = (self._height - 1 - pitch * (len(indices) - 1)) // 2
+        return {index: top + pitch * at for at, index in enumerate(indices)}
+
+    # The faces
+
+    def column(self, number: int, form: _Form) -> Column:
+        lines = self._lines(number)
+        indices = [index for index in lines if index < self._count(number)]
+        names = shortened([self._names(number)[index] for index in indices], form.longest_name)
+        nearest = self._place.block + (self._kind == "delta")
+        is_near = form.far_values or nearest <= number <= nearest + 1
+        values = self._values(number, indices) if is_near else [""] * len(indices)
+        deltas = self._deltas(number, indices) if is_near else [None] * len(indices)
+        names = [left(name, max(map(cell_len, names))) if not form.stacked else name for name in names]
+        faces = {
+            index: self._face(number, index, name, value, delta, form)
+            for index, name, value, delta in zip(indices, names, values, deltas)
+        }
+        # The same width is kept in every phase, so that the columns stay where they are.
+        beside = [] if form.stacked else values
+        if self._room_under(number) == 0:
+            beside = [*beside, *(delta.text for delta in deltas if delta)]
+        widest = max(map(len, beside), default=0)
+        width = max(map(cell_len, names)) + bool(widest) + widest
+        bias = self._count(number)
+        if bias in lines and self._has_bias(number, form):
+            style = PLAIN if self._rank(number, self._focus(number), bias) else self._unlit
+            faces[bias] = Face(lines[bias], Words(BIAS, style))
+            width = max(width, len(BIAS))
+        return Column(faces, width, is_crowded=self._pitch(number) == 1 and len(lines) > 1)
+
+    def _face(self, number: int, index: int, name: str, value: str, delta: Words | None, form: _Form) -> Face:
+        is_unit = self._is_unit(number, index)
+        style = self._face_style(number, index)
+        if value and is_unit and self._kind == "forward" and number - 1 > self._place.block:
+            value = "?".center(len(value))
+        under = []
+        if form.stacked and value:
+            under.append(Words(value.strip(), BOLD if style is self._cursor else style))
+            value = ""
+        room = self._room_under(number)
+        is_back = self._kind == "gradient" or (self._kind == "delta" and number - 1 >= self._place.block)
+        if delta and is_back and room == 0:
+            value = delta.text
+        elif delta and is_back:
+            under = [*under, delta][-room:]
+        face = Face(self._lines(number)[index], Words(f"{name} {value}" if value else name, style), under)
+        if number < self._last:
+            return face._replace(before=" skip " if number and not is_unit else "")
+        target = Words(self._target(index), BOLD if self._kind == "loss" else PLAIN)
+        if room > form.stacked + bool(self._kind):
+            return face._replace(under=[*under, target])
+        return face._replace(after=target._replace(text=f" {target.text}"))
+
+    def _room_under(self, number: int) -> int:
+        last_line = max(line for index, line in self._lines(number).items() if index < self._count(number))
+        return min(self._pitch(number), self._height - last_line) - 1
+
+    def _is_unit(self, number: int, index: int) -> bool:
+        """Or else it is an input, which a skip connection brings to a later column too."""
+        return number > 0 and index < len(self._blocks[number - 1].units)
+
+    def _values(self, number: int, indices: list[int]) -> list[str]:
+        layers = self._view.trace.layers
+        values = (layers[number].Y_prev if number < self._last else layers[-1].Y)[indices, self._row]
+        if number == 0 and self._view.now.table.is_logic and np.isin(values, (0, 1)).all():
+            return [str(int(value)) for value in values]
+        return _in_line(values, self._view.digits, scale=1, signed=False)
+
+    def _deltas(self, number: int, indices: list[int]) -> list[Words | None]:
+        units = [index for index in indices if self._is_unit(number, index) and self._kind]
+        deltas = self._view.trace.layers[number - 1].delta[units, self._row] if units else np.zeros(0)
+        texts = _in_line(deltas, self._view.digits)
+        words = [
+            Words(f"δ {text}", self._palette.signed(delta, 1e-3, 0.1)) for text, delta in zip(texts, deltas)
+        ]
+        return [*words, *[None] * (len(indices) - len(units))]
+
+    def _target(self, output: int) -> str:
+        target = self._view.now.table.targets.item(self._view.row, output)
+        if np.isnan(target):
+            return "target any"
+        return f"target {int(target) if target in (0, 1) else numeral(target, self._view.digits)}"
+
+    @property
+    def _unlit(self) -> Style:
+        return self._faint if self._kind else PLAIN
+
+    def _face_style(self, number: int, index: int) -> Style:
+        layer, unit, column = self._place
+        if (number - 1, index) == (layer, unit):
+            return self._cursor
+        if number == layer and self._kind in ("forward", "update"):
+            return BOLD
+        if number == layer and self._kind == "gradient" and index == column:
+            return BOLD
+        if number > layer + 1 and self._kind in ("delta", "gradient") and self._is_unit(number, index):
+            return BOLD
+        return self._faint if self._kind == "forward" and number > layer + 1 else PLAIN
+
+    # The edges
+
+    def gap(self, layer: int, form: _Form) -> Gap:
+        going_back = self._kind in ("delta", "gradient")
+        edges = self._edges(layer)
+        if layer not in self._labelled(form):
+            without_bias = [edge for edge in edges if edge.source < self._count(layer)]
+            return Gap(without_bias, going_back=going_back)
+        fans_out = self._fans_out(layer)
+        if fans_out:
+            edges = [edge for edge in edges if edge.source < self._count(layer)]
+            chosen = [edge for edge in edges if edge.source == self._place.unit]
+        else:
+            chosen = [edge for edge in edges if edge.unit == self._focus(layer)]
+        labels = dict(zip(chosen, self._labels(layer, chosen)))
+        width = max(len(label.text) for label in labels.values())
+        return Gap([edge._replace(label=labels.get(edge)) for edge in edges], width, not fans_out, going_back)
+
+    def _labelled(self, form: _Form) -> list[int]:
+        """The layers whose weights are written: those being worked first, and then any with only one unit."""
+        layer = self._place.block
+        wanted = {"delta": [layer + 1, layer], "gradient": [layer, layer + 1]}.get(self._kind or "", [layer])
+        wanted += [n for n, block in enumerate(self._blocks) if len(block.units) == 1]
+        return [n for n in dict.fromkeys(wanted) if n in form.columns[:-1]][: form.labelled]
+
+    def _has_bias(self, layer: int, form: _Form) -> bool:
+        return layer in self._labelled(form) and not self._fans_out(layer)
+
+    def _fans_out(self, layer: int) -> bool:
+        """Are the weights to write those out of the selected unit, and not those into one unit?"""
+        is_next = layer == self._place.block + 1 and self._kind in ("delta", "gradient")
+        return is_next and len(self._blocks[layer].units) > 1
+
+    def _focus(self, layer: int) -> int:
+        """The unit whose weights a layer shows."""
+        return self._place.unit if layer == self._place.block else 0
+
+    def _labels(self, layer: int, edges: Sequence[Edge]) -> list[Words]:
+        view = self._view
+        block = self._blocks[layer]
+        indices = [block.index(edge.unit, edge.source) for edge in edges]
+        weights = (view.update.before if view.update else view.now.params)[indices]
+        if view.update and self._kind == "update" and layer == self._place.block:
+            texts = _in_line(np.concatenate([weights, view.update.after[indices]]), view.digits, scale=0.1)
+            texts = [f"{old} → {new}" for old, new in zip(texts, texts[len(edges) :])]
+        else:
+            signs = ["×" if edge.source < len(block.sources) else " " for edge in edges]
+            texts = [sign + text for sign, text in zip(signs, _in_line(weights, view.digits, scale=0.1))]
+        labels = []
+        for text, index, edge in zip(texts, indices, edges):
+            style = edge.style if edge.rank else self._unlit
+            if index == view.parameter:
+                style = self._cursor if self._kind in (None, "gradient", "update") else style + _SELECTED
+            labels.append(Words(text, style))
+        return labels
+
+    def _rank(self, layer: int, unit: int, source: int) -> int:
+        """2 on the path being worked, 1 where it spreads out beyond, and 0 off it. On Train all are lit."""
+        place = self._place
+        is_into = (layer, unit) == place[:2]
+        is_selected = is_into and source == place.column
+        match self._kind:
+            case None:
+                return 2 if is_selected else 1
+            case "forward" | "update":
+                return 2 * is_into
+            case "loss":
+                return 0
+        if layer <= place.block:
+            return 2 * (is_selected and self._kind == "gradient")
+        if layer == place.block + 1:
+            return 2 * (source == place.unit)
+        return int(self._is_unit(layer, source))
+
+    def _edges_into(self, layer: int) -> list[Edge]:
+        W = self._view.trace.layers[layer].W
+        focus = self._focus(layer)
+        bias = self._count(layer)
+        units = [unit for unit in self._lines(layer + 1) if self._is_unit(layer + 1, unit)]
+        pairs = [
+            (unit, source)
+            for unit in units
+            for source in self._lines(layer)
+            if source < bias or unit == focus
+        ]
+        pairs.sort(key=lambda pair: abs(W.item(pair)))
+        strongest = set(pairs[-_EDGES_PER_LINE * max(self._height, 8) :])
+        is_focused = layer == self._place.block or len(units) == 1
+        edges = []
+        for unit, source in pairs:
+            weight = W.item(unit, source)
+            rank = self._rank(layer, unit, source)
+            if rank == 2 or (is_focused and unit == focus) or (unit, source) in strongest:
+                dashed = weight < 0 and not self._palette.fills and not self._kind
+                edges.append(Edge(source, unit, self._edge_style(weight, rank), rank, dashed))
+        return edges
+
+    def _edge_style(self, weight: float, rank: int) -> Style:
+        if rank == 0:
+            return self._faint
+        if rank == 1:
+            return self._palette.signed(weight, 1, 4)
+        return self._palette.side(weight > 0) + BOLD if weight else BOLD
+
+
+def _in_line(values: Array, digits: int, scale: float = 0, signed: bool = True) -> list[str]:
+    """A column of numbers. There is no heading for a shared factor, so then each has its own exponent."""
+    write = Notation.of(values, digits, scale, signed)
+    if not write.factor:
+        return [write(value) for value in values.tolist()]
+    texts = [numeral(value, digits) for value in values.tolist()]
+    return [text.rjust(max(map(len, texts))) for text in texts]

@@ -1,75 +1,85 @@
 """Each hidden unit's own surface and truth table, so that one sees how the gate is put together."""
 
+from itertools import zip_longest
+
 import numpy as np
 
 from gatelab.analysis.surface import Plane, predict
 from gatelab.analysis.unit_gates import role
-from gatelab.text.numerals import fitted
+from gatelab.graph.arrays import Array
+from gatelab.text.numerals import Notation
 from gatelab_tui.drawing.canvas import Line, left, span
 from gatelab_tui.drawing.heatmap import cells
 from gatelab_tui.drawing.palette import BOLD, CURSOR, DIM
 from gatelab_tui.panels.cursor import CursorPanel, more, window
 from gatelab_tui.panels.panel import Select
 
+_HEADING = 2  # lines
+
 
 class HiddenUnits(CursorPanel):
     _shown = range(0)
-    _card = 1
+    _card = 1  # the width of one unit's part
 
-    def _units(self) -> list[tuple[str, tuple[int, int]]]:
+    def _units(self) -> list[tuple[int, int]]:
+        """Each one's layer, and its place in that layer."""
         layout = self.view.now.layout
-        return list(layout.units.items())[: -len(layout.blocks[-1].units)]
+        return list(layout.units.values())[: -len(layout.blocks[-1].units)]
 
     def _at(self) -> int:
-        places = [place for _, place in self._units()]
-        return (
-            places.index(self.view.place[:2])
-            if self.view.place[:2] in places
-            else min(self._shown.start, len(places) - 1)
-        )
+        units = self._units()
+        selected = self.view.place[:2]
+        return units.index(selected) if selected in units else min(self._shown.start, len(units) - 1)
 
     def draw(self, width: int, height: int) -> list[Line]:
-        view, units = self.view, self._units()
-        now = view.now
+        view = self.view
+        table = view.now.table
+        units = self._units()
         if not units:
             self.entitle("Hidden units")
             return [[span("There is no hidden layer.", DIM)]]
-        self._card = max(19, min(width // len(units), 2 * height + 14))
+        rows = window(view.row - 1, view.row, max(1, height - _HEADING), len(table))
+        text_width = max(len(table.label(row)) for row in rows) + max(view.digits, 4) + 6
+        self._card = max(text_width + 7, min(width // len(units), 2 * height + text_width))
         self._shown = window(self._shown.start, self._at(), width // self._card, len(units))
         self.entitle("Hidden units", more(self._shown, len(units), range(0), 0))
-        rows = window(view.row - 1, view.row, max(1, height - 2), len(now.table))
-        label = max(len(now.table.label(row)) for row in rows)
-        map_width = max(2, min(self._card - label - 10, 2 * height - 3))
-        map_height = max(1, min(height - 2, (map_width + 1) // 2))
-        trace = predict(now, Plane(now.table, row=view.row).grid(map_width, 2 * map_height))
-        lines: list[Line] = [[] for _ in range(2 + max(map_height, len(rows)))]
-        for name, (layer, unit) in units[self._shown.start : self._shown.stop]:
-            Y, mine = trace.layers[layer].Y[unit].reshape(-1, map_width), now.trace.layers[layer]
-            reach = float(np.nan_to_num(np.abs(Y)).max()) or 1.0
-            picture = cells(Y, *(mine.f.span if mine.f.saturates else (-reach, reach)), self.palette)
-            words = [name, *(role(now, layer, unit) or "").split(" ", 2)]
-            if len(" ".join(words)) < self._card:
-                heading = [" ".join(words), ""]
-            else:
-                heading = [" ".join(words[:3]), " ".join(words[3:])]
-            for y, line in enumerate(lines):
-                if y < 2:
-                    chosen = y == 0 and (layer, unit) == view.place[:2] and self.has_focus
-                    line += [span(left(heading[y], self._card - 1), CURSOR if chosen else BOLD), span(" ")]
-                    continue
-                line += picture[y - 2] if y - 2 < map_height else [span(" " * map_width)]
-                row = rows[y - 2] if y - 2 < len(rows) else None
-                text = (
-                    ""
-                    if row is None
-                    else f" {now.table.label(row)}{fitted(mine.Y.item(unit, row), 7, 3, '', 0)}"
-                )
-                line.append(span(left(text, self._card - map_width)))
+
+        map_width = max(2, min(self._card - text_width, 2 * height - 3))
+        map_height = max(1, min(height - _HEADING, (map_width + 1) // 2))
+        trace = predict(view.now, Plane(table, row=view.row).grid(map_width, 2 * map_height))
+        lines: list[Line] = [[] for _ in range(_HEADING + max(map_height, len(rows)))]
+        for layer, unit in units[self._shown.start : self._shown.stop]:
+            surface = trace.layers[layer].Y[unit].reshape(-1, map_width)
+            for line, part in zip(lines, self._card_of(layer, unit, surface, rows)):
+                line += part
         return lines
+
+    def _card_of(self, layer: int, unit: int, surface: Array, rows: range) -> list[Line]:
+        now = self.view.now
+        mine = now.trace.layers[layer]
+        reach = float(np.nan_to_num(np.abs(surface)).max()) or 1.0
+        picture = cells(surface, *(mine.f.span if mine.f.saturates else (-reach, reach)), self.palette)
+        write = Notation.of(mine.Y[unit, rows], self.view.digits, scale=1, signed=False)
+        label_width = max(len(now.table.label(row)) for row in rows)
+        texts = [f" {now.table.label(row):>{label_width}} {write(mine.Y.item(unit, row))}" for row in rows]
+
+        words = [now.layout.blocks[layer].units[unit], *(role(now, layer, unit) or "").split(" ", 2)]
+        first = len(words) if len(" ".join(words)) < self._card else 3
+        heading = [" ".join(words[:first]), " ".join([*words[first:], write.factor]).strip()]
+        is_chosen = (layer, unit) == self.view.place[:2] and self.has_focus
+        card = [
+            [span(left(heading[0], self._card - 1), CURSOR if is_chosen else BOLD), span(" ")],
+            [span(left(heading[1], self._card - 1), BOLD), span(" ")],
+        ]
+        map_width = surface.shape[1]
+        for shades, text in zip_longest(picture, texts):
+            beside = span(left(text or "", self._card - map_width))
+            card.append([*(shades or [span(" " * map_width)]), beside])
+        return card
 
     def _choose(self, at: int) -> None:
         if units := self._units():
-            layer, unit = units[max(0, min(at, len(units) - 1))][1]
+            layer, unit = units[max(0, min(at, len(units) - 1))]
             self.post_message(
                 Select(self, parameter=self.view.now.layout.nearest(layer, unit, self.view.place.column))
             )

@@ -11,7 +11,7 @@ from gatelab_tui.drawing.canvas import Line, span
 from gatelab_tui.drawing.palette import CURSOR, DIM, PLAIN
 from gatelab_tui.panels.cursor import window
 from gatelab_tui.panels.grid import Grid, GridCell, Section
-from gatelab_tui.panels.matrices import ParameterGrid
+from gatelab_tui.panels.matrices import ParameterGrid, WeightGrid
 from gatelab_tui.panels.panel import Panel, Select
 from gatelab_tui.state.view import View
 
@@ -23,32 +23,38 @@ class PhaseBar(Panel):
         self._ends: dict[int, int] = {}
 
     def draw(self, width: int, height: int) -> list[Line]:
-        view, phases = self.view, self._phases()
+        view = self.view
         assert view.phase and view.update
-        count, at = view.now.setup.updates, phases.index(view.phase)
-        line = [span(f"batch {view.update.number + 1}/{count} ")] if count > 1 else []
+        phases = self._phases()
+        at = phases.index(view.phase)
+        batches = view.now.setup.updates
+        line = [span(f"batch {view.update.number + 1}/{batches} ")] if batches > 1 else []
+        room = width - sum(part.cell_length for part in line)
+
         names = [title(phase, view.now.layout) for phase in phases]
-        room = width - sum(len(part.text) for part in line)
-        if sum(len(name) + 3 for name in names) > room:
-            names = [
-                name.replace("Forward:", "→").replace(":", "").replace("output", "out") for name in names
-            ]
-        fits = (
-            len(names) if sum(len(name) + 3 for name in names) <= room else room // (max(map(len, names)) + 3)
-        )
+        if _length(names) > room:
+            names = [name.replace("Forward:", "→").replace("δ:", "← δ") for name in names]
+        if _length(names) > room:
+            names = [name.replace("output", "out") for name in names]
+        windows = (window(at - count // 2, at, count, len(names)) for count in range(len(names), 0, -1))
+        shown = next((part for part in windows if _length(names[part.start : part.stop]) <= room), [at])
+
         self._ends = {}
-        for n in window(at - fits // 2, at, fits, len(names)):
-            line += [
-                span(f" {names[n]} ", CURSOR if n == at else PLAIN if n < at else DIM),
-                span("›" * (n < len(names) - 1), DIM),
-            ]
-            self._ends[n] = sum(len(part.text) for part in line)
+        for n in shown:
+            line.append(span(f" {names[n]} ", CURSOR if n == at else PLAIN if n < at else DIM))
+            line.append(span("›" if n < len(names) - 1 else "", DIM))
+            self._ends[n] = sum(part.cell_length for part in line)
         return [line]
 
     async def on_click(self, event: events.Click) -> None:
         x = event.get_content_offset_capture(self).x
         if (n := next((n for n, end in self._ends.items() if x < end), None)) is not None:
             await self.screen.run_action(f"pick_phase({n})")
+
+
+def _length(names: list[str]) -> int:
+    """With a space on each side of a name, and › between names."""
+    return sum(len(name) + 3 for name in names) - 1
 
 
 class UnitValues(Grid):
@@ -61,12 +67,11 @@ class UnitValues(Grid):
         assert view.phase and view.update
         if view.phase.layer is None:
             return "Each row's loss", ("C",), view.update.losses[None]
-        layer, units = view.trace.layers[view.phase.layer], view.now.layout.blocks[view.phase.layer].units
-        return (
-            ("Activity, by row", units, layer.Y)
-            if view.phase.kind == "forward"
-            else ("δ, by row", units, layer.delta)
-        )
+        layer = view.trace.layers[view.phase.layer]
+        units = view.now.layout.blocks[view.phase.layer].units
+        if view.phase.kind == "forward":
+            return "Outputs, by row", units, layer.Y
+        return "δ, by row", units, layer.delta
 
     def sections(self) -> list[Section]:
         view = self.view
@@ -96,7 +101,7 @@ class ParameterValues(ParameterGrid):
         after = view.phase.kind == "update"
         self.heading = "New weights" if after else "Gradients ∂C/∂W"
         self._values: Array = view.update.after if after else view.trace.gradient
-        self.sizes, self.whole_digits = ((1.0, 4.0), 2) if after else (Grid.sizes, 1)
+        self.sizes = WeightGrid.sizes if after else Grid.sizes
         return super().sections()
 
     def values(self) -> Array:

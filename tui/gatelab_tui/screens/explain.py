@@ -7,21 +7,38 @@ from textual.geometry import Region
 
 from gatelab import WorkedEpoch
 from gatelab.analysis.worked.epoch import Phase
+from gatelab.nn.layout import Layout, Place
 from gatelab_tui.base_screen import BaseScreen, own_key
-from gatelab_tui.keys import checking, digits, editing, files, problem, proving, running, setup, undoing
+from gatelab_tui.keys import (
+    checking,
+    digits,
+    editing,
+    files,
+    problem,
+    proving,
+    running,
+    setup,
+    undoing,
+    why,
+    zooming,
+)
 from gatelab_tui.panels.arithmetic import Arithmetic
 from gatelab_tui.panels.diagram import Diagram
 from gatelab_tui.panels.hidden_units import HiddenUnits
 from gatelab_tui.panels.matrices import WeightGrid
-from gatelab_tui.panels.panel import Framed, Plan, Select, columns, rows
+from gatelab_tui.panels.panel import Framed, Plan, Select, columns, is_roomy, rows
 from gatelab_tui.panels.phases import ParameterValues, PhaseBar, UnitValues
 from gatelab_tui.state.view import View
+
+_VIEWS = ("path", "gates", "numbers")  # that v turns through
+_WORKING = 10  # lines, with the frame: the path to the loss, and four of arithmetic
+_ROOMY_WORKING = 16
 
 
 class ExplainScreen(BaseScreen):
     TAB = "Explain"
     AUTO_FOCUS = "Diagram"
-    FOOTER = ("full_stop", "comma", "greater_than_sign", "enter", "v", "d", "c")
+    FOOTER = ("full_stop", "comma", "greater_than_sign", "enter", "v", "z", "d", "c")
     TAKES_TABLES = True
     KEY_GROUPS = (
         running.KEYS,
@@ -32,6 +49,8 @@ class ExplainScreen(BaseScreen):
         problem.KEYS,
         proving.KEYS,
         digits.KEYS,
+        zooming.KEYS,
+        why.KEYS,
         files.OPEN_KEYS,
         files.SAVE_KEYS,
     )
@@ -58,56 +77,68 @@ class ExplainScreen(BaseScreen):
         self.viewpoint.phase = min(self.viewpoint.phase, len(self._worked.phases) - 1)
         return self._worked
 
+    @property
+    def phase(self) -> Phase:
+        return self.worked.phases[self.viewpoint.phase]
+
     def view(self) -> View:
-        worked, view = self.worked, super().view()
-        update, phase = worked[self.viewpoint.batch], worked.phases[self.viewpoint.phase]
-        parameter, (layer, unit, column) = view.parameter, view.place
-        wanted = len(view.now.layout.blocks) - 1 if phase.kind == "loss" else phase.layer
-        if wanted not in (None, layer):
-            parameter = view.now.layout.nearest(wanted or 0, unit, column)
+        update = self.worked[self.viewpoint.batch]
+        view = super().view()
+        layout = view.now.layout
+        layer = len(layout.blocks) - 1 if self.phase.kind == "loss" else self.phase.layer
+        parameter = view.parameter if layer is None else _along_path(layout, view.place, layer)
         row = view.row if view.row in update.rows else int(update.rows[0])
-        return replace(view, parameter=parameter, row=row, update=update, phase=phase)
+        return replace(view, parameter=parameter, row=row, update=update, phase=self.phase)
 
     def facts(self) -> dict[str, object]:
-        return {"phase": self.worked.phases[self.viewpoint.phase].kind}
+        return {"phase": self.phase.kind}
 
     def panels(self) -> list[Framed]:
         self.bar = PhaseBar(self.view, lambda: self.worked.phases)
-        self.by_unit, self.by_weight = UnitValues(self.view), ParameterValues(self.view)
-        self.diagram, self.working = Diagram(self.view), Arithmetic(self.view)
-        self.weights, self.units = WeightGrid(self.view), HiddenUnits(self.view)
-        return [self.bar, self.by_unit, self.by_weight, self.weights, self.diagram, self.working, self.units]
+        self.diagram = Diagram(self.view)
+        self.working = Arithmetic(self.view, lambda: BaseScreen.view(self).parameter)
+        self.by_unit = UnitValues(self.view)
+        self.by_weight = ParameterValues(self.view)
+        self.weights = WeightGrid(self.view)
+        self.units = HiddenUnits(self.view)
+        return [self.bar, self.diagram, self.weights, self.by_unit, self.by_weight, self.working, self.units]
 
     def plan(self, room: Region) -> Plan:
-        values = (
-            self.by_weight
-            if self.worked.phases[self.viewpoint.phase].kind in ("gradient", "update")
-            else self.by_unit
-        )
-        bar, room = rows(room, 1)
-        if room.width >= 116 and room.height >= 30:
-            top, working, units = rows(room, room.height * 9 // 17, 8)
-            diagram, side = columns(top, room.width - max(46, room.width // 3))
+        bar, rest = rows(room, 1)
+        values = self.by_weight if self.phase.kind in ("gradient", "update") else self.by_unit
+        shown = _VIEWS[self.viewpoint.view % len(_VIEWS)]
+        plan: Plan = {self.bar: bar}
+        if is_roomy(room):
+            top, bottom = rows(rest, rest.height - _ROOMY_WORKING)
+            diagram, side = columns(top, top.width - max(46, top.width // 4))
             above, below = rows(side, side.height // 2)
-            plan: Plan = {self.diagram: diagram, values: above, self.weights: below, self.units: units}
-            return plan | {self.bar: bar, self.working: working}
-        top, bottom = rows(room, room.height * 5 // 9)
-        if self.viewpoint.view % 3 == 2:
-            upper: Plan = dict(zip((self.weights, values), columns(top, min(46, top.width * 21 // 40))))
+            plan |= {self.diagram: diagram, self.weights: above, values: below}
         else:
-            upper = {self.diagram: top}
-        return upper | {self.bar: bar, self.units if self.viewpoint.view % 3 == 1 else self.working: bottom}
+            top, bottom = rows(rest, self._map_height(rest.height))
+            if shown == "numbers":
+                weights, beside = columns(top, top.width // 2)
+                plan |= {self.weights: weights, values: beside}
+            else:
+                plan[self.diagram] = top
+        return plan | {self.units if shown == "gates" else self.working: bottom}
+
+    def _map_height(self, room: int) -> int:
+        """A map that has no room for a line between its units takes no more than it needs."""
+        most = max(room - _WORKING, room // 3, 4)
+        tallest = max(max(block.shape) for block in self.lab.snapshot.layout.blocks)
+        return most if most > 2 * tallest else min(most, max(tallest, 5) + 2)
 
     @on(Select)
     def follow_selection(self, message: Select) -> None:
         """Selecting a unit of another layer moves to that layer's phase."""
-        phase, phases = self.worked.phases[self.viewpoint.phase], self.worked.phases
-        if message.parameter is not None:
-            layer = self.lab.snapshot.layout.place(message.parameter).block
-            if phase.layer is not None or (phase.kind == "loss" and message.panel is not self.by_unit):
-                self.viewpoint.phase = phases.index(
-                    Phase("delta" if phase.kind == "delta" else "forward", layer)
-                )
+        if message.parameter is None:
+            return
+        kind = self.phase.kind
+        layer = self.lab.snapshot.layout.place(message.parameter).block
+        is_elsewhere = layer < len(self.lab.snapshot.layout.blocks) - 1
+        if self.phase.layer is not None or (kind == "loss" and is_elsewhere):
+            wanted = Phase("delta" if kind == "delta" else "forward", layer)
+            self.viewpoint.phase = self.worked.phases.index(wanted)
 
     def action_pick_phase(self, number: int) -> None:
         self.viewpoint.phase = number
@@ -115,10 +146,10 @@ class ExplainScreen(BaseScreen):
 
     def action_phase(self, direction: int) -> None:
         self.services.player.pause()
-        worked, epoch = self.worked, self.lab.epoch
-        update, phase = divmod(
-            self.viewpoint.batch * len(worked.phases) + self.viewpoint.phase + direction, len(worked.phases)
-        )
+        worked = self.worked
+        epoch = self.lab.epoch
+        position = self.viewpoint.batch * len(worked.phases) + self.viewpoint.phase
+        update, phase = divmod(position + direction, len(worked.phases))
         if not 0 <= update < len(worked):
             if self.lab.step(direction).epoch == epoch:
                 self.changed()
@@ -135,4 +166,17 @@ class ExplainScreen(BaseScreen):
 
     def action_next_view(self) -> None:
         self.viewpoint.view += 1
+        if _VIEWS[self.viewpoint.view % len(_VIEWS)] == "numbers" and self.weights.display:
+            self.viewpoint.view += 1  # a large screen shows them all the time
         self.rearrange()
+
+
+def _along_path(layout: Layout, selected: Place, layer: int) -> int:
+    """The weight to show in a layer: the selected one, or one on a path through the selected one."""
+    if layer == selected.block:
+        return layout.nearest(*selected)
+    if layer == selected.block + 1:
+        return layout.nearest(layer, 0, selected.unit)
+    if layer == selected.block - 1:
+        return layout.nearest(layer, selected.column, 0)
+    return layout.nearest(layer, 0, 0)

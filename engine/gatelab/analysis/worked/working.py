@@ -1,6 +1,6 @@
 """The arithmetic behind each number of an update. Formulas are the graph's, and results the trace's."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from math import inf
 from typing import Literal, NamedTuple
@@ -8,6 +8,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from gatelab.analysis.worked.epoch import Phase, Update
+from gatelab.analysis.worked.tidying import tidied
+from gatelab.data.targets import Classes
+from gatelab.graph import operations as op
 from gatelab.graph.arithmetic import Calculation, Expression, Operand
 from gatelab.graph.arrays import Array
 from gatelab.graph.nodes import Name, Node
@@ -59,7 +62,8 @@ class Working:
         self.last = len(self.blocks) - 1
         self.graph = update.trace.graph
         self._updating = update_graph(self.now.setup.training.rule, self.now.layout.size)
-        self.worked = Worked(self._known, self._values, most_terms)
+        self.most_terms = most_terms
+        self.worked = Worked(self.known, self._values, most_terms)
         self._operands: dict[tuple[Node, int, int], Operand | None] = {}
 
         # The node that holds each kind of term, for each layer.
@@ -71,11 +75,19 @@ class Working:
             self._nodes["gradient", n] = dW
         self._nodes["loss", 0] = self.graph.C
         self._nodes["row loss", 0] = self.graph.C_row
-        self._kinds = {node: key for key, node in self._nodes.items()}
+        self._kinds = {_whole(node): key for key, node in self._nodes.items()}
 
         # Those of the update are flat, like the parameters.
         self._flat: dict[TermKind, Node] = {"penalised": self._updating.g, "after": self._updating.new_w}
         self._flat.update(zip(_MEMORIES, self._updating.new_memory))
+
+    @cached_property
+    def target_names(self) -> Sequence[str]:
+        """A class may be called anything, even C, so the targets for classes are y1, y2 and so on."""
+        table = self.now.table
+        if isinstance(table.kind, Classes):
+            return [unit.lower() for unit in self.blocks[-1].units]
+        return table.target_names
 
     # Which terms there are
 
@@ -117,7 +129,8 @@ class Working:
     # Their arithmetic
 
     def step(self, term: Term) -> Calculation:
-        return Calculation(self.number(term), self.worked.formula(*self.entry_of(term)))
+        formula = self.worked.formula(*self.entry_of(term))
+        return Calculation(self.number(term), tidied(formula) if term.kind == "delta" else formula)
 
     def row_gradient(self, layer: int, unit: int, column: int, row: int) -> Expression:
         """One row's part of a weight's gradient."""
@@ -183,7 +196,7 @@ class Working:
             **dict(zip(graph.new_memory, update.memory)),
         }
 
-    def _known(self, node: Node, i: int, j: int) -> Operand | None:
+    def known(self, node: Node, i: int, j: int) -> Operand | None:
         if (node, i, j) not in self._operands:
             find = self._known_in_update if node in self._columns else self._known_in_pass
             self._operands[node, i, j] = find(node, i, j)
@@ -195,8 +208,8 @@ class Working:
         if node.operation:
             return None
         if node in self.graph.W:
-            return self._weight(self.graph.W.index(node), i, j)
-        names = self.blocks[0].sources if node is self.graph.X else self.now.table.target_names
+            return self.weight(self.graph.W.index(node), i, j)
+        names = self.blocks[0].sources if node is self.graph.X else self.target_names
         return Operand(self._values(node).item(i, j), _label(names[i]))
 
     def _known_in_update(self, node: Node, index: int, _: int) -> Operand | None:
@@ -207,7 +220,7 @@ class Working:
             return Operand(value, node.name)
         place = self.now.layout.place(index)
         if node is graph.w:
-            return self._weight(*place)
+            return self.weight(*place)
         if node is graph.gradient or (node is graph.g and not self._is_penalised(index)):
             return self.number(Term(number, "gradient", *place))
         if node in graph.memory:
@@ -216,10 +229,15 @@ class Working:
         kind = next(kind for kind, its in self._flat.items() if its is node)
         return self.number(Term(number, kind, *place))
 
-    def _weight(self, layer: int, unit: int, column: int) -> Operand:
+    def weight(self, layer: int, unit: int, column: int) -> Operand:
         value = self.update.before.item(self.blocks[layer].index(unit, column))
         term = Term(self.update.number, "after", layer, unit, column)
         return Operand(value, self._weight_name(layer, unit, column), _earlier(term))
+
+
+def _whole(node: Node) -> Node:
+    """A linear unit's δ is only the first rows of another node, and the graph's reader asks for that."""
+    return node.inputs[0] if node.operation is op.ROWS else node
 
 
 def _earlier(term: Term) -> Term | None:

@@ -1,0 +1,168 @@
+"""The network with its weights and biases, and one row's values, δs and targets."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.bezier import BezierSegment
+from matplotlib.figure import Figure
+from matplotlib.patches import Circle, FancyArrowPatch
+from matplotlib.path import Path as Curve
+
+from gatelab.analysis.worked.chain import most_telling
+from gatelab.files.exports.figures.sheets import BLUE, ORANGE, as_bytes, drawing
+from gatelab.lab.snapshot import Snapshot
+from gatelab.nn.layered import Layered
+from gatelab.text.errors import InputError
+from gatelab.text.numerals import numeral
+
+MOST_UNITS = 8  # that are drawn in a layer
+MOST_LABELS = 20  # between two layers; with more edges, only those into the first unit have their weights
+
+# In inches, which are also the units of the axes
+_RADIUS = 0.42
+_ACROSS = 3.6
+_DOWN = 1.6
+_GREY = "#555555"
+
+Spot = tuple[float, float]
+
+
+def network_figure(now: Snapshot, path: Path) -> Iterator[bytes]:
+    if not isinstance(now.model, Layered):
+        raise InputError("the network's diagram is for layered networks; the plot shows a recurrent one")
+    with drawing():
+        image = as_bytes(network_sheet(now), path)
+    yield image
+
+
+def network_sheet(now: Snapshot) -> Figure:
+    blocks = now.layout.blocks
+    names = [blocks[0].sources, *(block.units for block in blocks)]
+    row = most_telling(now.trace)[1]
+    tallest = max(min(len(column), MOST_UNITS + 1) for column in names)
+    # A skip connection goes round below the hidden layers.
+    below = tallest * _DOWN / 2 + 0.3 + 0.9 * (len(blocks[-1].sources) > len(names[-2]))
+    above = tallest * _DOWN / 2 + 0.9
+    left = -2.0
+    right = len(blocks) * _ACROSS + 2.6
+
+    sheet = Figure(figsize=(right - left, above + below))
+    axes = sheet.add_axes((0, 0, 1, 1), xlim=(left, right), ylim=(-below, above))
+    axes.axis("off")
+    title = f"{now.table.name}, {now.model}, epoch {now.epoch}"
+    scaled = ", scaled" if now.table.encoding.is_scaled else ""
+    axes.text((left + right) / 2, above - 0.3, title, ha="center", va="center", weight="bold", size=14)
+    about = f"row {now.table.label(row)}{scaled}: loss {numeral(now.trace.losses.item(row))}"
+    axes.text((left + right) / 2, above - 0.62, about, ha="center", va="center", color=_GREY)
+
+    spots = [_column(axes, number, len(column)) for number, column in enumerate(names)]
+    for index, spot in enumerate(spots[0]):
+        _unit(axes, spot, "", now.trace.layers[0].Y_prev.item(index, row))
+        axes.text(
+            spot[0] - _RADIUS - 0.12, spot[1], _cut(names[0][index]), ha="right", va="center", weight="bold"
+        )
+    for layer in range(len(blocks)):
+        _edges(axes, now, layer, spots, floor=0.4 - below)
+        _units(axes, now, layer, spots[layer + 1], row)
+    return sheet
+
+
+def _column(axes: Any, number: int, count: int) -> list[Spot]:
+    """Where a layer's units go. If there are too many, a note takes the place after the last."""
+    places = min(count, MOST_UNITS + 1)
+    spots = [(number * _ACROSS, ((places - 1) / 2 - place) * _DOWN) for place in range(places)]
+    if count > places:
+        axes.text(*spots.pop(), f"⋮\n{count - MOST_UNITS:,} more", ha="center", va="center", color=_GREY)
+    return spots
+
+
+def _unit(axes: Any, spot: Spot, name: str, value: float) -> None:
+    axes.add_patch(Circle(spot, _RADIUS, facecolor="white", edgecolor="black", linewidth=1.5, zorder=3))
+    text = str(int(value)) if value in (0, 1) else numeral(value)
+    x, y = spot
+    axes.text(x, y + 0.15, name, ha="center", va="center", weight="bold", zorder=4)
+    axes.text(
+        x, y - 0.12 * bool(name), text, ha="center", va="center", size=12 if len(text) < 7 else 10, zorder=4
+    )
+
+
+def _units(axes: Any, now: Snapshot, layer: int, spots: list[Spot], row: int) -> None:
+    mine = now.trace.layers[layer]
+    for unit, (x, y) in enumerate(spots):
+        _unit(axes, (x, y), now.layout.blocks[layer].units[unit], mine.Y.item(unit, row))
+        bias = mine.W.item(unit, -1)
+        beneath = {"ha": "center", "va": "top", "size": 11, "zorder": 4}
+        axes.text(x, y - _RADIUS - 0.06, f"bias {numeral(bias)}", color=_colour(bias), **beneath)
+        axes.text(x, y - _RADIUS - 0.28, f"δ {numeral(mine.delta.item(unit, row))}", color=_GREY, **beneath)
+        if mine is now.trace.output:
+            target = now.table.targets.item(row, unit)
+            text = "any" if np.isnan(target) else str(int(target)) if target in (0, 1) else numeral(target)
+            classes = now.table.class_names
+            name = f"\n{_cut(classes[unit])}" if len(classes) > 2 else ""
+            axes.text(x + _RADIUS + 0.15, y, f"target {text}{name}", va="center", weight="bold")
+
+
+def _edges(axes: Any, now: Snapshot, layer: int, spots: list[list[Spot]], floor: float) -> None:
+    W = now.trace.layers[layer].W[:, :-1]
+    largest = float(np.nan_to_num(np.abs(W)).max()) or 1.0
+    sources = spots[layer]
+    units = spots[layer + 1]
+    before = len(now.layout.blocks[layer - 1].units) if layer else W.shape[1]
+    skipping = spots[0] if W.shape[1] > before else []
+    has_all_labels = (len(sources) + len(skipping)) * len(units) <= MOST_LABELS
+    taken: list[Spot] = []
+
+    for unit, end in enumerate(units):
+        ways = {source: [start, end] for source, start in enumerate(sources)}
+        for source, start in enumerate(skipping):
+            dip = floor - 0.4 * (len(skipping) - source + unit)
+            ways[before + source] = [start, (start[0] + 1.5, dip - 1), (end[0] - 1.5, dip - 1), end]
+        for source, way in ways.items():
+            weight = W.item(unit, source)
+            curve = Curve(
+                way, [Curve.MOVETO, *[Curve.LINETO if len(way) == 2 else Curve.CURVE4] * (len(way) - 1)]
+            )
+            width = 0.6 + 3.4 * float(np.nan_to_num(abs(weight) / largest).clip(0, 1))
+            look: dict[str, Any] = {
+                "color": _colour(weight),
+                "linestyle": "--" if weight < 0 else "-",
+                "linewidth": width,
+            }
+            axes.add_patch(FancyArrowPatch(path=curve, arrowstyle="-", alpha=0.75, **look))
+            if has_all_labels or unit == 0:
+                taken.append(
+                    _free_spot(curve, taken, from_source=len(sources) >= len(units) or not has_all_labels)
+                )
+                box = {"boxstyle": "round,pad=0.15", "facecolor": "white", "edgecolor": "none"}
+                axes.text(
+                    *taken[-1],
+                    numeral(weight),
+                    ha="center",
+                    va="center",
+                    size=11,
+                    color=look["color"],
+                    bbox=box,
+                )
+
+
+def _free_spot(curve: Curve, taken: list[Spot], from_source: bool) -> Spot:
+    """A place on an edge, clear of other labels, and towards the end at which the edges are further apart."""
+    piece = BezierSegment(curve.vertices)
+    shares = [0.27 + 0.04 * step for step in range(13)]
+    options: list[Spot] = [tuple(piece(share if from_source else 1 - share)) for share in shares]
+
+    def clearance(spot: Spot) -> float:
+        gaps = (max(abs(spot[0] - x) / 0.7, abs(spot[1] - y) / 0.26) for x, y in taken)
+        return min(1.0, *gaps, 1.0)
+
+    return max(options, key=clearance)
+
+
+def _colour(weight: float) -> str:
+    return ORANGE if weight < 0 else BLUE if weight > 0 else _GREY
+
+
+def _cut(name: str) -> str:
+    return name if len(name) <= 13 else f"{name[:6]}…{name[-6:]}"
