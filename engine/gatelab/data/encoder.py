@@ -3,8 +3,7 @@
 import numpy as np
 
 from gatelab.data.encoding import Code, Encoding
-from gatelab.data.selection import Selection, distinct
-from gatelab.data.sheet import DONT_CARE, MOST_CELLS, Column, Sheet, where
+from gatelab.data.sheet import DONT_CARE, MOST_CELLS, Column, Sheet, distinct, where
 from gatelab.data.spellings import TRUTHS, number_in, word_key
 from gatelab.data.targets import Classes
 from gatelab.graph.arrays import Array, Mask
@@ -24,7 +23,7 @@ def target_names(encoding: Encoding) -> tuple[str, ...]:
     return tuple(code.name for code in encoding.targets)
 
 
-def encoded_inputs(sheet: Sheet, selection: Selection, encoding: Encoding, strict: bool = True) -> Array:
+def encoded_inputs(sheet: Sheet, places: list[int], encoding: Encoding, strict: bool = True) -> Array:
     """[row][input]. Unless it is `strict`, a new word sets none of its column's inputs."""
     width = len(encoding.input_codes)
     if len(sheet) * width > MOST_CELLS:
@@ -32,7 +31,7 @@ def encoded_inputs(sheet: Sheet, selection: Selection, encoding: Encoding, stric
             f"{len(sheet):,} rows of {width:,} inputs are more than the limit of {MOST_CELLS:,} cells"
         )
     blocks = []
-    for code, place in zip(encoding.inputs, selection.inputs):
+    for code, place in zip(encoding.inputs, places):
         gaps = sheet.columns[place].gaps
         if code.mean is None:
             _refuse(sheet, place, gaps, "is missing")
@@ -59,16 +58,14 @@ def written_inputs(encoding: Encoding, inputs: Array) -> list[list[str] | list[f
     return columns
 
 
-def encoded_targets(sheet: Sheet, selection: Selection, encoding: Encoding) -> Array:
+def encoded_targets(sheet: Sheet, places: list[int], encoding: Encoding) -> Array:
     """[row][output]"""
     first = encoding.targets[0]
     if first.words:
-        classes = _word_places(sheet, selection.targets[0], first, strict=True)[:, None]
+        classes = _word_places(sheet, places[0], first, strict=True)[:, None]
         is_one_hot = isinstance(encoding.kind, Classes)
         return np.asarray(classes == np.arange(len(first.words)) if is_one_hot else classes, float)
-    columns = [
-        code.scaled(_numbers(sheet, place)) for code, place in zip(encoding.targets, selection.targets)
-    ]
+    columns = [code.scaled(_numbers(sheet, place)) for code, place in zip(encoding.targets, places)]
     values = np.column_stack(columns)
     return np.where(values == DONT_CARE, np.nan, values)
 

@@ -1,7 +1,6 @@
 """From a sheet's columns to the problem to learn: the rows to train on, and those to test on."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -11,19 +10,15 @@ from gatelab.data.dont_cares import Terms
 from gatelab.data.encoder import encoded_inputs, encoded_targets, input_names, target_names
 from gatelab.data.encoding import Encoding
 from gatelab.data.fitting import classes_of, fitted, with_means
-from gatelab.data.selection import Selection, matching, select
+from gatelab.data.matching import matching
+from gatelab.data.selection import Selection, select
 from gatelab.data.sheet import DONT_CARE, Sheet, check_size, naming, where
-from gatelab.data.table import Table
+from gatelab.data.table import Problem, Table
 from gatelab.data.targets import Quantity
 from gatelab.graph.arrays import Array, Mask
 from gatelab.nn.random_numbers import POINTS, uniform
 from gatelab.text.errors import InputError
 from gatelab.text.wording import listed
-
-
-class Problem(NamedTuple):
-    table: Table
-    test: Table | None
 
 
 def problem(sheet: Sheet, choices: Choices) -> Problem:
@@ -175,8 +170,8 @@ def _quotas(shares: Array) -> Array:
 
 
 def _table(sheet: Sheet, selection: Selection, encoding: Encoding, strict: bool = True) -> Table:
-    inputs = encoded_inputs(sheet, selection, encoding, strict)
-    targets = encoded_targets(sheet, selection, encoding)
+    inputs = encoded_inputs(sheet, selection.inputs, encoding, strict)
+    targets = encoded_targets(sheet, selection.targets, encoding)
     names = (input_names(encoding), target_names(encoding))
     return Table(sheet.name, *names, inputs, targets, given_kind=encoding.kind, given_encoding=encoding)
 

@@ -1,15 +1,12 @@
 """Which of a sheet's columns are the inputs, which the targets, and which are left out."""
 
 import re
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from gatelab.data.choices import Choices
-from gatelab.data.encoding import Code, Encoding
-from gatelab.data.sheet import Column, Sheet
-from gatelab.nn.layout import BIAS
+from gatelab.data.sheet import Column, Sheet, distinct
 from gatelab.text.errors import InputError, quoted
 from gatelab.text.wording import counted, listed
 
@@ -36,25 +33,11 @@ class Selection(NamedTuple):
 
     def names(self, sheet: Sheet) -> dict[int, str]:
         """A column with no name is x3 as an input, after its number, and y as a target."""
-        names = column_names(sheet)
+        names = sheet.names
         for count, place in enumerate(self.targets, 1):
             if not sheet.columns[place].name:
                 names[place] = "y" if len(self.targets) == 1 else f"y{count}"
         return dict(enumerate(distinct(names)))
-
-
-def distinct(names: Iterable[str]) -> list[str]:
-    """A parameter is found by its source's name, so no two may share one."""
-    taken = {BIAS: None, "*": None}
-    for name in names:
-        while name in taken:
-            name += "′"
-        taken[name] = None
-    return list(taken)[2:]
-
-
-def column_names(sheet: Sheet) -> list[str]:
-    return distinct(column.name or f"x{place + 1}" for place, column in enumerate(sheet.columns))
 
 
 def select(sheet: Sheet, choices: Choices) -> Selection:
@@ -87,13 +70,13 @@ def select(sheet: Sheet, choices: Choices) -> Selection:
 
 def _places(sheet: Sheet, wanted: tuple[str, ...], setting: str) -> list[int]:
     """The columns that some names, numbers and ranges such as 2-5 stand for."""
-    names = column_names(sheet)
+    names = sheet.names
     places: list[int] = []
     rest = list(wanted)
     while rest:
         longest = min(len(rest), 1 + max(name.count(",") for name in names))
         for count in range(longest, 0, -1):
-            if (place := _named(names, ",".join(rest[:count]))) is not None:
+            if (place := named(names, ",".join(rest[:count]))) is not None:
                 places.append(place)
                 del rest[:count]
                 break
@@ -102,7 +85,8 @@ def _places(sheet: Sheet, wanted: tuple[str, ...], setting: str) -> list[int]:
     return list(dict.fromkeys(places))
 
 
-def _named(names: list[str], name: str) -> int | None:
+def named(names: list[str], name: str) -> int | None:
+    """The place of a name. Letter case, spaces and underscores count only if they must."""
     if name in names:
         return names.index(name)
     keys = [_key(other) for other in names]
@@ -138,8 +122,8 @@ def _usual_targets(sheet: Sheet, free: list[int], outputs: int | None) -> list[i
     if outputs is not None:
         return free[-outputs:]
     for name in _TARGET_NAMES:
-        if named := [place for place in free if sheet.columns[place].name.casefold() == name]:
-            return named[-1:]
+        if found := [place for place in free if sheet.columns[place].name.casefold() == name]:
+            return found[-1:]
     asides = {place for place in free if _is_id(sheet.columns[place]) or _is_remarks(sheet.columns[place])}
     return ([place for place in free if place not in asides] or free)[-1:]
 
@@ -187,38 +171,3 @@ def _will_do(sheet: Sheet, place: int) -> bool:
     """As the only input there is."""
     column = sheet.columns[place]
     return not column.gaps.all() and len(column.words) <= MOST_WORDS
-
-
-def matching(sheet: Sheet, encoding: Encoding, with_targets: bool) -> Selection:
-    """Where another file has the columns of an encoding: by name, or else by place."""
-    codes = encoding.inputs + encoding.targets if with_targets else encoding.inputs
-    names = column_names(sheet)
-    places = [_named(names, code.name) if sheet.has_header else None for code in codes]
-    if None in places and not (sheet.has_header and _are_named(encoding.inputs)):
-        places = list(_by_place(sheet, encoding, codes))
-    if absent := [code.name for code, place in zip(codes, places) if place is None]:
-        raise InputError(f"it has no column {listed(absent, 8)}; its columns are {listed(names, 12)}")
-    found = [place for place in places if place is not None]
-    return Selection(found[: len(encoding.inputs)], found[len(encoding.inputs) :], {})
-
-
-def _are_named(codes: tuple[Code, ...]) -> bool:
-    return not all(re.fullmatch(r"x\d+", code.name) for code in codes)
-
-
-def _by_place(sheet: Sheet, encoding: Encoding, codes: tuple[Code, ...]) -> list[int]:
-    """The columns are the wanted ones alone, or else they stand as they did in the first file."""
-    columns = [place for place in range(len(sheet.columns)) if not (sheet.indexed and place == 0)]
-    first_places = [code.place for code in codes]
-    if len(columns) == len(codes) == len(encoding.inputs):
-        return columns
-    if len(columns) == len(codes):
-        order = np.argsort(np.argsort(first_places, kind="stable"))
-        return [columns[rank] for rank in order]
-    if not any(first_places) and len(columns) == len(encoding.inputs + encoding.targets):
-        return columns[: len(codes)]
-    widest = max(code.place for code in encoding.inputs + encoding.targets)
-    if all(first_places) and len(sheet.columns) >= widest:
-        return [place - 1 for place in first_places]
-    names = listed([code.name for code in codes], 8)
-    raise InputError(f"it has {counted(len(columns), 'column')}, and needs {len(codes)}: {names}")

@@ -1,6 +1,6 @@
 """A file's typed columns, before any of them is chosen as an input or a target."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,6 +9,7 @@ from math import inf
 import numpy as np
 
 from gatelab.graph.arrays import Array, Indices, Mask
+from gatelab.nn.layout import BIAS
 from gatelab.text.errors import InputError
 from gatelab.text.numerals import exact
 
@@ -97,6 +98,11 @@ class Sheet:
     def has_header(self) -> bool:
         return any(column.name for column in self.columns)
 
+    @property
+    def names(self) -> list[str]:
+        """A column with no name is called after its number, such as x3."""
+        return distinct(column.name or f"x{place + 1}" for place, column in enumerate(self.columns))
+
     def label(self, place: int) -> str:
         """A column, for a message."""
         return self.columns[place].name or f"column {place + 1}"
@@ -107,6 +113,16 @@ class Sheet:
     def take(self, rows: Indices | Mask) -> "Sheet":
         columns = tuple(replace(column, values=column.values[rows]) for column in self.columns)
         return replace(self, columns=columns, lines=self.lines[rows])
+
+
+def distinct(names: Iterable[str]) -> list[str]:
+    """A parameter is found by its source's name, so no two may share one."""
+    taken = {BIAS: None, "*": None}
+    for name in names:
+        while name in taken:
+            name += "′"
+        taken[name] = None
+    return list(taken)[2:]
 
 
 def where(line: int, place: int, name: str) -> str:

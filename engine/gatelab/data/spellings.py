@@ -48,6 +48,12 @@ def is_number(cell: str) -> bool:
     return number_in(cell, ".") is not None or number_in(cell, ",") is not None
 
 
+def is_value(cell: str) -> bool:
+    """Could it stand in a column of numbers?"""
+    spelling = cell.lower()
+    return is_number(cell) or spelling in TRUTHS or spelling in DONT_CARES or spelling in GAPS_AMONG_NUMBERS
+
+
 def decimal_mark(cells: Iterable[str]) -> str | None:
     """The decimal mark, if these cells show it. `0,5` and `$1,234` do, and `1,234` does not."""
     for cell in cells:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import ceil, floor, log10
+from typing import NamedTuple
 
 import numpy as np
 
@@ -187,3 +188,10 @@ class Table:
             targets[row, output] = self.kind.low if is_high else self.kind.high
         name = self.name.removesuffix(" (edited)") + " (edited)"
         return replace(self, name=name, targets=targets, conflict="")
+
+
+class Problem(NamedTuple):
+    """The rows to train on, and any that are held back to test on."""
+
+    table: Table
+    test: Table | None

@@ -95,7 +95,7 @@ Kind = TwoValued | Classes | Quantity
 
 def kind_of(y: Array) -> Kind:
     """The kind of targets that are taken as written."""
-    values = set(np.unique(y[~np.isnan(y)])[:3].tolist())
+    values = set(y[~np.isnan(y)].tolist())
     if values <= {0, 1}:
         return TwoValued(0.0, 1.0)
     if values <= {-1, 1}:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 from gatelab.data.features import Features
-from gatelab.data.selection import column_names
 from gatelab.data.sheet import Sheet
 from gatelab.data.table import Table
 from gatelab.data.targets import Classes, Quantity
@@ -104,7 +103,7 @@ def _with_columns_of(table: Table, settings: Settings) -> Settings:
     is_chosen = settings.target or settings.inputs or settings.drop or settings.outputs
     if is_chosen or not isinstance(sheet, Sheet):
         return settings
-    names = column_names(sheet)
+    names = sheet.names
     inputs = [code.name for code in table.encoding.inputs]
     targets = [code.name if code.name in names else f"x{code.place}" for code in table.encoding.targets]
     if not {*inputs, *targets} <= set(names):

@@ -15,6 +15,7 @@ from gatelab.nn.trace import Trace
 MOST_STEP = 1.0  # η·λ. Curvature grows as the weights do, so this keeps well short of 2.
 _ROUND_RATES = [float(f"{digit}e-{power}") for power in range(1, 13) for digit in (5, 2, 1)]
 _SAMPLE = 500  # rows
+_MOST_WORK = 2_000_000  # rows × parameters
 _ROUNDS = 8
 _NUDGE = 1e-4
 
@@ -23,18 +24,22 @@ def suitable_lr(setup: Setup, usual: float) -> float:
     """The same for every seed, so that all the runs of a sweep share it."""
     if setup.optimizer.adaptive:
         return min(usual, setup.optimizer.usual_lr)
-    curvature = _steepest_curvature(setup, setup.start(0))
-    if setup.settings.reduction == "sum":
-        curvature *= setup.batch_size
+    curvature = steepest_curvature(setup, setup.start(0))
     if setup.optimizer.memory:  # momentum's steps build up to η / (1 − β)
         curvature /= max(1 - setup.settings.momentum, 0.01)
     return next((lr for lr in (usual, *_ROUND_RATES) if lr <= usual and lr * curvature <= MOST_STEP), usual)
 
 
+def steepest_curvature(setup: Setup, params: Array) -> float:
+    scale = setup.batch_size if setup.settings.reduction == "sum" else 1
+    return scale * _steepest_curvature(setup, params)
+
+
 def _steepest_curvature(setup: Setup, params: Array) -> float:
-    """The Hessian's largest eigenvalue, by power iteration on differences of the gradient."""
+    """The mean loss's Hessian's largest eigenvalue, by power iteration on differences of the gradient."""
     table = setup.table
-    rows = np.linspace(0, len(table) - 1, min(setup.batch_size, _SAMPLE)).astype(int)
+    count = min(setup.batch_size, _SAMPLE, max(4, _MOST_WORK // len(params)))
+    rows = np.linspace(0, len(table) - 1, count).astype(int)
     batch = Batch.of(setup.features(table.inputs[rows]), table.targets[rows])
     gradient = Trace(setup.model, params, batch).gradient
     direction = normal(params.shape, 0, WEIGHTS)

@@ -9,8 +9,6 @@ import numpy as np
 
 from gatelab.data.encoder import encoded_inputs, input_names, target_names
 from gatelab.data.encoding import Code, Encoding
-from gatelab.data.readers import as_sheet
-from gatelab.data.selection import matching
 from gatelab.data.sheet import Sheet, naming
 from gatelab.data.table import Table
 from gatelab.data.targets import UNDECIDED, Classes, Kind, Quantity, TwoValued
@@ -64,10 +62,13 @@ class Prediction:
 
 def predict(now: Snapshot, rows: Any) -> Prediction:
     """`rows` is a file, a list of rows or named columns. With names, the columns may come in any order."""
+    from gatelab.data.matching import matching
+    from gatelab.data.readers import as_sheet
+
     sheet = as_sheet(rows)
     encoding = now.table.encoding
     with naming(sheet.name):
-        inputs = encoded_inputs(sheet, matching(sheet, encoding, with_targets=False), encoding)
+        inputs = encoded_inputs(sheet, matching(sheet, encoding, with_targets=False).inputs, encoding)
         if len(inputs) * len(now.layout.units) > MOST_ACTIVITY:
             raise InputError(f"its rows × the units are more than the limit of {MOST_ACTIVITY:,}")
     no_targets = np.zeros((len(inputs), len(now.table.target_names)))

@@ -6,7 +6,6 @@ from typing import Any
 from gatelab.data import choices
 from gatelab.data.clouds import DATASETS
 from gatelab.data.gates import GATES, gate_table
-from gatelab.data.readers import as_sheet
 from gatelab.data.sheet import MOST_COLUMNS, Sheet
 from gatelab.data.table import Table
 from gatelab.lab.about import BOTH, Effect, setting
@@ -24,6 +23,8 @@ SEQUENCE_DEFAULTS: dict[str, Any] = {"task": "recall", "target": 1.0}
 
 def _rows(source: Any) -> Sheet | Table:
     """A table is already what the network sees."""
+    from gatelab.data.readers import as_sheet
+
     return source if isinstance(source, Table) else as_sheet(source)
 
 

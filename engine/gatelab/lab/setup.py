@@ -17,7 +17,7 @@ from gatelab.nn.batch import Batch
 from gatelab.nn.losses import ROSENBLATT
 from gatelab.nn.network import Network
 from gatelab.nn.optimizers import OPTIMIZERS, Optimizer
-from gatelab.nn.passes import ForwardPass
+from gatelab.nn.passes import forward_pass
 from gatelab.nn.trace import evaluated
 from gatelab.nn.update import UpdateRule, update_graph
 from gatelab.text.errors import InputError
@@ -179,14 +179,10 @@ class Setup(ABC):
         assert self.test
         loss = 0.0
         outputs = []
-        passes: dict[int, ForwardPass] = {}
         for part in self._test_parts:
-            if part.size in passes and part.matters is None:
-                passes[part.size].load(part)
-            else:
-                passes[part.size] = ForwardPass(self.model, part)
-            loss += float(passes[part.size].loss(params)) * part.size / len(self.test)
-            outputs.append(passes[part.size].outputs[-1].copy())
+            forward = forward_pass(self.model, part)
+            loss += float(forward.loss(params)) * part.size / len(self.test)
+            outputs.append(forward.outputs[-1].copy())
         return loss, frozen(np.hstack(outputs))
 
     def tested(self, params: Array) -> Tested | None:

@@ -8,9 +8,8 @@ import numpy as np
 from gatelab.data.choices import Choices, column_list
 from gatelab.data.clouds import ENCODER, USUAL_SPLIT, cloud_tables, encoder_table
 from gatelab.data.gates import gate_table
-from gatelab.data.problem import Problem, problem
 from gatelab.data.sheet import Sheet
-from gatelab.data.table import Table
+from gatelab.data.table import Problem, Table
 from gatelab.data.targets import Classes
 from gatelab.lab.settings import Settings
 from gatelab.nn.activations import ACTIVATIONS
@@ -57,6 +56,8 @@ def _choices(settings: Settings) -> Choices:
 @lru_cache(maxsize=2)
 def _from_sheet(sheet: Sheet, choices: Choices) -> Problem:
     """Kept, so that changing η or the layers does not go through the rows again."""
+    from gatelab.data.problem import problem
+
     return problem(sheet, choices)
 
 
@@ -71,7 +72,7 @@ def _from_table(table: Table, test: Table | None, choices: Choices) -> Problem:
     if not (any(asked) or is_scaled or choices.scale not in (None, "none")):
         return Problem(table, test)
     more = replace(choices, outputs=None, scale=choices.scale or (None if is_scaled else "none"))
-    return problem(table.sheet, replace(more, test=test.sheet) if test else more)
+    return _from_sheet(table.sheet, replace(more, test=test.sheet) if test else more)
 
 
 def _with_classes(rows: Problem) -> Problem:

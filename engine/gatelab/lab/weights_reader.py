@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-import numpy as np
 
 from gatelab.lab.foreign_weights import as_own
 from gatelab.lab.recurrent_weights import read_recurrent
@@ -23,7 +22,7 @@ def as_weights(source: Any) -> Weights:
     text = read_text(Path(source)) if isinstance(source, str | PathLike) else None
     try:
         if text is None:
-            content = msgspec.to_builtins(source, enc_hook=lambda array: np.asarray(array, float).tolist())
+            content = msgspec.to_builtins(source, enc_hook=_as_lists)
         else:
             content = msgspec.json.decode(text)
         if isinstance(content, dict) and "Whh" in content:
@@ -31,3 +30,10 @@ def as_weights(source: Any) -> Weights:
         return read_layers(name, as_own(content))
     except (ValueError, TypeError, RecursionError, msgspec.MsgspecError) as error:
         raise InputError(f"{name}: {plain(error)}") from None
+
+
+def _as_lists(array: Any) -> Any:
+    """numpy's arrays and PyTorch's tensors."""
+    if not hasattr(array, "tolist"):
+        raise TypeError(f"a {type(array).__name__} is not an array of numbers")
+    return array.tolist()

@@ -159,11 +159,11 @@ def _first_markdown_table(lines: list[str]) -> list[Row]:
         if "|" not in line or not all(map(_RULE_CELL.fullmatch, _piped(line))):
             continue
         header = _piped(lines[rule - 1])
-        body = list(takewhile(lambda line: "|" in line, lines[rule + 1 :]))
         # Logisim's `a b | y` may have a rule too, and `- | -` under a row of values is don't-cares.
-        is_logisim = len(header) == 2 and any(_has_several_bits(line) for line in body[:1])
+        is_logisim = len(header) == 2 and any(_has_several_bits(line) for line in lines[rule + 1 : rule + 2])
         is_values = all(re.fullmatch("[-01]", cell) for cell in header)
         if "|" in lines[rule - 1] and not (is_logisim or is_values or BUS.search(lines[rule - 1])):
+            body = takewhile(lambda line: "|" in line, lines[rule + 1 :])
             rows = [Row(number, _piped(line)) for number, line in enumerate(body, rule + 2)]
             return [row for row in [Row(rule, header), *rows] if any(row.cells)]
     return []
@@ -186,6 +186,7 @@ def _logisim(lines: list[str]) -> Iterator[Row]:
         if widths:
             groups = [_bits(number, cell, width) for cell, width in zip(cells, widths + [1] * len(cells))]
         else:
+            check_size(1, len(cells) - 1)
             groups = [bus_names(cell) for cell in cells]
             widths = list(map(len, groups))
             check_size(len(barred) - HEADING_ROWS, sum(widths) - 1)

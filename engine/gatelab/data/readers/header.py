@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gatelab.data.readers.cells import BAR, HEADING_ROWS, Cells, Row, bus_names
 from gatelab.data.sheet import check_size
-from gatelab.data.spellings import DONT_CARES, GAPS_AMONG_NUMBERS, TRUTHS, is_number
+from gatelab.data.spellings import DONT_CARES, GAPS_AMONG_NUMBERS, TRUTHS, is_number, is_value
 from gatelab.text.errors import InputError
 from gatelab.text.wording import counted, plain
 
@@ -95,17 +95,17 @@ class _Pattern:
         check_size(1, self.length - 1)
         table = [row.cells for row in sample if len(row.cells) >= self.length]
         self.columns = [[cell for cell in column if cell] for column in zip(*table)]
-        self.numeric = [2 * sum(map(_is_value, column)) >= len(column) > 0 for column in self.columns]
+        self.numeric = [2 * sum(map(is_value, column)) >= len(column) > 0 for column in self.columns]
         self.has_truths = any(cell.lower() in TRUTHS for cell in rows[-1].cells)
         self.is_logic = all(numeric or not column for numeric, column in zip(self.numeric, self.columns))
         self._rows = rows[:1000]
+        self._copies = Counter(tuple(row.cells) for row in self._rows)
+        cut = (row.cells[: len(self.numeric)] for row in self._rows)
+        self._counts = [Counter(column) for column in zip_longest(*cut)]
 
     def _recurs(self, row: Row, place: int) -> bool:
         """Does another row have the same in this column? A copy of the whole row shows nothing."""
-        cell = row.cells[place : place + 1]
-        return any(
-            other.cells[place : place + 1] == cell and other.cells != row.cells for other in self._rows
-        )
+        return self._counts[place][row.cells[place]] > self._copies[tuple(row.cells)]
 
     def tally(self, row: Row) -> Counter[str]:
         """How many cells are values, truth values, don't-cares, names in a number's place, and new words."""
@@ -141,9 +141,8 @@ class _Pattern:
 
     def is_wide(self, row: Row) -> bool:
         """Has it about a name for each column?"""
-        return len([name for cell in row.filled for name in bus_names(cell)]) >= max(
-            self.width - 1 - self.width // 4, min(2, self.width)
-        )
+        names = sum(len(bus_names(cell)) for cell in row.filled[: self.width])
+        return names >= max(self.width - 1 - self.width // 4, min(2, self.width))
 
     def _is_numbering(self, row: Row) -> bool:
         """Columns may be named `0,1,2`, as pandas does it, or `0,1,target` or `town,2020,2021`."""
@@ -171,11 +170,6 @@ class _Pattern:
         return False
 
 
-def _is_value(cell: str) -> bool:
-    spelling = cell.lower()
-    return is_number(cell) or spelling in TRUTHS or spelling in DONT_CARES or spelling in GAPS_AMONG_NUMBERS
-
-
 def _counts_up(cells: list[str]) -> bool:
     if not all(re.fullmatch("[0-9]{1,9}", cell) for cell in cells):
         return False
@@ -187,7 +181,7 @@ def _heading(rows: list[Row], is_spaced: bool) -> tuple[Row | None, int]:
     if not rows:
         return None, 0
     if len(rows) == 1:
-        return None, 0 if any(map(_is_value, rows[0].filled)) else 1
+        return None, 0 if any(map(is_value, rows[0].filled)) else 1
     pattern = _Pattern(rows)
     headings: list[int] = []
     top = rows[: min(HEADING_ROWS, len(rows) - 1)]
@@ -241,7 +235,7 @@ def _without_asides(rows: list[Row], names: list[str]) -> tuple[list[Row], tuple
     above = {row.cells[0].lower() for row in rows[-1000:-_MOST_FOOTERS] or rows[:1]}
     while end > max(1, len(rows) - _MOST_FOOTERS) and _is_footer(rows[end - 1], rows[0], above):
         end -= 1
-    has_names = not all(map(_is_value, names))
+    has_names = not all(map(is_value, names))
     kept = [row for row in rows[:end] if row.cells != names] if has_names else rows[:end]
     return kept, tuple(row.line for row in rows[end:])
 
@@ -253,11 +247,12 @@ def _is_footer(row: Row, first: Row, above: set[str]) -> bool:
     if _TOTAL.fullmatch(start):
         return bool(rest) and all(map(is_number, rest)) and start == row.cells[0]
     is_remark = not rest and len(first.filled) > 1 and start == row.cells[0]
-    return is_remark and bool(re.search(r"[^\W\d]{2}.*[\s:]|\s.*[^\W\d]{2}", start))
+    return is_remark and bool(re.search(r"[^\W\d]{2}", start) and re.search(r"[\s:]", start))
 
 
 def _spread_buses(names: list[str]) -> list[str]:
     """Logisim's CSV names a bus once, and leaves the cells over its other bits empty."""
+    check_size(1, _reach(names) - 1)
     spread = list(names)
     for place, name in enumerate(names):
         bits = bus_names(name)
