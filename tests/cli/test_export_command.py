@@ -82,5 +82,5 @@ def test_plots(name, start, settings):
 
 
 def test_a_plots_name_is_checked_before_training(cli):
-    result = cli("train", "--plot", "p.gif", "--maxit", "1e12", "--conv", 0)
+    result = cli("train", "--plot", "p.bmp", "--maxit", "1e12", "--conv", 0)
     assert result.exit_code == 2 and "--plot" in result.stderr

@@ -19,7 +19,7 @@ _MOST_ROWS = 64
 _MOST_COLUMNS = 9
 
 
-def report(initial: Snapshot, now: Snapshot) -> Iterator[str]:
+def report(initial: Snapshot, now: Snapshot, stop: str | None = None) -> Iterator[str]:
     settings = now.settings
     yield labels.setup(now)
     yield f"\nStarting weights and biases: {labels.start(settings)}\n"
@@ -30,7 +30,7 @@ def report(initial: Snapshot, now: Snapshot) -> Iterator[str]:
         if settings.text(name) != DEFAULTS.text(name):
             yield f"{settings.about(name).label + ':':17}{settings.text(name)}"
     yield f"Hidden units:    {settings.text('nnum')}"
-    yield f"Epochs used:     {now.epoch} of {settings.maxit} ({now.stop or 'interrupted'})"
+    yield f"Epochs used:     {now.epoch} of {settings.maxit} ({stop or now.stop or 'interrupted'})"
     rule = now.setup.stopping
     condition = "" if rule.flat_is_enough else ", once solved or standing still"
     yield f"Convergence:     |C(n+1) - C(n)| < {exact(rule.tolerance)}{condition}"

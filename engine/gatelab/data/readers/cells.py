@@ -13,6 +13,7 @@ from gatelab.text.errors import InputError, quoted
 BAR = "|"  # as a cell, it parts the inputs from the outputs
 BUS = re.compile(r"(\w+)\[(\d{1,3})\.\.0]")  # Logisim's name for several bits, such as B[3..0]
 HEADING_ROWS = 100  # the most rows of titles and headers above the data
+_MOST_LINES = 1_100_000  # a spreadsheet may write out all its empty rows
 _LONGEST_LINE = 1_000_000
 
 _COMMENT = re.compile(r"#+(?: |$)|```")
@@ -37,6 +38,7 @@ class Cells(NamedTuple):
     comment: tuple[str, ...] = ()  # the cells of the comment just above them, where numpy puts a header
     notes: tuple[str, ...] = ()
     is_spaced: bool = False  # then a title's words look like cells
+    has_header: bool = False  # does the format say that the first row is one?
 
 
 def cell_text(value: object) -> str:
@@ -46,6 +48,14 @@ def cell_text(value: object) -> str:
     return str(value).removesuffix(".0") if isinstance(value, float) else str(value).strip()
 
 
+def reach(cells: list[str]) -> int:
+    """How many cells there are, up to the last that is filled."""
+    count = len(cells)
+    while count and not cells[count - 1]:
+        count -= 1
+    return count
+
+
 def bus_names(name: str) -> list[str]:
     """`B[1..0]` is B1 and B0."""
     bus = BUS.fullmatch(name)
@@ -53,6 +63,8 @@ def bus_names(name: str) -> list[str]:
 
 
 def split(text: str) -> Cells:
+    if text.count("\n") > _MOST_LINES:
+        raise InputError(f"it has more than the limit of {_MOST_LINES:,} lines")
     written = text.split("\n")
     # Spreadsheets pad with empty rows, so only those with content count towards the limit.
     content = [line for line in written if line.strip(" \t,;|") and not _COMMENT.match(line)]
@@ -62,7 +74,7 @@ def split(text: str) -> Cells:
     if max(text.count(separator) for separator in ",;\t") > MOST_CELLS:
         raise InputError(f"it has more than the limit of {MOST_CELLS:,} cells")
     if markdown := _first_markdown_table(written):
-        return Cells(markdown)
+        return Cells([row for row in markdown if any(row.cells)], has_header=any(markdown[0].cells))
     lines = ["" if _COMMENT.match(line) else line for line in written]
     comments = [line for line in takewhile(lambda line: line not in content[:1], written) if line.strip()]
     comment = [line.lstrip("# ") for line in comments[-1:]]
@@ -165,7 +177,7 @@ def _first_markdown_table(lines: list[str]) -> list[Row]:
         if "|" in lines[rule - 1] and not (is_logisim or is_values or BUS.search(lines[rule - 1])):
             body = takewhile(lambda line: "|" in line, lines[rule + 1 :])
             rows = [Row(number, _piped(line)) for number, line in enumerate(body, rule + 2)]
-            return [row for row in [Row(rule, header), *rows] if any(row.cells)]
+            return [Row(rule, header), *rows]
     return []
 
 

@@ -2,12 +2,12 @@
 
 import re
 from collections import Counter
-from itertools import zip_longest
 from typing import NamedTuple
 
-from gatelab.data.readers.cells import BAR, HEADING_ROWS, Cells, Row, bus_names
+from gatelab.data.readers.cells import BAR, HEADING_ROWS, Cells, Row, bus_names, reach
+from gatelab.data.readers.pattern import Pattern, counts_up
 from gatelab.data.sheet import check_size
-from gatelab.data.spellings import DONT_CARES, GAPS_AMONG_NUMBERS, TRUTHS, is_number, is_value
+from gatelab.data.spellings import is_number, is_value
 from gatelab.text.errors import InputError
 from gatelab.text.wording import counted, plain
 
@@ -38,7 +38,7 @@ class Body(NamedTuple):
         check_size(len(rows), width)
         for row in rows:
             if len(row.cells) < width or (len(row.cells) > width and any(row.cells[width:])):
-                count = max(_reach(row.cells), min(len(row.cells), width))
+                count = max(reach(row.cells), min(len(row.cells), width))
                 bars = row.cells.count(BAR)
                 raise InputError(f"line {row.line} has {counted(count - bars, 'value')}, not {width - bars}")
         columns = list(zip(*(row.cells for row in rows)))[:width]
@@ -47,12 +47,14 @@ class Body(NamedTuple):
 
 def header_and_body(cells: Cells) -> Body:
     rows = cells.rows
-    header, first = _heading(rows, cells.is_spaced)
+    header, first = _heading(cells)
     names = header.cells if header else []
     below = rows[rows.index(header) + 1 : first] if header else []
-    units = tuple(f"Took line {row.line} for the units." for row in below)
+    notes = [f"Took line {row.line} for the units." for row in below]
+    if not header and rows[1:] and _might_be_numbering(rows):
+        notes.append(f"Took line {rows[0].line} for a row, and not for the columns' numbers.")
     rows, skipped = _without_asides(rows[first:], names)
-    if not header and rows and len(cells.comment) == _reach(rows[0].cells):
+    if not header and rows and len(cells.comment) == reach(rows[0].cells):
         names = list(cells.comment)
     names = _spread_buses([plain(name) for name in names])
     if names and re.match(r"#\w", names[0]):
@@ -62,21 +64,13 @@ def header_and_body(cells: Cells) -> Body:
     elif cells.is_spaced and rows and len(names) < len(rows[-1].cells) == len(rows[0].cells):
         names = []
     body = Body.of(names, rows)
-    return body._replace(indexed=_is_indexed(body), skipped=skipped, notes=cells.notes + units)
-
-
-def _reach(cells: list[str]) -> int:
-    """How many cells there are, up to the last that is filled."""
-    reach = len(cells)
-    while reach and not cells[reach - 1]:
-        reach -= 1
-    return reach
+    return body._replace(indexed=_is_indexed(body), skipped=skipped, notes=(*cells.notes, *notes))
 
 
 def _width(names: list[str], rows: list[Row]) -> int:
     """The usual length of a row. A separator at the end of a line adds no column."""
     lengths = Counter(len(row.cells) for row in reversed(rows))
-    named = _reach(names)
+    named = reach(names)
     usual = max(lengths, key=lambda length: (lengths[length], length == named))
     if lengths[named] and len(rows) <= 3:
         usual = named
@@ -85,147 +79,64 @@ def _width(names: list[str], rows: list[Row]) -> int:
     return max(usual, named)
 
 
-class _Pattern:
-    """What the rows of data look like, going by the last of them."""
-
-    def __init__(self, rows: list[Row]) -> None:
-        sample = rows[len(rows) // 2 :][-40:]
-        self.width = Counter(len(row.filled) for row in reversed(sample)).most_common(1)[0][0]
-        self.length = Counter(_reach(row.cells) for row in reversed(sample)).most_common(1)[0][0]
-        check_size(1, self.length - 1)
-        table = [row.cells for row in sample if len(row.cells) >= self.length]
-        self.columns = [[cell for cell in column if cell] for column in zip(*table)]
-        self.numeric = [2 * sum(map(is_value, column)) >= len(column) > 0 for column in self.columns]
-        self.has_truths = any(cell.lower() in TRUTHS for cell in rows[-1].cells)
-        self.is_logic = all(numeric or not column for numeric, column in zip(self.numeric, self.columns))
-        self._rows = rows[:1000]
-        self._copies = Counter(tuple(row.cells) for row in self._rows)
-        cut = (row.cells[: len(self.numeric)] for row in self._rows)
-        self._counts = [Counter(column) for column in zip_longest(*cut)]
-
-    def _recurs(self, row: Row, place: int) -> bool:
-        """Does another row have the same in this column? A copy of the whole row shows nothing."""
-        return self._counts[place][row.cells[place]] > self._copies[tuple(row.cells)]
-
-    def tally(self, row: Row) -> Counter[str]:
-        """How many cells are values, truth values, don't-cares, names in a number's place, and new words."""
-        tally = Counter[str]()
-        for place, (cell, numeric) in enumerate(zip(row.cells, self.numeric)):
-            spelling = cell.lower()
-            if spelling in GAPS_AMONG_NUMBERS or cell == BAR:
-                continue
-            if spelling in DONT_CARES and self.is_logic:
-                tally["free"] += 1
-            elif numeric and spelling in TRUTHS and (self.has_truths or len(cell) > 1):
-                tally["truths"] += 1
-            elif (numeric and is_number(cell)) or (spelling not in TRUTHS and self._recurs(row, place)):
-                tally["values"] += 1
-            else:
-                tally["names" if numeric else "words"] += 1
-        return tally
-
-    def is_heading(self, row: Row) -> bool:
-        """A row with a typing slip is not one, so that it is refused and not passed over."""
-        tally = self.tally(row)
-        if not any(self.numeric):
-            return tally["words"] > tally["values"]
-        if self._is_numbering(row):
-            return True
-        return tally["names"] > tally["values"] and tally["names"] >= tally["truths"]
-
-    def is_data(self, row: Row) -> bool:
-        tally = self.tally(row)
-        has_values = tally["values"] or tally["truths"] or tally["free"]
-        is_full = len(row.cells) >= self.length and 2 * len(row.filled) > self.width
-        return bool(has_values) and is_full and not tally["names"] and not self.is_heading(row)
-
-    def is_wide(self, row: Row) -> bool:
-        """Has it about a name for each column?"""
-        names = sum(len(bus_names(cell)) for cell in row.filled[: self.width])
-        return names >= max(self.width - 1 - self.width // 4, min(2, self.width))
-
-    def _is_numbering(self, row: Row) -> bool:
-        """Columns may be named `0,1,2`, as pandas does it, or `0,1,target` or `town,2020,2021`."""
-        numbers = [cell for cell in row.filled if is_number(cell)]
-        others = [cell for cell in row.filled if not is_number(cell)]
-        if len(numbers) < 2 or not _counts_up(numbers) or row is self._rows[-1]:
-            return False
-        if others and 1900 <= int(numbers[0]) <= 2100:
-            return not _counts_up([cell for cell in self._rows[-1].filled if is_number(cell)])
-        if others:
-            return bool(self.tally(row)["names"]) and all(len(cell) > 1 or cell in "yY" for cell in others)
-        below = self._rows[self._rows.index(row) + 1]
-        if numbers[0] != "0" or _counts_up(below.filled):
-            return False
-        return len(numbers) >= 5 or not row.cells[0] or self._stands_out(row)
-
-    def _stands_out(self, row: Row) -> bool:
-        """Could `0,1,2` not be a row like the others? `0,1` could be, unless it stands over words."""
-        columns = zip_longest(*(other.cells for other in self._rows if other.line > row.line), fillvalue="")
-        for cell, column, numeric in zip(row.cells, columns, self.numeric):
-            decimals = all("." in other for other in column if other)
-            bits = set(column) <= {"0", "1"} and cell not in ("0", "1")
-            if not numeric or (len(row.filled) > 2 and (decimals or bits)):
-                return True
-        return False
-
-
-def _counts_up(cells: list[str]) -> bool:
-    if not all(re.fullmatch("[0-9]{1,9}", cell) for cell in cells):
-        return False
-    return all(int(cell) == int(cells[0]) + step for step, cell in enumerate(cells))
-
-
-def _heading(rows: list[Row], is_spaced: bool) -> tuple[Row | None, int]:
+def _heading(cells: Cells) -> tuple[Row | None, int]:
     """The header, if there is one, and where the data starts."""
-    if not rows:
-        return None, 0
-    if len(rows) == 1:
-        return None, 0 if any(map(is_value, rows[0].filled)) else 1
-    pattern = _Pattern(rows)
-    headings: list[int] = []
+    rows = cells.rows
+    if len(rows) < 2:
+        is_data = any(is_value(cell) for row in rows for cell in row.filled) and not cells.has_header
+        return None, 0 if is_data else 1
+    pattern = Pattern(rows)
     top = rows[: min(HEADING_ROWS, len(rows) - 1)]
-    for place, row in enumerate(top):
+    header = 0 if cells.has_header else None
+    for place, row in enumerate([] if cells.has_header else top):
         if pattern.is_data(row):
             break
         if pattern.is_wide(row) and pattern.is_heading(row):
-            if place - 1 in headings and _is_first_row(pattern, row, rows[place - 1], is_spaced):
+            if header == place - 1 and not _is_under_a_title(pattern, row, rows[header], cells.is_spaced):
                 break
-            headings.append(place)
-    if not headings:
+            header = place
+    if header is None:
         return None, next((place for place, row in enumerate(top) if not _is_title(pattern, row)), len(top))
-    last = headings[-1]
-    if last - 1 in headings and _is_units(pattern, rows[last], rows[last - 1]):
-        return rows[last - 1], last + 1
-    has_units = last + 2 < len(rows) and _is_units(pattern, rows[last + 1], rows[last])
-    return rows[last], last + 1 + (has_units and pattern.is_heading(rows[last + 1]))
+    has_units = header + 2 < len(rows) and _is_units(pattern, rows[header + 1], rows[header])
+    return rows[header], header + (2 if has_units else 1)
 
 
-def _is_first_row(pattern: _Pattern, row: Row, above: Row, is_spaced: bool) -> bool:
-    """Under a header, what looks like another is a row of data, which may be refused but is not lost."""
+def _is_under_a_title(pattern: Pattern, row: Row, above: Row, is_spaced: bool) -> bool:
+    """Of two rows that could be the header, is it the lower? If not, that one is units, or else data."""
     names = above.filled
-    is_title = any(is_number(name) or name.endswith(":") for name in names) or above.line < row.line - 1
-    if is_title or len(set(names)) < len(row.filled) or _is_units(pattern, row, above):
-        return False
-    return not is_spaced or bool(pattern.tally(row)["values"])
+    if any(is_number(name) or name.endswith(":") for name in names) or len(set(names)) < len(row.filled):
+        return len(names) < len(row.filled) or not _looks_like_units(row, above)
+    is_apart = is_spaced or above.line < row.line - 1
+    has_values = bool(pattern.tally(row)["values"])
+    return is_apart and any(pattern.numeric) and not has_values and not _looks_like_units(row, above)
 
 
-def _is_title(pattern: _Pattern, row: Row) -> bool:
+def _might_be_numbering(rows: list[Row]) -> bool:
+    first = rows[0].cells
+    is_measured = any("." in cell for cell in rows[1].cells)
+    return is_measured and len(first) > 1 and first[0] == "0" and counts_up(first)
+
+
+def _is_title(pattern: Pattern, row: Row) -> bool:
     if len(row.filled) == 1 < pattern.width:
         return True
     is_odd = len(row.filled) != pattern.width and bool(pattern.tally(row)["names"])
     return is_odd or pattern.is_heading(row)
 
 
-def _is_units(pattern: _Pattern, row: Row, above: Row) -> bool:
-    """Is this `cm,cm,` under `length,width,kind`? Otherwise it is the header, under a title."""
-    names = above.filled
-    if not any(pattern.numeric) or len(set(names)) < len(names) or len(row.filled) > len(names):
+def _is_units(pattern: Pattern, row: Row, header: Row) -> bool:
+    """Such as `cm,cm,` under `length,width,kind`: text over every column of numbers, and no value."""
+    tally = pattern.tally(row)
+    if tally["values"] or tally["truths"] or not tally["names"]:
         return False
+    return tally["names"] > 1 or _looks_like_units(row, header)
+
+
+def _looks_like_units(row: Row, above: Row) -> bool:
     repeats = len(set(row.filled)) < len(row.filled)
     units = sum(bool(_UNIT.fullmatch(cell)) for cell in row.filled)
-    is_aligned = len(row.cells) == len(above.cells)
-    return repeats or 2 * units > len(row.filled) or (is_aligned and len(row.filled) < len(names))
+    has_blanks = len(row.cells) == len(above.cells) and len(row.filled) < len(above.filled)
+    return repeats or has_blanks or 2 * units > len(row.filled)
 
 
 def _without_asides(rows: list[Row], names: list[str]) -> tuple[list[Row], tuple[int, ...]]:
@@ -252,7 +163,7 @@ def _is_footer(row: Row, first: Row, above: set[str]) -> bool:
 
 def _spread_buses(names: list[str]) -> list[str]:
     """Logisim's CSV names a bus once, and leaves the cells over its other bits empty."""
-    check_size(1, _reach(names) - 1)
+    check_size(1, reach(names) - 1)
     spread = list(names)
     for place, name in enumerate(names):
         bits = bus_names(name)
@@ -263,7 +174,7 @@ def _spread_buses(names: list[str]) -> list[str]:
 
 def _has_row_names(names: list[str], rows: list[Row]) -> bool:
     """R starts each row with its name, and gives that column no place in the header."""
-    if not (names and names[0] and rows) or max(_reach(row.cells) for row in rows[:50]) != _reach(names) + 1:
+    if not (names and names[0] and rows) or max(reach(row.cells) for row in rows[:50]) != reach(names) + 1:
         return False
     is_longer = all(len(row.cells) > len(names) for row in rows)
     return is_longer and _are_labels([row.cells[0] for row in rows])
@@ -275,9 +186,6 @@ def _are_labels(cells: list[str]) -> bool:
 
 
 def _is_indexed(body: Body) -> bool:
-    """Is the first column the only one with no name? Bits that repeat are an input all the same."""
-    used = [(name, cells) for name, cells in zip(body.names, body.columns) if any(cells)]
-    if len(used) < 2 or used[0][0] or not used[1][0]:
-        return False
-    cells = used[0][1]
-    return len(cells) <= 2 or not set(cells) <= {"0", "1"}
+    """Has the first column no name, where the next has one?"""
+    names = [name for name, cells in zip(body.names, body.columns) if any(cells)]
+    return len(names) > 1 and not names[0] and bool(names[1])
