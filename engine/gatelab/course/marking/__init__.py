@@ -1,4 +1,4 @@
 """Marking a student's numbers against a worked epoch, and naming what went wrong.
 
-Read in this order: exercise, mistakes, reworking, precision, marker. The rest reads answers and words the result.
+Read in this order: exercise, mistakes, reworking, precision, marker. The rest reads and writes text.
 """

@@ -5,12 +5,13 @@ from functools import cached_property
 
 from gatelab.analysis.worked.document import check_size
 from gatelab.analysis.worked.epoch import WorkedEpoch
-from gatelab.analysis.worked.working import Term, Working
+from gatelab.analysis.worked.working import Term, TermKind, Working
 from gatelab.graph.arithmetic import Apply, Expression, Operand
 from gatelab.graph.nodes import Name
 
 BY_ROW = ("Z", "Y", "row loss", "delta")  # the kinds of term that each row has its own of
-ASKED = ("Z", "Y", "loss", "delta", "gradient", "after")  # the others are steps on the way to these
+# The other kinds are steps on the way to these.
+ASKED: tuple[TermKind, ...] = ("Z", "Y", "loss", "delta", "gradient", "after")
 
 
 class Exercise:

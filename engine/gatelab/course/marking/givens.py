@@ -23,11 +23,9 @@ def settings_given(now: Snapshot) -> dict[str, str]:
     """Only those that bear on this exercise."""
     settings = now.settings
     *hidden, output = now.model.activations
-    given = (
-        {"activation": ",".join(f.name for f in hidden) if len(set(hidden)) > 1 else hidden[0].name}
-        if hidden
-        else {}
-    )
+    given = {}
+    if hidden:
+        given["activation"] = ",".join(f.name for f in (hidden if len(set(hidden)) > 1 else hidden[:1]))
     given["output activation"] = output.name
     given["loss"] = "squared" if now.setup.rosenblatt else now.model.loss.name
     if len(now.table) > 1:
@@ -43,7 +41,7 @@ def settings_given(now: Snapshot) -> dict[str, str]:
 def rows_given(now: Snapshot) -> dict[str, str]:
     table = now.table
     names = (*table.input_names, *table.target_names)
-    given = {}
+    given: dict[str, str] = {}
     for row, values in enumerate(np.hstack([table.inputs, table.targets]).tolist()):
         place = f"row {row + 1}" if len(table) > 1 else ""
         given |= {placed(name, place): exact(value) for name, value in zip(names, values) if not isnan(value)}

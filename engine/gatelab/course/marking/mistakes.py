@@ -132,7 +132,7 @@ def _without_rate(exercise: Exercise, term: Term, formula: Expression) -> Expres
     return _swapped(formula, dict.fromkeys(η, Operand(1.0))) if η else None
 
 
-_OWN_OUTPUT = "This is δ times the unit's own output. A weight's gradient is δ times what comes in along it."
+_OWN_OUTPUT = "This is δ times the unit's own output, and not times the weight's source."
 _NO_HALF = "This is what you get without the ½ in the loss."
 
 # Those that make a formula anew come first, since several may be made in one term.
@@ -148,14 +148,14 @@ MISTAKES = (
     ),
     Mistake(
         "slope-of-z",
-        "This is what you get with Z in the slope's formula, where the unit's output belongs.",
+        "This is what you get with Z in the slope, where the unit's output belongs.",
         ("delta",),
         _with_slope_of_z,
         by_layer=True,
     ),
     Mistake(
         "updated-weight",
-        "This is what you get by sending δ back through the new weights. Every δ uses the old ones.",
+        "This is what you get by sending δ back through the updated weights.",
         ("delta",),
         _through_new_weights,
     ),

@@ -1,0 +1,77 @@
+"""One sheet that has been filled in: for its student's own hints, or for its marks."""
+
+from collections.abc import Iterator
+from os import PathLike
+from pathlib import Path
+
+from gatelab.course.homework.question import DECIMALS, Question
+from gatelab.course.marking import feedback
+from gatelab.course.marking.lines import Line, read_lines
+from gatelab.course.marking.marker import marked
+from gatelab.course.marking.paper import read_paper
+from gatelab.text.errors import InputError
+from gatelab.text.reading import read_text
+from gatelab.text.wording import listed, plain
+
+MOST_BYTES = 1_000_000
+_MOST_PROBLEMS = 8  # that are shown
+
+
+class MarkedSheet:
+    """Each blank is worth one mark. An answer that follows rightly from an earlier mistake earns its own."""
+
+    def __init__(self, question: Question, lines: list[Line]) -> None:
+        self._exercise = question.exercise
+        self.paper = read_paper(self._exercise, lines, question.given)
+        asked = set(self._exercise.asked)
+        answers = [answer for answer in self.paper.answers if answer.term in asked]
+        answered = {answer.term for answer in answers}
+        self.marks = marked(self._exercise, answers, DECIMALS)
+        self.checked = len(answers)
+        self.score = self.marks.score
+        self.out_of = len(asked)
+        self.mistakes = self.marks.mistakes
+        self._not_done = [term for term in self._exercise.asked if term not in answered]
+        self.not_done = list(map(self._exercise.name, self._not_done))
+
+    @property
+    def passes(self) -> bool:
+        return self.score == self.out_of and not self.paper.altered
+
+    @property
+    def hints(self) -> str:
+        """They never give a value."""
+        changed = (
+            "A given number has been changed, and marks go by the original. Put it back, and check again."
+        )
+        return self._text(changed, with_values=False)
+
+    @property
+    def corrections(self) -> str:
+        changed = f"Your sheet changes {listed(self.paper.altered)}. It was marked as it was set."
+        return self._text(changed, with_values=True)
+
+    def _text(self, changed: str, with_values: bool) -> str:
+        return "\n".join(map(plain, self._lines(changed, with_values)))
+
+    def _lines(self, changed: str, with_values: bool) -> Iterator[str]:
+        if self.paper.altered:
+            yield changed
+        if self.paper.altered and not with_values:
+            return  # hints for another question would mislead
+        yield f"{self.score} of {self.out_of}" + (": all right." if self.score == self.out_of else ".")
+        yield from feedback.faults(self._exercise, self.marks, with_values)
+        yield from feedback.not_done(self._exercise, self._not_done)
+        for problem in self.paper.problems[:_MOST_PROBLEMS]:
+            yield f"Left out: {problem}."
+
+
+def check_sheet(path: str | PathLike[str]) -> MarkedSheet:
+    """By the question that the sheet itself states. Its `hints` are for the student."""
+    text = read_text(Path(path), MOST_BYTES)
+    try:
+        lines = read_lines(text)
+        question = Question.read(lines)
+    except InputError as error:
+        raise InputError(f"{plain(path)} is not a whole sheet: {error}") from None
+    return MarkedSheet(question, lines)

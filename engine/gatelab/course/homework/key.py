@@ -1,0 +1,40 @@
+"""The lecturer's key: each student's name, and what their sheet gave them."""
+
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from gatelab.course.homework import roster
+from gatelab.text.errors import InputError
+from gatelab.text.reading import read_text
+from gatelab.text.wording import plain
+
+
+class Entry(msgspec.Struct):
+    name: str
+    given: dict[str, str]
+
+
+class Key(msgspec.Struct):
+    format: Literal["gatelab homework"]
+    version: Literal[1]
+    seed: int
+    students: list[Entry]
+
+
+def key_bytes(seed: int, students: list[Entry]) -> bytes:
+    key = Key("gatelab homework", 1, seed, students)
+    return msgspec.json.format(msgspec.json.encode(key), indent=1) + b"\n"
+
+
+def read_key(path: Path) -> dict[str, dict[str, str]]:
+    text = read_text(path)
+    try:
+        students = msgspec.json.decode(text, type=Key).students
+        names = roster.checked(entry.name for entry in students)
+        if len(names) < len(students):
+            raise InputError("a student has no name")
+    except (InputError, msgspec.DecodeError, RecursionError) as error:
+        raise InputError(f"{plain(path)} is not a key that `homework set` wrote: {plain(error)}") from None
+    return {name: entry.given for name, entry in zip(names, students)}

@@ -1,0 +1,103 @@
+"""A class's names: reading them, telling them apart, and naming files after them."""
+
+import csv
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+from gatelab.text.errors import InputError, quoted
+from gatelab.text.wording import plain
+
+MOST_STUDENTS = 5_000
+MOST_CHARACTERS = 200  # in a name
+
+_WHOLE = ("name", "names", "fullname", "studentname", "student", "students")
+_FIRST = ("firstname", "givenname", "forename")
+_LAST = ("lastname", "surname", "familyname")
+_HEADER_WITHIN = 10  # lines
+_DEVICES = re.compile(
+    r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE
+)  # no file on Windows is so named
+
+
+def read_names(text: str) -> list[str]:
+    """One to a line, or the column of a table that is headed name, or first name and last name."""
+    lines = [line for line in text.split("\n") if line.strip(' \t,;"\xa0') and line.lstrip()[:1] != "#"]
+    try:
+        for number, line in enumerate(lines[:_HEADER_WITHIN]):
+            separator = max(",;\t", key=line.count)
+            header = next(csv.reader([line], delimiter=separator))
+            if columns := _name_columns(header):
+                rows = csv.reader(lines[number + 1 :], delimiter=separator, skipinitialspace=True)
+                if sum(bool(cell.strip()) for cell in header) == 1 and columns == [0]:
+                    return checked(map(_unquoted, lines[number + 1 :]))
+                return checked(" ".join(row[k] for k in columns if k < len(row)) for row in rows)
+    except csv.Error as error:
+        raise InputError(f"it is not a list of names: {error}") from None
+    return checked(map(_unquoted, lines))
+
+
+def _name_columns(header: list[str]) -> list[int]:
+    words = [re.sub(r"[\W_]", "", cell.casefold()) for cell in header]
+
+    def place(choices: Sequence[str]) -> list[int]:
+        return [words.index(word) for word in choices if word in words][:1]
+
+    if place(_FIRST) and place(_LAST + _WHOLE):
+        return place(_FIRST) + place(_LAST + _WHOLE)
+    return place(_WHOLE)
+
+
+def _unquoted(line: str) -> str:
+    """A spreadsheet puts quotes round a name with a comma, and separators after it for empty cells."""
+    name = line.strip().strip(",;\t ")
+    is_quoted = re.fullmatch(r'"(?:[^"]|"")*"', name)
+    return name[1:-1].replace('""', '"') if is_quoted else name
+
+
+def checked(names: Iterable[str]) -> list[str]:
+    found: dict[str, str] = {}
+    for name in filter(None, map(tidy, names)):
+        if len(name) > MOST_CHARACTERS:
+            raise InputError(f"{quoted(name)} is longer than a name's limit of {MOST_CHARACTERS} characters")
+        if identity(name) in found:
+            raise InputError(f"{quoted(name)} comes twice; add an initial or a number to tell them apart")
+        if len(found) == MOST_STUDENTS:
+            raise InputError(f"there are more names than the limit of {MOST_STUDENTS:,}")
+        found[identity(name)] = name
+    if not found:
+        raise InputError("there are no names; give one to a line")
+    return list(found.values())
+
+
+def tidy(name: str) -> str:
+    """Without the marks of direction and joining that come unseen with pasted text."""
+    seen = "".join(char for char in name if unicodedata.category(char) != "Cf")
+    return " ".join(plain(unicodedata.normalize("NFC", seen)).split())
+
+
+def identity(name: str) -> str:
+    """The same however its case, spaces and apostrophes are typed."""
+    return unicodedata.normalize("NFKC", tidy(name)).casefold().replace("’", "'")
+
+
+def file_stems(names: Iterable[str]) -> dict[str, str]:
+    """For each student, a file's name that is theirs alone and stays in its folder, on any system."""
+    stems = {}
+    taken = set()
+    for name in names:
+        safe = "".join(char if _is_safe(char) else "_" for char in name)
+        safe = safe.encode()[:120].decode(errors="ignore").strip(" .-") or "student"
+        safe = f"_{safe}" if _DEVICES.fullmatch(safe) else safe
+        stem = safe
+        count = 1
+        while identity(stem) in taken:
+            count += 1
+            stem = f"{safe} ({count})"
+        taken.add(identity(stem))
+        stems[name] = stem
+    return stems
+
+
+def _is_safe(char: str) -> bool:
+    return unicodedata.category(char)[0] in "LMN" or char in " .,'-_@"

@@ -1,0 +1,130 @@
+"""A question as a sheet to fill in, and as Markdown to print. Its formulas are the engine's own."""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby
+
+from gatelab.analysis.worked.epoch import Phase
+from gatelab.analysis.worked.working import Term
+from gatelab.course.homework.question import CHECKSUM, DECIMALS, Question
+from gatelab.course.marking.exercise import Exercise, operands
+from gatelab.course.marking.givens import RATE, rows_given, settings_given, weights_given
+from gatelab.graph.arithmetic import Apply, Expression, written
+from gatelab.text.numerals import exact
+
+TITLE = "One step of backpropagation"
+_SECTIONS = {
+    "Z": "Forward",
+    "Y": "Forward",
+    "loss": "Loss",
+    "delta": "Backward",
+    "gradient": "Gradients",
+    "after": "Update",
+}
+
+
+def sheet(name: str, question: Question) -> str:
+    now = question.now
+    exercise = question.exercise
+    lines = [f"# {TITLE}", f"student = {name}", ""]
+    lines.append(f"# Fill in each blank to {DECIMALS} decimals, and change nothing else.")
+    lines.append("# For hints: gatelab homework check THIS-FILE")
+    lines += ["#", *(f"# {line}" for line in _conventions(exercise, latex=False))]
+    givens = {
+        "The network": settings_given(now) | {CHECKSUM: question.given[CHECKSUM]},
+        "Inputs and targets": rows_given(now),
+        "Weights and biases": weights_given(now),
+    }
+    for heading, given in givens.items():
+        lines += ["", f"# {heading}", *(f"{name} = {value}" for name, value in given.items())]
+    for heading, terms in groupby(exercise.asked, lambda term: _SECTIONS[term.kind]):
+        lines += ["", f"# {heading}", *(f"{exercise.name(term)} = " for term in terms)]
+    return "\n".join(lines) + "\n"
+
+
+def printable(name: str, question: Question) -> str:
+    now = question.now
+    exercise = question.exercise
+    escaped = re.sub(r"([^\w\s]|_)", lambda mark: "\\" * mark[0].isascii() + mark[0], name)
+    lines = [f"# {TITLE}", "", f"Student: {escaped}", "", f"Fill in each blank to {DECIMALS} decimals.", ""]
+    lines += [f"- {line.strip()}" for line in _conventions(exercise, latex=True)]
+    lines += [
+        "",
+        "## Given",
+        "",
+        " · ".join(f"{name}: {value}" for name, value in settings_given(now).items()),
+    ]
+
+    columns = [*now.table.input_names, *now.table.target_names]
+    rows = [[*x, *y] for x, y in zip(now.table.inputs.tolist(), now.table.targets.tolist())]
+    lines += _table(["Row", *columns], {str(n): row for n, row in enumerate(rows, 1)})
+    for block in now.layout.blocks:
+        header = ["Into", *(f"from {source}" for source in block.sources), "bias"]
+        lines += _table(header, dict(zip(block.units, block.of(now.params).tolist())))
+    if rates := [f"{name} = {rate}" for name, rate in weights_given(now).items() if name.startswith(RATE)]:
+        lines += ["", " · ".join(rates)]
+
+    for heading, terms in groupby(exercise.asked, lambda term: _SECTIONS[term.kind]):
+        lines += ["", f"## {heading}", ""]
+        for term in terms:
+            place = f" ({exercise.place(term)})" if exercise.place(term) else ""
+            lines.append(rf"- ${exercise.symbol(term).latex} = \underline{{\hspace{{6em}}}}${place}")
+    return "\n".join(lines) + "\n"
+
+
+def _table(header: list[str], rows: dict[str, list[float]]) -> list[str]:
+    cells = [header, ["---:"] * len(header)]
+    cells += [[label, *(f"${exact(value)}$" for value in row)] for label, row in rows.items()]
+    return ["", *(f"| {' | '.join(row)} |" for row in cells)]
+
+
+def _conventions(exercise: Exercise, latex: bool) -> Iterator[str]:
+    """How the forward pass, the loss and the update are defined. The backward pass is the exercise."""
+
+    def equation(left: str, right: str) -> str:
+        return f"${left} = {right}$" if latex else f"{left} = {right}"
+
+    def defined(term: Term) -> str:
+        return equation(
+            exercise.symbol(term)[latex], written(_spelled_out(exercise.formula(term)), None, latex)
+        )
+
+    now = exercise.now
+    working = exercise.workings[0]
+    yield "w(a,b) is the weight into a from b. Z is a unit's weighted sum, with its bias."
+    yield f"Y is an output, and y its target. The network is {now.model}."
+    for layer in range(len(now.layout.blocks)):
+        yield f"  {defined(Term(0, 'Y', layer))}"
+    yield f"  {defined(Term(0, 'row loss'))}"
+    yield f"  {defined(Term(0, 'loss'))}"
+    if len(exercise.workings) > 1:
+        yield "The rows are taken in order, a batch for each update, from the weights that the last one left."
+    if len(working.update.rows) > 1 and now.settings.reduction == "mean":
+        yield "N is the number of rows in an update."
+    if now.setup.rosenblatt:
+        yield "δ is a unit's output less its target, as in Rosenblatt's rule."
+    else:
+        yield "δ is the derivative of C_row with respect to a unit's Z."
+    yield "Every parameter is updated at once, like this one:"
+    update = working.terms(Phase("update"), 0, 0, 0, 0)
+    for term in update:
+        yield f"  {defined(term)}"
+    if working.update.memory:
+        yield "What is old starts at 0, and t counts the updates from 1."
+    used = [
+        operand for term in (Term(0, "row loss"), *update) for operand in operands(exercise.formula(term))
+    ]
+    constants = {
+        operand.name[latex]: exact(operand.value)
+        for operand in used
+        if operand.name and operand.name.text in ("K", "α", "β1", "β2", "ε", "μ", "λ1", "λ2")
+    }
+    if constants:
+        yield f"  {', '.join(equation(name, value) for name, value in constants.items())}"
+
+
+def _spelled_out(formula: Expression) -> Expression:
+    """With what σ stands for in its place."""
+    if not isinstance(formula, Apply):
+        return formula
+    return formula.meaning or Apply(formula.operation, list(map(_spelled_out, formula.operands)))

@@ -1,0 +1,133 @@
+"""`gatelab homework`"""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from gatelab import InputError
+from gatelab.files.disk import ExistsError, check_writable, same_file
+from gatelab.lab.settings import DEFAULTS, blaming
+from gatelab.text.wording import counted, listed, plain
+from gatelab_tui.cli.options import FILE, given, json_option, print_json, setting_options
+
+if TYPE_CHECKING:
+    from gatelab.course.homework.grading import Grades
+
+_SHEET_DEFAULTS = DEFAULTS.but(nnum=2, lr=0.5)  # for the help
+force_option = click.option("--force", is_flag=True, help="Overwrite files.")
+
+
+@click.group()
+def homework() -> None:
+    """Set, check and grade a class's homework."""
+
+
+@homework.command("set")
+@click.option("--students", required=True, type=FILE, metavar="FILE", help="Their names, one to a line.")
+@click.option("--out", required=True, type=FILE, metavar="FOLDER", help="For the sheets and the key.")
+@click.option("--rows", metavar="N", help="Rows on each sheet.  [default: 1]")
+@click.option("--markdown", is_flag=True, help="Also write Markdown with LaTeX, for printing.")
+@force_option
+@json_option
+@setting_options(_SHEET_DEFAULTS)
+def set_sheets(students: Path, out: Path, force: bool, as_json: bool, **options: Any) -> None:
+    """Write a sheet for each student, with a key and solutions."""
+    from gatelab.course.homework import set_homework
+
+    with _offering_force():
+        made = set_homework(students, out, overwrite=force, **given(options))
+    for note in made.notes:
+        click.echo(note, err=True)
+    if as_json:
+        sheets = {name: plain(path) for name, path in made.sheets.items()}
+        print_json(made._asdict() | {"sheets": sheets, "key": plain(made.key)})
+        return
+    count = counted(len(made.sheets), "sheet")
+    click.echo(f"Hand out {plain(out / 'sheets')}: {count} of {made.blanks} blanks, from seed {made.seed}.")
+    click.echo(f"Keep {plain(made.key)} and {plain(out / 'solutions')}.")
+
+
+@homework.command()
+@click.argument("sheet", type=FILE)
+@json_option
+def check(sheet: Path, as_json: bool) -> None:
+    """Get hints on your sheet, but never a value."""
+    from gatelab.course.homework import check_sheet
+
+    marked = check_sheet(sheet)
+    if as_json:
+        counts = {"checked": marked.checked, "score": marked.score, "out_of": marked.out_of}
+        print_json(counts | {"mistakes": marked.mistakes, "not_done": marked.not_done, "text": marked.hints})
+    else:
+        click.echo(marked.hints)
+    sys.exit(int(not marked.passes))
+
+
+@homework.command("grade")
+@click.argument("key", type=FILE)
+@click.argument("sheets", metavar="SHEET...", type=FILE, nargs=-1, required=True)
+@click.option("--marks", type=FILE, metavar="FILE", help="Write the marks as CSV.")
+@click.option(
+    "--feedback",
+    type=FILE,
+    metavar="FOLDER",
+    help="Write a file for each student.  [default: marks-feedback, beside marks.csv]",
+)
+@force_option
+@json_option
+def grade_sheets(
+    key: Path, sheets: tuple[Path, ...], marks: Path | None, feedback: Path | None, force: bool, as_json: bool
+) -> None:
+    """Mark sheets, or folders of them, by the key."""
+    from gatelab.course.homework import grade
+
+    if marks:
+        with blaming("marks"), _offering_force():
+            if any(same_file(marks, path) for path in (key, *sheets)):
+                raise InputError(f"{plain(marks)} is the key or a sheet; choose another name")
+            check_writable(marks, force)
+        feedback = feedback or marks.with_name(f"{marks.stem}-feedback")
+    grades = grade(key, sheets)
+    with _offering_force():
+        grades.write(marks, feedback, force)
+    if as_json:
+        unreadable = [file._asdict() for file in grades.unreadable]
+        print_json(asdict(grades) | {"unreadable": unreadable, "common_mistakes": grades.common_mistakes})
+        return
+    click.echo("\n".join(_report(grades, with_scores=not marks)))
+    if written := [plain(path) for path in (marks, feedback) if path]:
+        click.echo(f"Wrote {listed(written)}.")
+
+
+@contextmanager
+def _offering_force() -> Iterator[None]:
+    try:
+        yield
+    except ExistsError as error:
+        raise InputError(f"{error.reason}; choose another name, or add --force") from None
+
+
+def _report(grades: "Grades", with_scores: bool) -> Iterator[str]:
+    if with_scores:
+        for student in grades.students:
+            yield f"{student.score:4}/{student.out_of}  {student.name}  {' '.join(student.mistakes)}".rstrip()
+    marked = [student for student in grades.students if student.sheet]
+    summary = f"Marked {len(marked):,} of {counted(len(grades.students), 'student')}"
+    if marked:
+        mean = sum(student.score for student in marked) / len(marked)
+        summary += f", with a mean of {mean:.1f} out of {marked[0].out_of}"
+    yield f"{summary}."
+    if grades.common_mistakes:
+        yield "Mistakes, by the students who made them:"
+        yield from (f"{count:6,}  {code}" for code, count in grades.common_mistakes.items())
+    if grades.missing:
+        yield f"Missing: {'; '.join(grades.missing)}"
+    for student in marked:
+        yield from (f"{student.name}: {note}" for note in student.notes)
+    for file in grades.unreadable:
+        yield f"Unreadable: {file.sheet}: {file.reason}"
