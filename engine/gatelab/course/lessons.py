@@ -1,12 +1,15 @@
 """Lessons: TOML files of short steps, each with a set-up, something to do, and a condition to check."""
 
+from math import isfinite
 from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
 
+import gatelab.analysis.facts  # noqa: F401 (it adds to what conditions know)
 from gatelab.analysis.circuit.circuit import Circuit
-from gatelab.course.conditions import Condition
+from gatelab.course.asking import term_named
+from gatelab.lab.conditions import Condition
 from gatelab.lab.experiment import Experiment
 from gatelab.lab.race import Race
 from gatelab.lab.session import Slot
@@ -39,6 +42,15 @@ class Step(msgspec.Struct, forbid_unknown_fields=True):
     against: dict[str, Any] = {}
     expression: str = ""  # the set-up of Graph
     view: dict[str, Any] = {}  # what the screen looks at
+    then_view: dict[str, Any] = {}  # and once the step is done
+    ask: str | list[str] = []  # the names of numbers to work out
+    choices: list[str] = []  # for a prediction
+    answer: float | str | None = None  # the choice that comes true, or a number that Explain has no name for
+    hint: str = ""  # for such a number
+
+    @property
+    def asked(self) -> list[str]:
+        return [self.ask] if isinstance(self.ask, str) else self.ask
 
     @property
     def conditions(self) -> list[Condition]:
@@ -99,6 +111,10 @@ class Lesson:
         for step in self.steps:
             step.do = _one_line(step.do)
             step.then = _one_line(step.then)
+            step.hint = _one_line(step.hint)
+            step.ask = list(map(_one_line, step.asked))
+            step.choices = list(map(_one_line, step.choices))
+            step.answer = _one_line(step.answer) if isinstance(step.answer, str) else step.answer
             screen = step.screen or ("Graph" if step.expression else screen)
             step.screen = screen
 
@@ -118,8 +134,37 @@ class Lesson:
                 lab = step.start(self.path.parent) or lab
                 for condition in step.conditions:
                     condition.check(isinstance(lab, Race))
+                _check_question(step, lab)
+                _check_views(step)
             except InputError as error:
                 raise InputError(f"step {number}: {error}") from None
+
+
+def _check_question(step: Step, lab: Experiment | Race | None) -> None:
+    if step.choices and step.asked:
+        raise InputError("a step has either ask or choices")
+    if not all(step.asked + step.choices):
+        raise InputError("ask and choices must not hold an empty text")
+    if step.choices:
+        if not 2 <= len({choice.casefold() for choice in step.choices}) == len(step.choices):
+            raise InputError("choices must be two or more, all different")
+        if step.answer not in (None, *step.choices):
+            raise InputError(f"the answer {quoted(step.answer)} is not one of the choices")
+    elif step.answer is not None:
+        if isinstance(step.answer, str) or not isfinite(step.answer) or len(step.asked) != 1:
+            raise InputError("an answer is one of the choices, or the number for a single ask")
+    elif step.asked:
+        if lab is None or step.slot not in ("lab", "race"):
+            raise InputError(f"on {step.screen}, ask needs an answer")
+        for name in step.asked:
+            term_named(lab.snapshot, name)
+
+
+def _check_views(step: Step) -> None:
+    """They are saved with the session, so they hold only plain values."""
+    for name, value in [*step.view.items(), *step.then_view.items()]:
+        if not isinstance(value, int | str):
+            raise InputError(f"in a view, {quoted(name)} must be a whole number, true or false")
 
 
 def _one_line(text: str) -> str:

@@ -1,5 +1,6 @@
 """The lesson's present step, in place of the tabs."""
 
+from rich.cells import cell_len
 from textual import events
 
 from gatelab_tui.drawing.canvas import Canvas, Line, clipped, span
@@ -7,7 +8,11 @@ from gatelab_tui.drawing.palette import BOLD, CURSOR, DIM, GOOD, PLAIN
 from gatelab_tui.panels.status_bars import wrapped
 from gatelab_tui.state.tutor import Tutor
 
-_KEYS = "A Again  L Leave  "
+_MOST_LINES = 6  # of a step's text
+
+
+def numbered(choices: list[str]) -> str:
+    return " · ".join(f"({number}) {choice}" for number, choice in enumerate(choices, 1))
 
 
 class LessonBar(Canvas):
@@ -15,40 +20,52 @@ class LessonBar(Canvas):
     rows = 1  # that it, or else the tabs, take
 
     def show(self, tutor: Tutor) -> None:
-        self._tutor, self.rows = tutor, 1
+        self._tutor = tutor
+        self.rows = 1
         if tutor.lesson:
             # As high as the step's longer text, so that finishing it moves nothing.
             width = max(10, self.app.size.width - 2)
-            needed = max(
-                len(wrapped(self.app.console, text, width, 6)) for text in (tutor.step.do, tutor.step.then)
-            )
-            self.styles.height = self.rows = 1 + max(2, needed)
+            needed = max(len(self._text(tutor, done, width)) for done in (False, True))
+            self.rows = 1 + max(2, needed)
+            self.styles.height = self.rows
             self.redraw()
 
-    def draw(self, width: int, height: int) -> list[Line]:
-        if not (self._tutor and (lesson := self._tutor.lesson)):
-            return []
-        step, done = self._tutor.step, self._tutor.done
-        progress = f" {self._tutor.number + 1}/{len(lesson.steps)} {'✓ done' if done and step.until else ''}"
-        title = f" {clipped(lesson.title, max(1, width - 42))} "
-        onward = " N Next " if done else " N Skip "
-        keys = _KEYS.rjust(width - len(title + progress + onward))
-        head = [
-            span(title, CURSOR),
-            span(progress, GOOD if done else BOLD),
-            span(keys, DIM),
-            span(onward, CURSOR if done else DIM),
+    def _text(self, tutor: Tutor, done: bool, width: int) -> list[str]:
+        step = tutor.step
+        paragraphs = [step.then] if done and step.then else [step.do, numbered(step.choices)]
+        return [line for text in paragraphs for line in wrapped(self.app.console, text, width, _MOST_LINES)]
+
+    def _buttons(self, tutor: Tutor) -> list[tuple[str, str, bool]]:
+        """Each one's label and action, and whether it is the one to press now."""
+        answer = " G Predict " if tutor.step.choices else " G Answer "
+        return [
+            *([(answer, "lesson_answer", True)] if tutor.waiting_for else []),
+            (" A Again ", "lesson_step(0)", False),
+            (" L Leave ", "leave_lesson", False),
+            (" N Next " if tutor.done else " N Skip ", "lesson_step(1)", tutor.done),
         ]
-        text = step.then if done and step.then else step.do
-        return [head, *([span(line, PLAIN)] for line in wrapped(self.app.console, text, width, height - 1))]
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        tutor = self._tutor
+        if not (tutor and tutor.lesson):
+            return []
+        progress = f" {tutor.number + 1}/{len(tutor.lesson.steps)} "
+        if tutor.done and (tutor.step.until or tutor.step.asked or tutor.step.choices):
+            progress += ", ".join(filter(None, ["✓ done", tutor.outcome]))
+        buttons = [span(label, CURSOR if is_due else DIM) for label, _, is_due in self._buttons(tutor)]
+        room = width - cell_len(progress) - sum(len(button.text) for button in buttons)
+        title = f" {clipped(tutor.lesson.title, max(1, room - 3))} "
+        gap = " " * max(0, room - cell_len(title))
+        head = [span(title, CURSOR), span(progress, GOOD if tutor.done else BOLD), span(gap), *buttons]
+        return [head, *([span(line, PLAIN)] for line in self._text(tutor, tutor.done, width))][:height]
 
     async def on_click(self, event: events.Click) -> None:
-        from_right = self.size.width - event.x
-        if event.y == 0 and from_right < 26:
-            await self.app.run_action(
-                "lesson_step(1)"
-                if from_right < 8
-                else "leave_lesson"
-                if from_right < 17
-                else "lesson_step(0)"
-            )
+        offset = event.get_content_offset(self)
+        if not (offset and offset.y == 0 and self._tutor and self._tutor.lesson):
+            return
+        left_edge = self.size.width
+        for label, action, _ in reversed(self._buttons(self._tutor)):
+            left_edge -= len(label)
+            if offset.x >= left_edge:
+                await self.app.run_action(action)
+                return

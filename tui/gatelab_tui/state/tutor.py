@@ -1,18 +1,31 @@
 """Progress through a lesson. The place is kept in the session, so that it is saved with the rest."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
-from gatelab import InputError
+import msgspec
+
+from gatelab import Experiment, InputError, Race
+from gatelab.course import asking
 from gatelab.course.lessons import SLOT_ON, Lesson, Step
+from gatelab.course.record import Attempt, Progress, Record
 from gatelab.lab.session import LessonPlace, Session
+from gatelab.text.wording import listed
+from gatelab_tui import autosave
+
+
+def own_record() -> Record:
+    return Record(autosave.folder() / "lessons.jsonl")
 
 
 class Tutor:
     def __init__(self, session: Session) -> None:
         self._session = session
         self.lesson: Lesson | None = None
-        self.finished: set[str] = set()
+        self.record = own_record()
+        self.finished = self.record.ticks()
 
     @property
     def place(self) -> LessonPlace:
@@ -31,6 +44,26 @@ class Tutor:
     def step(self) -> Step:
         assert self.lesson
         return self.lesson.steps[self.number]
+
+    @property
+    def progress(self) -> Progress:
+        """A copy. It may have come from a file, which can hold anything."""
+        try:
+            return msgspec.convert(self.place.notes, Progress)
+        except msgspec.ValidationError:
+            return Progress()
+
+    @contextmanager
+    def _noting(self) -> Iterator[Progress]:
+        progress = self.progress
+        yield progress
+        self.place.notes = msgspec.to_builtins(progress)
+
+    @property
+    def _lab(self) -> Experiment | Race:
+        return self._session.labs.get(self.step.slot or "lab", self._session.lab)
+
+    # Moving
 
     def begin(self, lesson: Lesson) -> None:
         self.lesson = lesson
@@ -54,21 +87,22 @@ class Tutor:
         self.lesson = None
         self._session.lesson = None
 
-    def move(self, direction: int) -> None:
-        """On to the next step, or with 0 back to the last one that had a set-up."""
+    def move(self, direction: int) -> str:
+        """On to the next step, or with 0 back to the last one that had a set-up. Gives any notice."""
         assert self.lesson
         steps = self.lesson.steps
         number = self.number + direction
         if number == len(steps):
-            self.finished.add(self.lesson.name)
-            self.leave()
-            self._session.screen = "Lessons"
-            return
+            return self._end(self.lesson)
         while not direction and not steps[number].sets_up:
             number -= 1
         self._set_up(steps[number], self.lesson.path.parent)
         self.place.step = number
         self.place.done = False
+        with self._noting() as progress:
+            progress.answered = []
+            progress.began_at = self._lab.epoch
+        return ""
 
     def _set_up(self, step: Step, folder: Path) -> None:
         session = self._session
@@ -81,15 +115,103 @@ class Tutor:
             sharing = [tab for tab, slot in SLOT_ON.items() if slot == step.slot]
             for tab in (session.screen, *sharing):
                 session.viewpoints[tab] = {}
-        if step.view:
-            session.viewpoints[session.screen] = session.viewpoints.get(session.screen, {}) | step.view
+        self._look_at(step, step.view)
+
+    def _look_at(self, step: Step, view: dict[str, Any]) -> None:
+        if view:
+            viewpoints = self._session.viewpoints
+            viewpoints[str(step.screen)] = viewpoints.get(str(step.screen), {}) | view
+
+    def _end(self, lesson: Lesson) -> str:
+        progress = self.progress
+        attempt = Attempt.of(lesson, progress)
+        skipped = [
+            str(number + 1) for number in range(len(lesson.steps)) if number not in progress.steps_done
+        ]
+        self.leave()
+        self._session.screen = "Lessons"
+        if attempt.earns_tick:
+            self.finished.add(lesson.name)
+        try:
+            self.record.add(attempt)
+        except InputError as error:
+            return f"This will be forgotten when you quit: {error}."
+        if skipped:
+            return f"No tick this time: you skipped step{'s' * (len(skipped) > 1)} {listed(skipped)}."
+        return f"{lesson.title}: done."
+
+    # Watching
 
     def observe(self, facts: Mapping[str, object]) -> None:
         if not self.lesson or self.done:
             return
+        if self.waiting_for:
+            self._hold_back()
+            return
         session = self._session
         facts = {**facts, "breakpoints": len(session.breakpoints), "watches": len(session.watches)}
-        lab = session.labs.get(self.step.slot or "lab")
-        self.place.done = lab is not None and all(
-            condition.holds(lab, facts) for condition in self.step.conditions
-        )
+        if all(condition.holds(self._lab, facts) for condition in self.step.conditions):
+            self.place.done = True
+            self._look_at(self.step, self.step.then_view)
+            with self._noting() as progress:
+                progress.steps_done = sorted({*progress.steps_done, self.number})
+
+    def _hold_back(self) -> None:
+        """The next phase would show the answer."""
+        held = self.step.view.get("phase")
+        shown = self._session.viewpoints.get(str(self.step.screen), {}).get("phase")
+        if isinstance(held, int) and isinstance(shown, int) and shown > held:
+            self._look_at(self.step, {"phase": held})
+
+    # Asking
+
+    @property
+    def waiting_for(self) -> str:
+        """The name of the next number to give, or `prediction`, or nothing."""
+        if not self.lesson or self.done:
+            return ""
+        answered = self.progress.answered
+        if self.step.choices:
+            return "" if answered else "prediction"
+        return next((name for name in self.step.asked if name not in answered), "")
+
+    def answer(self, typed: str) -> str:
+        """Gives a notice, or refuses with a hint."""
+        if not self.waiting_for:
+            return ""
+        return self._predict(typed) if self.step.choices else self._work_out(self.waiting_for, typed)
+
+    def _predict(self, typed: str) -> str:
+        choice = asking.chosen(self.step.choices, typed)
+        with self._noting() as progress:
+            if self._lab.epoch > progress.began_at:
+                raise InputError(
+                    f"It has run already. Press esc, and go back to epoch {progress.began_at} or press A."
+                )
+            progress.answered = [choice]
+            if self.step.answer is not None:
+                progress.predictions.setdefault(str(self.number), choice == self.step.answer)
+        return f"You predict: {choice}."
+
+    def _work_out(self, name: str, typed: str) -> str:
+        step = self.step
+        try:
+            if isinstance(step.answer, float):
+                remark = asking.judge_number(step.answer, typed, step.hint)
+            else:
+                remark = asking.judge_term(self._lab.snapshot, name, typed)
+        except asking.WrongAnswerError:
+            with self._noting() as progress:
+                progress.wrong_tries += 1
+            raise
+        with self._noting() as progress:
+            progress.answered.append(name)
+        return f"{name} is right. {remark}".strip()
+
+    @property
+    def outcome(self) -> str:
+        """How the step's prediction turned out, once it is done."""
+        answered = self.progress.answered
+        if not (self.done and self.step.choices and answered and self.step.answer is not None):
+            return ""
+        return "as you predicted" if answered[0] == self.step.answer else "not as you predicted"

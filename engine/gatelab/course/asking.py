@@ -1,0 +1,52 @@
+"""Judging answers in a lesson. A wrong answer is refused with a hint, and never with the value."""
+
+from gatelab.analysis.worked.epoch import WorkedEpoch
+from gatelab.analysis.worked.working import Term
+from gatelab.course.marking import feedback
+from gatelab.course.marking.exercise import Exercise
+from gatelab.course.marking.lines import Line, decimal
+from gatelab.course.marking.marker import marked
+from gatelab.course.marking.names import Names
+from gatelab.course.marking.precision import Answer
+from gatelab.lab.snapshot import Snapshot
+from gatelab.text.errors import InputError
+
+DECIMALS = 3
+
+
+class WrongAnswerError(InputError):
+    """It could be read, and so it counts as a try."""
+
+
+def term_named(now: Snapshot, name: str) -> tuple[Exercise, Term]:
+    """In the epoch that follows."""
+    exercise = Exercise(WorkedEpoch(now))
+    return exercise, Names(exercise).term(Line(0, name, ""))
+
+
+def judge_term(now: Snapshot, name: str, typed: str) -> str:
+    """Gives any remark on a right answer."""
+    exercise, term = term_named(now, name)
+    marks = marked(exercise, [Answer(name, decimal(typed), exercise.true(term), term)], DECIMALS)
+    if marks.faults:
+        raise WrongAnswerError(feedback.hint(exercise, marks.faults[0]))
+    return "That is −∂C/∂Z, as in some textbooks. Here δ has the other sign." if marks.opposite_delta else ""
+
+
+def judge_number(answer: float, typed: str, hint: str) -> str:
+    if abs(float(decimal(typed)) - answer) >= 10.0**-DECIMALS:
+        raise WrongAnswerError(hint or "That is not it. Try again.")
+    return ""
+
+
+def chosen(choices: list[str], typed: str) -> str:
+    """A choice as it is written, by its number, or by how it starts."""
+    typed = " ".join(typed.casefold().split())
+    for fitting in (
+        [choice for choice in choices if choice.casefold() == typed],
+        [choice for number, choice in enumerate(choices, 1) if str(number) == typed],
+        [choice for choice in choices if choice.casefold().startswith(typed)],
+    ):
+        if len(fitting) == 1:
+            return fitting[0]
+    raise InputError(f"Type the number of your choice, from 1 to {len(choices)}.")
