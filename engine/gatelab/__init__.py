@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 import gatelab.analysis.facts  # noqa: F401 (it adds finding, role and others to the condition language)
 
 if TYPE_CHECKING:
+    from gatelab.analysis.circuit.circuit import Circuit as Circuit
     from gatelab.analysis.findings import findings as findings
     from gatelab.analysis.gradient_check import gradient_check as gradient_check
     from gatelab.analysis.landscape import landscape as landscape
@@ -40,6 +41,7 @@ if TYPE_CHECKING:
 
 # Each name is imported when it is first used, so that a short command starts quickly.
 _HOMES = {
+    "Circuit": "analysis.circuit.circuit",
     "Experiment": "lab.experiment",
     "InputError": "text.errors",
     "RECURRENT": "lab.settings",
