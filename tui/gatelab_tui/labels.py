@@ -82,9 +82,9 @@ def sweep_headings(sweep: Sweep) -> list[str]:
 
 
 def sweep_row(sweep: Sweep, cell: Cell) -> list[str]:
-    count, judged = len(cell.results), bool(cell.results and is_judged(cell))
+    count = len(cell.results)
     row = [*(cell.setup.settings.text(name) for name in sweep.varied), str(count)]
-    row += [_percent(cell.solved, count), _range(cell)] if judged else ["-", "-"]
+    row += [_percent(cell.solved, count), _range(cell)] if count and is_judged(cell) else ["-", "-"]
     row.append("-" if cell.epochs_to_solve is None else f"{cell.epochs_to_solve:.0f}")
     if cell.setup.test:
         return [*row, "-" if cell.test_accuracy is None else f"{cell.test_accuracy:.0%}"]
@@ -101,13 +101,13 @@ def sweep_sentence(cell: Cell) -> str:
     text = f"Solved: {cell.solved:,} of {len(cell.results):,} starts"
     if cell.epochs_to_solve is not None:
         text += f", half of them within {cell.epochs_to_solve:.0f} epochs"
-    if cell.setup.test:
+    if cell.test_accuracy is not None:
         return f"{text}. On average {cell.test_accuracy:.0%} of unseen rows are right."
+    if not cell.centres(False) + cell.centres(True) or len(cell.setup.table.class_names) > 2:
+        return f"{text}."
     low, high = (short(value) for value in cell.setup.table.span)
-    centres = (
-        f" Of those, {cell.centres(False):,} class the centre as {low}, and {cell.centres(True):,} as {high}."
-    )
-    return f"{text}.{centres if cell.solved else ''}"
+    centres = f"{cell.centres(False):,} class the centre as {low}, and {cell.centres(True):,} as {high}"
+    return f"{text}. Of those, {centres}."
 
 
 def _percent(part: int, whole: int) -> str:

@@ -45,9 +45,9 @@ def _cut(name: str, head: int, tail: int) -> str:
 
 
 def bar(share: float, width: int) -> str:
-    """A bar from the left, in eighths of a character, padded to `width`."""
-    eighths = round(8 * width * min(share, 1)) if share > 0 else 0
-    return ("█" * (eighths // 8) + " ▏▎▍▌▋▊▉"[eighths % 8].strip()).ljust(width)
+    """A bar from the left, in halves of a character, padded to `width`. Bars on two lines stay apart."""
+    halves = round(2 * width * min(share, 1)) if share > 0 else 0
+    return ("▄" * (halves // 2) + "▖" * (halves % 2)).ljust(width)
 
 
 def left(text: str, width: int) -> str:

@@ -28,7 +28,11 @@ class Listing(Cursor):
 
     @property
     def at(self) -> int:
-        return max(0, min(self._at, self.count() - 1))
+        return max(0, min(self.wanted(), self.count() - 1))
+
+    def wanted(self) -> int:
+        """Where the cursor was put, which may be beyond the items that there are now."""
+        return self._at
 
     def draw(self, width: int, height: int) -> list[Line]:
         title, heading = self.headings(width)
@@ -45,8 +49,11 @@ class Listing(Cursor):
         return lines
 
     def action_move(self, dx: int, dy: int) -> None:
-        self._at = max(0, self.at + dy + (dx if abs(dx) > 1 else 0))
+        self.move_to(max(0, self.at + dy + (dx if abs(dx) > 1 else 0)))
         self._moved()
+
+    def move_to(self, number: int) -> None:
+        self._at = number
 
     def point(self, x: int, y: int, twice: bool) -> None:
         if 0 < y <= len(self._shown):

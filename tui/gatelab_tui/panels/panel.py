@@ -30,9 +30,13 @@ class Framed(Canvas):
     tip = ""  # a hint from the screen, shown after any subtitle
 
     @property
+    def viewpoint(self) -> Viewpoint:
+        return cast(_Looking, self.screen).viewpoint
+
+    @property
     def digits(self) -> int:
         """For a panel that has no view to read them from."""
-        return max(1, min(cast(_Looking, self.screen).viewpoint.digits, MOST_DIGITS))
+        return max(1, min(self.viewpoint.digits, MOST_DIGITS))
 
     def allow_focus(self) -> bool:
         """A panel that has the whole screen takes the keys, even if it has no use for them."""

@@ -3,19 +3,33 @@
 from collections.abc import Callable
 
 import numpy as np
+from rich.cells import cell_len
 
+from gatelab.analysis.pictures.comparing import differing, last_epoch_worth_showing, setting_name, solved_by
 from gatelab.lab.sweep import Sweep
-from gatelab.lab.sweep_cell import Cell
-from gatelab.text.numerals import fitted
+from gatelab.lab.sweep_cell import Cell, Result
+from gatelab.text.errors import InputError
+from gatelab.text.numerals import Notation
 from gatelab_tui import labels
-from gatelab_tui.drawing.canvas import Line, right, span
-from gatelab_tui.drawing.palette import BAD, DIM, GOOD
+from gatelab_tui.drawing.canvas import Line, bar, right, span
+from gatelab_tui.drawing.palette import BAD, BOLD, DIM, GOOD
 from gatelab_tui.drawing.plot import Series, count_ticks, plot, round_up
 from gatelab_tui.panels.listing import Listing
 from gatelab_tui.panels.panel import Framed
+from gatelab_tui.state.view import View
+
+_GAP = "  "
+_NARROWEST_BAR = 24  # columns of figures give way until the bars have so much room
+_MOST_CURVES = 12
+
+
+def _spaced(texts: list[str], widths: list[int]) -> str:
+    return _GAP.join(map(right, texts, widths))
 
 
 class SweepCells(Listing):
+    """What each cell varies, a bar for the share that it solves, and as many of its figures as fit."""
+
     def __init__(self, source: Callable[[], Sweep], moved: Callable[[], None]) -> None:
         super().__init__(moved)
         self._source = source
@@ -27,35 +41,55 @@ class SweepCells(Listing):
     def count(self) -> int:
         return len(self._source().cells)
 
+    def wanted(self) -> int:
+        return self.viewpoint.cell
+
+    def move_to(self, number: int) -> None:
+        self.viewpoint.cell = number
+
     def headings(self, width: int) -> tuple[str, str]:
-        names = labels.sweep_headings(self._source())
         sweep = self._source()
-        values = [max(len(cell.setup.settings.text(name)) for cell in sweep.cells) for name in sweep.varied]
-        self._widths = [
-            max(len(name), size, 4) + (width > 100) for name, size in zip(names, values + [0] * len(names))
+        self._varied = differing(sweep) or list(sweep.varied[:1]) or ["nnum"]
+        names = [setting_name(name) for name in self._varied]
+        self._varied_widths = [
+            max(cell_len(heading), *(len(cell.setup.settings.text(name)) for cell in sweep.cells))
+            for name, heading in zip(self._varied, names)
         ]
-        return "Share of starts solved", " ".join(map(right, names, self._widths))
+        varied = _spaced(names, self._varied_widths)
+        figures = self._figures(labels.sweep_headings(sweep))
+        while True:
+            self._figure_widths = [max(len(name), 6) for name in figures]
+            self._bar_width = width - len(varied + _spaced(figures, self._figure_widths)) - 2 * len(_GAP) - 1
+            if self._bar_width >= _NARROWEST_BAR or len(figures) <= 2:
+                break
+            figures = [name for name in figures[:-1] if not name.startswith("centre")]
+        self._bar_width = max(self._bar_width, 0)
+        scale = "0%" + "100%".rjust(self._bar_width - 2) if self._bar_width > 8 else " " * self._bar_width
+        return "Share of starts solved", _GAP.join([varied, scale, _spaced(figures, self._figure_widths)])
+
+    def _figures(self, row: list[str]) -> list[str]:
+        """Those of the command line's table, with the count of runs last, as it matters least."""
+        runs, *others = row[len(self._source().varied) :]
+        return [*others, runs]
 
     def item(self, number: int, width: int) -> Line:
         sweep = self._source()
         cell = sweep.cells[number]
-        text = " ".join(map(right, labels.sweep_row(sweep, cell), self._widths)) + " "
-        room = width - len(text) - 2
-        if room < 6 or not cell.results:
-            return [span(text)]
-        share, (low, high) = (
-            round(room * cell.solved / len(cell.results)),
-            (round(room * end) for end in cell.interval),
-        )
-        bar = "━" * low + "─" * (share - low)
+        varied = _spaced([cell.setup.settings.text(name) for name in self._varied], self._varied_widths)
+        solved = bar(cell.solved / max(len(cell.results), 1), self._bar_width).rstrip()
+        share, *others = map(right, self._figures(labels.sweep_row(sweep, cell)), self._figure_widths)
         return [
-            span(text),
-            span(" " + bar, self.palette.side(True)),
-            span("─" * (high - share) + "·" * (room - high), DIM),
+            span(varied),
+            span(_GAP + solved, self.palette.side(True) if number == self.at else self.palette.faint(True)),
+            span("·" * (self._bar_width - len(solved)), DIM),
+            span(_GAP + share, BOLD),
+            span(_GAP + _GAP.join(others)),
         ]
 
 
 class SweepRuns(Listing):
+    _ending: tuple[Result, View | None] | None = None
+
     def __init__(self, cells: SweepCells, moved: Callable[[], None]) -> None:
         super().__init__(moved)
         self._cells = cells
@@ -63,22 +97,54 @@ class SweepRuns(Listing):
     def count(self) -> int:
         return len(self._cells.cell.results)
 
+    def wanted(self) -> int:
+        return self.viewpoint.run
+
+    def move_to(self, number: int) -> None:
+        self.viewpoint.run = number
+
+    def ending(self) -> View | None:
+        """The selected run's network as it ended, if the sweep has kept it."""
+        cell = self._cells.cell
+        if not (cell.ends and cell.results):
+            return None
+        run = cell.results[self.at]
+        if self._ending is None or self._ending[0] is not run:
+            params = cell.ends[run.seed].tolist()
+            try:
+                self._ending = run, View(cell.open(run.seed).edit(list(range(len(params))), params))
+            except InputError:  # its loss overflows
+                self._ending = run, None
+        return self._ending[1]
+
     def headings(self, width: int) -> tuple[str, str]:
-        last = "unseen" if self._cells.cell.setup.test else "centre"
-        return "Its runs", f"{'seed':>6}{'epochs':>7}{'loss':>9} {'solved at':>10} {last}"
+        cell = self._cells.cell
+        near = cell.results[max(0, self.at - self.size.height) : self.at + self.size.height]
+        self._write = Notation.of([run.loss for run in near], self.digits, signed=False)
+        names = [
+            "seed",
+            f"loss{self._write.factor}",
+            " ",
+            "solved at",
+            "unseen" if cell.setup.test else "centre",
+        ]
+        least = [max([0, *(len(str(run.seed)) for run in near)]), self._write.width, 1, len("converged"), 0]
+        self._widths = [max(len(name), size) for name, size in zip(names, least)]
+        return "Its runs", _spaced(names, self._widths)
 
     def item(self, number: int, width: int) -> Line:
         run = self._cells.cell.results[number]
-        mark = span(" ✓", GOOD) if run.solved else span(" ✗" if run.solved is False else "  ", BAD)
-        last = (
-            str(int(bool(run.centre))) * bool(run.solved)
-            if run.test_accuracy is None
-            else f"{run.test_accuracy:.0%}"
-        )
-        ending = (
-            f"{run.stop.removeprefix('max-epochs') if run.solved_at is None else run.solved_at:>9}{last:>7}"
-        )
-        return [span(f"{run.seed:>6}{run.epochs:>7}{fitted(run.loss, 9, 5, sign='')}"), mark, span(ending)]
+        if run.test_accuracy is not None:
+            last = f"{run.test_accuracy:.0%}"
+        else:
+            last = str(int(run.centre)) if run.solved and run.centre is not None else ""
+        ending = run.stop.removeprefix("max-epochs") if run.solved_at is None else str(run.solved_at)
+        mark = {True: "✓", False: "✗", None: " "}[run.solved]
+        return [
+            span(_spaced([str(run.seed), self._write(run.loss)], self._widths)),
+            span(_GAP + mark + _GAP, GOOD if run.solved else BAD),
+            span(_spaced([ending, last], self._widths[3:])),
+        ]
 
 
 class SolvedCurve(Framed):
@@ -86,28 +152,18 @@ class SolvedCurve(Framed):
 
     def __init__(self, source: Callable[[], Sweep], cells: SweepCells) -> None:
         super().__init__()
-        self._source, self._cells = source, cells
+        self._source = source
+        self._cells = cells
 
     def draw(self, width: int, height: int) -> list[Line]:
         self.entitle("Solved so far", "by epochs")
         chosen = self._cells.cell
-        cells = [cell for cell in self._source().cells[:12] if cell is not chosen] + [chosen]
-        times = {
-            cell: np.sort(
-                [run.epochs if run.solved_at is None else run.solved_at for run in cell.results if run.solved]
-            )
-            for cell in cells
-            if cell.results
-        }
-        late = [found[len(found) * 98 // 100] for found in times.values() if len(found)]
-        end = round_up(max(late, default=chosen.setup.settings.maxit))
+        cells = [cell for cell in self._source().cells[:_MOST_CURVES] if cell is not chosen] + [chosen]
+        end = round_up(last_epoch_worth_showing(cells))
         epochs = np.linspace(0, end, width)
         series = [
-            Series(
-                epochs,
-                np.searchsorted(found, epochs, "right") / len(cell.results),
-                self.palette.side(True) if cell is chosen else DIM,
-            )
-            for cell, found in times.items()
+            Series(epochs, solved_by(cell, epochs), self.palette.side(True) if cell is chosen else DIM)
+            for cell in cells
+            if cell.results
         ]
         return plot(series, width - 1, height, count_ticks(end), ((0, "0%"), (0.5, "50%"), (1, "100%")))

@@ -60,6 +60,7 @@ class CompareScreen(BaseScreen):
         own_key("a", "other_gate", "AND", "Switch to AND, or back"),
         own_key("x", "other_side", "Side", "Edit and set up the other side"),
         own_key("v", "next_view", "View", "Show both sides' outputs, or their losses"),
+        own_key("m", "app.show('Compare RNNs')", "Model", "Race two recurrent networks"),
         own_key("T", "from_train", "From Train", "Race Train's present network against a single layer"),
     ]
     hold: moving.Hold | None = None

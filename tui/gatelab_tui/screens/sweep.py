@@ -5,25 +5,33 @@ import re
 from textual.geometry import Region
 
 from gatelab import Experiment, InputError, Sweep
-from gatelab.data.sequences import LENGTHS, REMEDIES
+from gatelab.analysis.pictures.comparing import differing
+from gatelab.data.sequences import GATED_LENGTHS, LENGTHS, REMEDIES
 from gatelab.lab.settings import ABOUT
 from gatelab_tui import labels
 from gatelab_tui.base_screen import BaseScreen, own_key
 from gatelab_tui.dialogs.forms import Entry, Form
 from gatelab_tui.keys import digits, files, running, zooming
-from gatelab_tui.panels.panel import Framed, Plan, columns, rows
+from gatelab_tui.panels.panel import Framed, Plan, columns, is_roomy, rows
+from gatelab_tui.panels.pictures import InputSpace
 from gatelab_tui.panels.status_bars import VerdictLine
 from gatelab_tui.panels.sweep import SolvedCurve, SweepCells, SweepRuns
+
+_SIZES = {"nnum": "2 3 4", "lr": "", "optimizer": "", "runs": "200"}
+_LENGTHS = {"cell": "", "length": " ".join(LENGTHS), "remedies": "on", "runs": "16"}
+_CELLS = {"cell": "rnn gru lstm", "length": " ".join(GATED_LENGTHS), "remedies": "off", "runs": "8"}
+_HOMES = {"layered": "Train", "recurrent": "RNN"}  # the screen on which each family's runs are opened
+_MOST_KEPT = 100_000  # final parameters, over all runs; a larger sweep has no pictures of its runs
 
 
 class SweepScreen(BaseScreen):
     TAB = "Sweep"
     AUTO_FOCUS = "SweepCells"
-    FOOTER = ("space", "enter", "s", "r", "m")
+    FOOTER = ("space", "enter", "s", "r", "m", "z")
     KEY_GROUPS = (zooming.KEYS, digits.KEYS, files.OPEN_KEYS, files.SAVE_KEYS)
     OWN_KEYS = [
         own_key("space", "toggle_run", "Run", "Run the sweep, or stop it"),
-        own_key("enter", "open", "Open", "Go to a cell's runs, or open a run on Train"),
+        own_key("enter", "open", "Look", "Go to a cell's runs, or open a run on Train"),
         own_key("s", "settings", "Setup", "Choose what to vary, and how many starts"),
         own_key("m", "model", "Model", "Sweep the RNN over lengths, or Train's network"),
         own_key("r", "restart", "Restart", "Start again, from the present set-up"),
@@ -31,15 +39,18 @@ class SweepScreen(BaseScreen):
 
     def __init__(self) -> None:
         super().__init__()
-        self._recurrent = False
-        self._forms = {
-            False: {"nnum": "2 3 4", "lr": "", "optimizer": "", "runs": "200"},
-            True: {"length": " ".join(LENGTHS), "remedies": "on", "runs": "16"},
-        }
+        self._family = "layered"
+        self._forms = {"layered": dict(_SIZES), "recurrent": dict(_LENGTHS)}
 
     @property
     def _typed(self) -> dict[str, str]:
-        return self._forms[self._recurrent]
+        return self._forms[self._family]
+
+    @property
+    def _source(self) -> Experiment:
+        """The experiment whose set-up is swept."""
+        session = self.services.session
+        return session.lab if self._family == "layered" else session.recurrent
 
     @property
     def sweep(self) -> Sweep:
@@ -51,25 +62,39 @@ class SweepScreen(BaseScreen):
             except InputError:
                 self._typed.update({name: "" for name in self._typed if name in ABOUT})
                 session.sweep = self._made(self._typed)
-        self._recurrent = session.sweep.cells[0].setup.settings.recurrent  # it may have come from a file
+        self._family = session.sweep.cells[0].setup.settings.family  # it may have come from a file
         return session.sweep
 
     def _made(self, typed: dict[str, str]) -> Sweep:
-        session = self.services.session
-        lab = (session.recurrent if self._recurrent else session.lab).fork()
-        lab.configure(weights=None, **{"sequence": None} if self._recurrent else {})
-        vary = {
-            name: re.split(r",?\s+", text or lab.settings.text(name))
-            for name, text in typed.items()
-            if name in ABOUT
-        }
+        lab = self._source.fork()
+        lab.configure(**{name: None for name in ("weights", "sequence") if name in lab.settings.names})
+        vary = {name: re.split(r",?\s+", text) for name, text in typed.items() if name in ABOUT and text}
         if len(vary.get("optimizer", ())) == 1:
             lab.configure(optimizer=vary.pop("optimizer")[0])
-        return Sweep(lab, vary, typed["runs"], REMEDIES if typed.get("remedies") == "on" else None)
+        sweep = Sweep(lab, vary, typed["runs"], REMEDIES if typed.get("remedies") == "on" else None)
+        if (
+            self._family == "layered"
+            and sweep.runs * sum(len(cell.rates) for cell in sweep.cells) <= _MOST_KEPT
+        ):
+            for cell in sweep.cells:
+                cell.ends = {}
+        return sweep
 
-    def action_model(self, recurrent: bool | None = None) -> None:
-        if recurrent != self._recurrent:
-            self._recurrent = not self._recurrent
+    def action_model(self, lengths: bool = False) -> None:
+        """Turn to the other family of networks, or to the recurrent one's lengths."""
+        if lengths:
+            self._sweep_recurrent(_LENGTHS)
+        else:
+            self._family = "recurrent" if self._family == "layered" else "layered"
+            self.action_restart()
+
+    def sweep_cells(self) -> None:
+        self._sweep_recurrent(_CELLS)
+
+    def _sweep_recurrent(self, form: dict[str, str]) -> None:
+        if self._family != "recurrent" or self._typed["cell"] != form["cell"]:
+            self._family = "recurrent"
+            self._forms["recurrent"] = dict(form)
             self.action_restart()
 
     def on_screen_resume(self) -> None:
@@ -78,15 +103,17 @@ class SweepScreen(BaseScreen):
 
     def _is_current(self) -> bool:
         """Is the sweep still about the present set-up? Opening a run changes only what it varies."""
-        session = self.services.session
         swept = self.sweep.cells[0].setup.settings
-        present = (session.recurrent if swept.recurrent else session.lab).settings
+        present = self._source.settings
         own = (*self.sweep.varied, "seed", "weights", "sequence", "optimizer")
         return all(getattr(swept, name) == getattr(present, name) for name in swept.names if name not in own)
 
     def status(self) -> tuple[str, str]:
         setup = self.cells.cell.setup
-        about = f"{setup.table.name} · {setup.model} · seeds from {setup.seed}"
+        recipe = labels.recipe(setup.settings, differing(self.sweep))
+        about = " · ".join(
+            filter(None, [setup.table.name, str(setup.model), recipe, f"seeds from {setup.seed}"])
+        )
         return about, f"{self.sweep.finished:,} of {self.sweep.total:,} runs"
 
     def verdicts(self) -> list[VerdictLine]:
@@ -99,17 +126,31 @@ class SweepScreen(BaseScreen):
 
     def panels(self) -> list[Framed]:
         self.cells = SweepCells(lambda: self.sweep, self.changed)
-        self.runs, self.progress = (
-            SweepRuns(self.cells, self.changed),
-            SolvedCurve(lambda: self.sweep, self.cells),
-        )
-        return [self.cells, self.runs, self.progress]
+        self.runs = SweepRuns(self.cells, self.changed)
+        self.progress = SolvedCurve(lambda: self.sweep, self.cells)
+        self.ending = InputSpace(lambda: self.runs.ending() or self.view())
+        self.ending.shows_selection = False
+        self.ending.can_focus = False
+        return [self.cells, self.runs, self.progress, self.ending]
 
     def plan(self, room: Region) -> Plan:
+        """The selected run's picture has a place of its own, or takes the curve's while runs are picked."""
         cells, bottom = rows(room, min(len(self.sweep.cells) + 3, max(room.height // 2, room.height - 8)))
-        return {self.cells: cells} | dict(
-            zip((self.runs, self.progress), columns(bottom, min(44, room.width * 3 // 5)))
-        )
+        runs, rest = columns(bottom, min(44, room.width * 11 // 20))
+        plan: Plan = {self.cells: cells, self.runs: runs}
+        if not self.runs.ending():
+            return plan | {self.progress: rest}
+        self.ending.prefix = f"Seed {self.cells.cell.results[self.runs.at].seed}: "
+        if is_roomy(room):
+            picture, curve = rows(rest, rest.height * 3 // 5)
+            return plan | {self.ending: picture, self.progress: curve}
+        is_picking = self.viewpoint.view % 2
+        return plan | {self.ending if is_picking else self.progress: rest}
+
+    def on_descendant_focus(self) -> None:
+        if self.viewpoint.zoom is None and self.focused in (self.cells, self.runs):
+            self.viewpoint.view = int(self.focused is self.runs)
+            self.changed()
 
     def action_toggle_run(self) -> None:
         player, sweep = self.services.player, self.sweep
@@ -137,7 +178,7 @@ class SweepScreen(BaseScreen):
             for name, text in self._typed.items()
             if name in ABOUT
         }
-        if self._recurrent:
+        if "remedies" in self._typed:
             about = "Also try each length with an orthogonal Whh and clipping at 1."
             entries["remedies"] = Entry("Remedies", about, self._typed["remedies"], ("off", "on"))
         runs = Entry("Starts", "How many random starts each combination gets.", self._typed["runs"])
@@ -153,7 +194,7 @@ class SweepScreen(BaseScreen):
             run = cell.results[self.runs.at]
             lab: Experiment = cell.open(run.seed)
             self.services.session.adopt("the opening of a sweep's run", lab)
-            await self.services.action_show("RNN" if self._recurrent else "Train")
+            await self.services.action_show(_HOMES[self._family])
             shown = self.services.main_screen
             running.go_to(shown, run.epochs)
             shown.changed(f"Opened seed {run.seed}. r replays it, and u brings back what was here.")

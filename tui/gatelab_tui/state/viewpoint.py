@@ -16,8 +16,10 @@ class Viewpoint:
     batch: int = 0  # on Explain, the batch being worked
     phase: int = 0  # and the phase within it
     steps_back: int = 0  # on RNN, time steps from the end, where the gradient starts
-    landscape: bool = False  # on Train, is the loss landscape shown in place of the surface?
+    landscape: bool = False  # on Train, is the loss landscape shown in place of the picture?
     other_picture: bool = False  # on Train, has h swapped the lines and the hidden space?
     proof: bool = False  # on Train and Compare, is the proof on show?
     zoom: int | None = None  # which of the panels in the screen's plan has the whole screen
+    cell: int = 0  # on Sweep, the selected cell
+    run: int = 0  # and the selected run of that cell
     pinned: int | None = None  # the parameter on the landscape's upward axis

@@ -5,6 +5,7 @@ import numpy as np
 from gatelab.graph.arrays import Array, Indices
 from gatelab.lab.settings import ABOUT
 from gatelab.lab.snapshot import Snapshot
+from gatelab.lab.sweep import Sweep
 from gatelab.lab.sweep_cell import Cell
 
 _SHORT_NAMES = {"lr": "η", "nnum": "hidden"}
@@ -30,6 +31,13 @@ def differences(now: Snapshot, other: Snapshot) -> str:
 def contrast(now: Snapshot, other: Snapshot) -> str:
     """A network, and how it differs from another."""
     return " · ".join(filter(None, [str(now.model), differences(now, other)]))
+
+
+def differing(sweep: Sweep) -> list[str]:
+    """The settings that have more than one value in a sweep."""
+    return [
+        name for name in sweep.varied if len({cell.setup.settings.text(name) for cell in sweep.cells}) > 1
+    ]
 
 
 def solving_epochs(cell: Cell) -> Indices:

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from gatelab.analysis.pictures.comparing import last_epoch_worth_showing, setting_name, solved_by
+from gatelab.analysis.pictures.comparing import differing, last_epoch_worth_showing, setting_name, solved_by
 from gatelab.files.exports.figures.sheets import BLUE, CLASS_COLOURS, SIDE, as_bytes, drawing
 from gatelab.lab.sweep import Sweep
 from gatelab.lab.sweep_cell import Cell
@@ -31,7 +31,7 @@ def sweep_figure(sweep: Sweep, path: Path) -> Iterator[bytes]:
         if sweep.finished < sweep.total:
             runs = f"{sweep.finished:,} of {sweep.total:,} runs"
         sheet.suptitle(f"{table.name}, {runs}")
-        if table.classes:
+        if table.classes or cells[0].setup.is_judged_unseen:
             left, right = sheet.subplots(1, 2)
             _draw_shares(left, cells, names)
             _draw_progress(right, cells, names)
@@ -45,11 +45,9 @@ def sweep_figure(sweep: Sweep, path: Path) -> Iterator[bytes]:
 
 def _names(sweep: Sweep, cells: list[Cell]) -> list[str]:
     """Each cell by the settings in which the cells differ."""
-    differing = [
-        name for name in sweep.varied if len({cell.setup.settings.text(name) for cell in sweep.cells}) > 1
-    ]
+    names = differing(sweep)
     return [
-        ", ".join(f"{setting_name(name)} {cell.setup.settings.text(name) or 'none'}" for name in differing)
+        ", ".join(f"{setting_name(name)} {cell.setup.settings.text(name) or 'none'}" for name in names)
         or str(cell.setup.model)
         for cell in cells
     ]
