@@ -16,7 +16,7 @@ from gatelab.analysis.pictures.input_space import input_space
 from gatelab.files.exports.figures.losses import draw_losses
 from gatelab.files.exports.figures.pictures import draw_colour_bar, draw_picture
 from gatelab.files.exports.figures.sheets import SIDE, as_bytes, drawing
-from gatelab.files.exports.figures.through_time import draw_gradient_left
+from gatelab.files.exports.figures.through_time import panels_through_time
 from gatelab.lab.experiment import Experiment
 from gatelab.lab.snapshot import Snapshot
 from gatelab.lab.timeline import Moment
@@ -63,7 +63,7 @@ def _panels(sides: Sequence[Snapshot], only: str | None) -> list[Panel]:
         if now.settings.family == "recurrent":
             if only:
                 raise InputError("a recurrent network has no lines to draw; ask for its plot")
-            panels.append(Panel(draw_gradient_left, side))
+            panels += [Panel(draw, side) for draw in panels_through_time(now, is_alone=len(sides) == 1)]
             continue
         if only != "hidden":
             panels.append(Panel(_lines, side))

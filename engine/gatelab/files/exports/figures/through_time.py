@@ -1,15 +1,55 @@
-"""How much of a recurrent network's gradient is left at each step back."""
+"""A recurrent network on its first sequence: the gradient that is left, the gates and the state."""
 
+from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
+from gatelab.analysis.through_time.sentences import GATE_NAMES
 from gatelab.analysis.through_time.unrolled import Unrolled
 from gatelab.files.exports.figures.sheets import BLUE, ORANGE
 from gatelab.lab.snapshot import Snapshot
+from gatelab.nn.cells import CELLS
 
 
-def draw_gradient_left(axes: Any, now: Snapshot) -> None:
+def panels_through_time(now: Snapshot, is_alone: bool) -> list[Callable[[Any, Snapshot], None]]:
+    """A side of a race has room for only one."""
+    if is_alone and CELLS[now.settings.cell].gated:
+        return [_gates, _state, _gradient_left]
+    return [_gradient_left]
+
+
+def _gradient_left(axes: Any, now: Snapshot) -> None:
     chain = Unrolled(now)
-    axes.plot([size.log10 for size in reversed(chain.left)], "-", color=BLUE, label="true")
-    axes.plot([size.log10 for size in reversed(chain.predicted)], "--", color=ORANGE, label="linear")
-    axes.set(title="The gradient left", xlabel="steps back", ylabel="log10")
+    if chain.cell.gated:
+        axes.plot(chain.left.logs, color=BLUE, label=chain.cell.name.upper())
+        axes.plot(chain.predicted.logs, ":", color="black", label="its direct path alone")
+        axes.plot(chain.ungated.left.logs, "--", color=ORANGE, label="without the gates")
+    else:
+        axes.plot(chain.left.logs, color=BLUE, label="true")
+        axes.plot(chain.predicted.logs, "--", color=ORANGE, label="linear")
+    axes.set(ylabel="log10")
     axes.legend()
+    _by_time(axes, "The gradient left")
+
+
+def _gates(axes: Any, now: Snapshot) -> None:
+    chain = Unrolled(now)
+    times = np.arange(1, chain.T + 1)
+    for letter, values in chain.gates.items():
+        if letter != chain.cell.candidate:
+            axes.plot(times, values.mean(axis=1), ".-", markersize=3, label=f"{letter} {GATE_NAMES[letter]}")
+    axes.set(ylabel="mean over the units", ylim=(-0.03, 1.2), yticks=(0, 0.5, 1))
+    axes.legend(loc="upper center", ncols=3, handlelength=1, columnspacing=1)
+    _by_time(axes, "The gates")
+
+
+def _state(axes: Any, now: Snapshot) -> None:
+    chain = Unrolled(now)
+    axes.plot(chain.memory[..., 0].floats)
+    _by_time(axes, f"Each unit's state {chain.cell.states[-1]}")
+
+
+def _by_time(axes: Any, title: str) -> None:
+    axes.set(title=title, xlabel="time")
+    axes.xaxis.get_major_locator().set_params(integer=True, nbins=5)
