@@ -156,7 +156,7 @@ def _name_line(sheet: Sheet, line: UnitLine, ink: Style) -> None:
     across = []
     for x, y in _from_the_ends(line):
         angle = line.uphill(x, y)
-        text = line.name + _ARROWS[round(angle / (pi / 4)) % 8]
+        text = line.name if line.Z is None else line.name + _ARROWS[round(angle / (pi / 4)) % 8]
         column, row = sheet.spot(x, y)
         centred = max(0, min(column - len(text) // 2, sheet.width - len(text)))
         if pi / 3 < abs(angle) < 2 * pi / 3:

@@ -114,8 +114,8 @@ class Grid(CursorPanel):
         spare = self._cell_width - write.width
         if mark := self.mark(cell):
             return [number, span(mark.ljust(spare), BOLD)]
-        if spare >= 5:
-            size = " " + bar(abs(value) / (write.largest or 1), spare - 2)
+        if spare >= 7:
+            size = " " + bar(abs(value) / (write.largest or 1), spare - 3)
         else:
             size = size_bar(value, write.largest) if spare >= 2 else ""
         return [number, span(size.ljust(spare), self.palette.faint(value > 0))]

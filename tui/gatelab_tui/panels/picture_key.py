@@ -47,8 +47,10 @@ def picture_key(view: View, picture: Picture, inks: Inks) -> list[Line]:
     for line in picture.lines:
         gate = role(now, *now.layout.units[line.name])
         meaning = f"{line.name} {gate}" if gate else f"{line.name}: Z = 0"
+        if line.Z is None:
+            meaning = f"what {line.name} adds, centred"
         lines.append(_entry("⠒⠒⠒", inks.selected if line.selected else inks.line, meaning, inks))
-    if picture.lines:
+    if any(line.Z is not None for line in picture.lines):
         lines.append(_entry(" → ", inks.words, "the side that fires", inks))
     return lines
 

@@ -189,7 +189,7 @@ class InputSpace(PicturePanel):
         layout = self.view.now.layout
         if len(layout.blocks) == 1:
             return {(0, self.view.output): picture.boundary}
-        return {layout.units[line.name]: line.segments for line in picture.lines}
+        return {layout.units[line.name]: line.segments for line in picture.lines if line.Z is not None}
 
     def hint(self) -> str:
         can_pick = self.has_focus and not self.takes_key and len(self.view.now.table.input_names) > 2

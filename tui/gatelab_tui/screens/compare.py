@@ -123,9 +123,9 @@ class CompareScreen(BaseScreen):
             picture, proof = columns(room, room.width * 2 // 5)
             return {self.lines[0]: picture, self.proof: proof}
         wanted = grid_height(self.lab.snapshot.layout)
-        top, bottom = rows(
-            room, room.height - max(min(7, room.height * 2 // 5), min(wanted, room.height - 12))
-        )
+        # The pictures get thirteen lines, less what the weights cannot do without.
+        below = max(room.height - max(13, room.height * 2 // 3), min(wanted, 7, room.height * 2 // 5))
+        top, bottom = rows(room, room.height - below)
         weights, rest = columns(bottom, min(self._weights_width(), room.width * 3 // 5))
         numbers = self.outputs if self.viewpoint.view % 2 else self.losses
         return {self.weights: weights} | self._picture_row(top) | {numbers: rest}

@@ -105,7 +105,7 @@ class TrainScreen(BaseScreen):
     def plan(self, room: Region) -> Plan:
         for panel in self.view_names:
             panel.tip = ""
-        self.lines.offer = "" if is_roomy(room) else "h: hidden"
+        self.lines.offer = "h: hidden" * (not is_roomy(room) and tells_more(self.lab.snapshot))
         self.hidden.offer = "" if is_roomy(room) else "h: lines"
         return self._roomy_plan(room) if is_roomy(room) else self._small_plan(room)
 

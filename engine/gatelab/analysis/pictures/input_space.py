@@ -67,6 +67,8 @@ def input_space(
     if _plots_the_output(plane):
         curve = joined(np.linspace(0, 1, width), up.share(Y[output, 0]))
         picture = replace(picture, curve=curve, shading=picture.shading if table.classes else Shading.blank())
+        if not table.classes and len(now.layout.blocks) > 1:
+            picture = replace(picture, lines=_shares(now, trace, selected, up, width))
     if isinstance(verdict, Separator):
         sums = now.setup.features(points) @ verdict.weights[:-1] + verdict.weights[-1]
         picture = replace(picture, proof=zero_curve(sums.reshape(height, width)))
@@ -166,6 +168,23 @@ def _unit_lines(
     return tuple(lines)
 
 
+def _shares(now: Snapshot, trace: Trace, selected: Unit | None, up: Axis, width: int) -> tuple[UnitLine, ...]:
+    """Each last hidden unit's output times its weight, moved up or down to the middle of the picture."""
+    layer = len(now.layout.blocks) - 2
+    names = now.layout.blocks[layer].units
+    weights = now.layout.blocks[-1].of(now.params)[shown_output(now, selected)]
+    lines = []
+    for unit, name in enumerate(names):
+        is_selected = (layer, unit) == selected
+        if is_selected or len(names) <= MOST_LINES:
+            with quietly():
+                share = up.share(weights[unit] * trace.layers[layer].Y[unit, :width])
+                segments = joined(np.linspace(0, 1, width), share - share.mean() + 0.5)
+            inside = ((segments >= 0) & (segments <= 1)).all(axis=(1, 2))
+            lines.append(UnitLine(name, segments[inside], None, is_selected))
+    return tuple(lines)
+
+
 def _chords(picture: Picture) -> Array:
     """Join the proof's rows of each class. A line cannot have the two shapes on either side, as they meet."""
     dots = picture.dots
@@ -177,7 +196,7 @@ def _chords(picture: Picture) -> Array:
 def _title(now: Snapshot, plane: Plane) -> str:
     hidden = now.layout.blocks[:-1]
     if len(plane.axes) == 1:
-        return "The output, by input"
+        return "The fitted curve" if not now.table.classes else "The output"
     if not hidden:
         is_one_line = now.table.classes and not (
             now.setup.features.added or isinstance(now.table.kind, Classes)

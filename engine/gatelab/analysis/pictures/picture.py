@@ -4,7 +4,7 @@ A place in a picture is (x, y), each a share of its axis: (0, 0) is the bottom l
 """
 
 from dataclasses import dataclass, field
-from math import atan2, ceil, floor, isnan, log10
+from math import atan2, ceil, floor, isnan, log10, pi
 from typing import NamedTuple
 
 import numpy as np
@@ -91,15 +91,17 @@ class Dots(NamedTuple):
 
 
 class UnitLine(NamedTuple):
-    """Where one hidden unit has Z = 0."""
+    """Where one hidden unit has Z = 0, or under a fitted curve, what the unit adds to that curve."""
 
     name: str
     segments: Array
-    Z: Array  # on the shading's grid, to tell on which side the unit fires
+    Z: Array | None  # on the shading's grid, to tell on which side the unit fires; a share has none
     selected: bool
 
     def uphill(self, x: float, y: float) -> float:
         """The angle in which Z grows fastest at a place."""
+        if self.Z is None:
+            return pi / 2
         height, width = self.Z.shape
         row = min(int(y * (height - 1)), height - 2)
         column = min(int(x * (width - 1)), width - 2)

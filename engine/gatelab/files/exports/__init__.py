@@ -10,7 +10,7 @@ import msgspec
 from gatelab.files.disk import writing
 from gatelab.files.exports.command import command
 from gatelab.files.exports.epochs_csv import history
-from gatelab.files.exports.plots import Subject, check_figure, plot, snapshot_of
+from gatelab.files.exports.plots import Subject, check_figure, plot, plot_network, snapshot_of
 from gatelab.files.exports.pytorch import pytorch_script
 from gatelab.lab.snapshot import Snapshot
 from gatelab.text.values import Choice
@@ -58,6 +58,12 @@ EXPORTS = {
         "hidden.png",
         partial(plot, only="hidden"),
         check_figure,
+    ),
+    "plot_network": Export(
+        "The network with its weights, and one row's values and δs.",
+        "network.png",
+        plot_network,
+        partial(check_figure, may_move=False),
     ),
 }
 

@@ -30,6 +30,13 @@ def snapshot_of(subject: Subject) -> Snapshot:
     return subject if isinstance(subject, Snapshot) else subject.snapshot
 
 
+def plot_network(subject: Subject, path: Path) -> Iterator[bytes]:
+    check_figure(path, may_move=False)
+    from gatelab.files.exports.figures.network import network_figure
+
+    return network_figure(snapshot_of(subject), path)
+
+
 def plot(subject: Subject, path: Path, only: str | None = None) -> Iterator[bytes]:
     """`only` is `lines` or `hidden`, for that picture alone."""
     check_figure(path, may_move=not isinstance(subject, Sweep))

@@ -100,7 +100,8 @@ def _name_line(axes: Any, line: UnitLine) -> None:
     angle = line.uphill(x, y)
     step = np.array([np.cos(angle), np.sin(angle)])
     arrow = {"arrowstyle": "-|>", "color": _LINE, "shrinkA": 0, "shrinkB": 0}
-    axes.annotate("", (x, y) + 0.06 * step, (x, y), arrowprops=arrow)
+    if line.Z is not None:
+        axes.annotate("", (x, y) + 0.06 * step, (x, y), arrowprops=arrow)
     words = {"color": _LINE, "fontweight": "bold", "ha": "center", "va": "center", "path_effects": _HALO}
     axes.text(*((x, y) - 0.05 * step), line.name, **words)
 
