@@ -13,7 +13,7 @@ from gatelab.analysis.findings import fit
 from gatelab.analysis.findings.remedy import Remedy
 from gatelab.graph.arrays import Array, quietly
 from gatelab.lab.builder import build
-from gatelab.lab.learning_rate import _steepest_curvature
+from gatelab.lab.learning_rate import steepest_curvature
 from gatelab.lab.sequence_settings import GATED_DEFAULTS
 from gatelab.lab.settings import DEFAULTS, Settings
 from gatelab.lab.setup import Setup
@@ -186,7 +186,5 @@ def _curvature(setup: Setup) -> float:
     params = starts.draw(layout, DEFAULTS.init, seed=0)
     layout.blocks[-1].of(params)[...] = 0  # so that the outputs are where they respond the most
     params[layout.is_bias] = 0.01  # so that no row lies on a ReLU's corner
-    curvature = _steepest_curvature(setup, params)
-    if setup.settings.reduction == "sum":
-        curvature *= setup.batch_size
+    curvature = steepest_curvature(setup, params)
     return curvature if isfinite(curvature) and curvature > 0 else 1.0

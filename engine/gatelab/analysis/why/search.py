@@ -23,7 +23,7 @@ TASK = set(ROWS) - {"scale"}  # the settings that no trial may change
 RUNS = Whole(1, 1000)
 # Once a remedy works, others are tried only while the whole search is this short. The time is reckoned
 # from the size of the work, and not measured, so that a seed gives the same report on any machine.
-SECONDS_TO_SPARE = 1.5
+SECONDS_TO_SPARE = 1.0
 
 
 class Why:

@@ -17,7 +17,7 @@ from gatelab.lab.sweep_cell import Cell
 from gatelab.lab.timeline import beginning
 from gatelab.text.numerals import short
 
-RELIABLE = 0.9  # the share of starts that a remedy must mend to end the search
+RELIABLE = 0.85  # the share of starts that a remedy must mend to end the search
 SLICE = 0.002  # seconds of work between yields
 
 
