@@ -5,7 +5,6 @@ import random
 import numpy as np
 import pytest
 
-import gatelab.analysis.facts  # noqa: F401
 from gatelab import RECURRENT, Experiment, InputError, Race, load, save
 from gatelab.lab.conditions import Condition
 from gatelab.lab.loss_curve import History

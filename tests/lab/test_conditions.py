@@ -7,7 +7,6 @@ import tracemalloc
 import numpy as np
 import pytest
 
-import gatelab.analysis.facts  # noqa: F401
 import reference
 from gatelab import RECURRENT, Experiment, InputError, Race, Table
 from gatelab.lab.conditions import Condition

@@ -1,9 +1,7 @@
 """The facts of the condition language that need analysis. Importing this adds them to the language."""
 
 from gatelab.analysis.findings import findings
-from gatelab.analysis.surface import predict
-from gatelab.analysis.through_time.unrolled import Unrolled
-from gatelab.analysis.unit_gates import role
+from gatelab.analysis.findings.sentences import WORDING
 from gatelab.lab.conditions.facts import FACTS, OF_A_UNIT, Fact, Source, place_of
 from gatelab.lab.snapshot import Snapshot
 from gatelab.nn.recurrent import Recurrent
@@ -11,25 +9,31 @@ from gatelab.text.errors import InputError
 
 
 def _centre(now: Snapshot) -> float:
+    from gatelab.analysis.surface import predict
+
     return predict(now, now.table.centre[None]).output.Y.item(0)
 
 
 def _trend(now: Snapshot) -> str:
+    from gatelab.analysis.through_time.unrolled import Unrolled
+
     if not isinstance(now.model, Recurrent):
         raise InputError("only a recurrent network's gradient has a trend; try grad < 0.001")
     return Unrolled(now).trend.kind
 
 
 def _role_of(unit: str) -> Fact:
-    def read(now: Snapshot) -> str:
+    from gatelab.analysis.unit_gates import acts_as
+
+    def read(now: Snapshot) -> str | None:
         if isinstance(now.model, Recurrent):
             raise InputError("a recurrent unit acts as no gate")
-        return (role(now, *place_of(now.layout, unit)) or "").removeprefix("acts as ")
+        return acts_as(now, *place_of(now.layout, unit))
 
     return Fact(read, Source.SNAPSHOT, words=())
 
 
-FACTS["finding"] = Fact(lambda now: [finding.code for finding in findings(now)], Source.PAST, words=())
+FACTS["finding"] = Fact(lambda now: [finding.code for finding in findings(now)], Source.PAST, words=WORDING)
 FACTS["centre"] = Fact(_centre, Source.SNAPSHOT)
 FACTS["gradient"] = Fact(_trend, Source.SNAPSHOT, words=("vanishing", "stable", "exploding"))
 OF_A_UNIT["role"] = _role_of

@@ -16,6 +16,7 @@ from gatelab.lab.watches import sampled
 
 SOLVED = Condition("solved")
 _MOST_OF_ONE = 8  # marks for a condition that comes and goes
+_QUICK_EPOCH = 6000  # microseconds
 
 Kind = Literal["edit", "breakpoint", "solved"]
 
@@ -35,15 +36,19 @@ class Marks(NamedTuple):
     is_complete: bool  # or did the time run out?
 
 
-def marks(lab: Runnable, breakpoints: Sequence[Condition] = (), deadline: float = inf) -> Marks:
-    """A breakpoint is marked wherever it paused a run, and wherever the run's samples show it coming true."""
+def marks(
+    lab: Runnable, breakpoints: Sequence[Condition] = (), deadline: float = inf, patient: bool = True
+) -> Marks:
+    """A breakpoint is marked wherever it paused a run, and wherever the run's samples show it coming true.
+
+    Unless one is `patient`, a slow network's epoch of solving is not sought, since that would hold up keys.
+    """
     found = _pauses(lab, breakpoints)
     sought: list[tuple[Kind, int, Condition]] = []
     for side, now in enumerate(lab.snapshots):
         edits = [segment.start.epoch for segment in now.timeline.segments[1:]]
         found += [Mark(epoch, epoch, "edit", side) for epoch in edits]
-        # No one has asked for this mark, so it must never hold up a key.
-        if now.setup.stride > 1 or deadline == inf:
+        if patient or now.setup.epoch_microseconds < _QUICK_EPOCH:
             sought.append(("solved", side, SOLVED))
     for condition in breakpoints:
         sides = {lab.active if clause.side is None else clause.side for clause in condition.clauses}
@@ -54,7 +59,7 @@ def marks(lab: Runnable, breakpoints: Sequence[Condition] = (), deadline: float 
         epochs, holds, is_done = sampled(condition, lab.snapshots[side], deadline)
         is_complete &= is_done
         exact = [mark.epoch for mark in found if mark.condition is condition and mark.side == side]
-        for place in np.flatnonzero(np.diff(holds, prepend=0) > 0)[: _MOST_OF_ONE if kind != "solved" else 3]:
+        for place in np.flatnonzero(np.diff(holds, prepend=0) > 0)[:_MOST_OF_ONE]:
             mark = Mark(int(epochs[place]), int(epochs[place - 1]) + 1 if place else 0, kind, side, condition)
             if not any(mark.earliest <= epoch <= mark.epoch for epoch in exact):
                 found.append(mark)

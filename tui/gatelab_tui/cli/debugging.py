@@ -7,7 +7,6 @@ from typing import Any
 import click
 import numpy as np
 
-import gatelab.analysis.facts  # noqa: F401
 from gatelab import Experiment
 from gatelab.lab.conditions import Condition
 from gatelab.lab.runnable import Pause

@@ -3,10 +3,18 @@
 from gatelab.text.values import Whole
 from gatelab_tui.base_screen import BaseScreen, Key
 from gatelab_tui.dialogs.prompt import Question
+from gatelab_tui.state import debugging
 
 
 def run(screen: BaseScreen) -> None:
-    screen.services.player.play(lambda epochs, seconds: screen.lab.run(epochs, seconds) is None)
+    def work(epochs: float, seconds: float) -> bool:
+        lab = screen.lab
+        stop = lab.run(epochs, seconds, breakpoints=debugging.breakpoints(screen.services.session, lab))
+        if stop == "until" and lab.hit:
+            screen.notice = f"Breakpoint: {lab.hit.condition.text}. Space goes on."
+        return stop is None
+
+    screen.services.player.play(work)
 
 
 def run_or_pause(screen: BaseScreen) -> None:

@@ -1,24 +1,260 @@
-"""The loss: its value, a sparkline, and a log-scale curve where there is room."""
+"""The run over time: the loss, and under it the selected weight and the watches, with marks on the axis."""
+
+from collections.abc import Callable
+from math import ceil
+from time import perf_counter
+from typing import Any, NamedTuple, cast
 
 import numpy as np
+from rich.cells import cell_len
+from rich.style import Style
+from textual import events
+from textual.binding import Binding
+from textual.timer import Timer
 
 from gatelab.graph.arrays import quietly
 from gatelab.lab.loss_curve import Curve
-from gatelab.text.numerals import fitted
-from gatelab_tui import labels
-from gatelab_tui.drawing.canvas import Line, span
-from gatelab_tui.drawing.palette import BOLD
+from gatelab.lab.marks import Kind, Mark
+from gatelab_tui.drawing.axes import left_labels
+from gatelab_tui.drawing.canvas import Line, clipped, left, span
+from gatelab_tui.drawing.curves import Pen, Scale, bars, column_of, draw_curve, draw_time_axis, write_key
+from gatelab_tui.drawing.palette import BAD, BOLD, DIM, GOOD, KEY, PLAIN
 from gatelab_tui.drawing.plot import PlotPen, Series, count_ticks, plot, power_ticks, round_up
+from gatelab_tui.drawing.sheet import Sheet
 from gatelab_tui.panels.panel import Panel
+from gatelab_tui.state import debugging
+from gatelab_tui.state.tracks import Gatherer, Plotted, Role, Track, Tracks
+from gatelab_tui.state.view import View
 
-_BARS = " ▁▂▃▄▅▆▇█"
+# Where two fall on one character, the later in this list shows.
+MARKS: dict[Kind, tuple[str, Style]] = {"solved": ("✓", GOOD), "edit": ("◆", KEY), "breakpoint": ("●", BAD)}
+_IN_A_FRAME = 0.003  # seconds for working out curves. The rest is done between frames.
+_BETWEEN_FRAMES = 0.008
+_STRIP = 20  # the least width of a name, a value and some bars
+_CHART = 3  # the least height of a watch's chart
 
 
-def sparkline(curve: Curve, width: int, height: int) -> list[str]:
-    """Bars up from 0. Each shows the worst loss in its stretch, so that no spike is lost."""
-    highs = np.nan_to_num(curve.thinned(width).high)
-    eighths = np.maximum(1, np.rint(highs / (highs.max() or 1) * 8 * height)).astype(int)
-    return ["".join(_BARS[n] for n in np.clip(eighths - 8 * row, 0, 8)) for row in reversed(range(height))]
+class _Axis(NamedTuple):
+    """Where time runs on the panel, for clicks."""
+
+    lines: range
+    left: int
+    width: int
+    end: int
+
+
+class LossCurve(Panel, can_focus=True):
+    BINDINGS = [
+        Binding(
+            "left", "screen.press('left_curly_bracket')", "Mark", tooltip="Go to the mark before or after"
+        ),
+        Binding(
+            "right", "screen.press('right_curly_bracket')", "Mark", tooltip="Go to the mark before or after"
+        ),
+    ]
+
+    def __init__(self, source: Callable[[], View]) -> None:
+        super().__init__(source)
+        self.pointed_at: Mark | int | None = None  # by the click that is being served
+        self._gatherer = Gatherer()
+        self._timer: Timer | None = None
+        self._axis: _Axis | None = None
+        self._tracks: Tracks | None = None
+
+    @property
+    def least_height(self) -> int:
+        """With its frame, for two curves on each line: the loss, the selected weight and a few watches."""
+        screen = cast(Any, self.screen)
+        return 3 + min(ceil(len(debugging.watches(screen.services.session, screen.lab)) / 2), 2)
+
+    # Gathering
+
+    def _gathered(self, seconds: float) -> Tracks:
+        screen = cast(Any, self.screen)
+        session = screen.services.session
+        deadline = perf_counter() + seconds
+        tracks = self._gatherer.tracks(session, screen.lab, self.view.parameter, self.digits, deadline)
+        if not (tracks.is_complete or self._timer or screen.services.player.running):
+            self._timer = self.set_timer(0.005, self._catch_up)
+        return tracks
+
+    def _catch_up(self) -> None:
+        self._timer = None
+        if self.display and self.screen.is_current:
+            self._gathered(_BETWEEN_FRAMES)
+            cast(Any, self.screen).services.pacer.request(urgent=False)
+
+    # Drawing
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        tracks = self._tracks = self._gathered(_IN_A_FRAME)
+        width -= 1
+        across = 2 if width >= 2 * _STRIP else 1
+        small = [plotted for track in tracks.others for plotted in track]
+        strip_lines = ceil(len(small) / across)
+        if height >= _CHART * len(tracks.others) + 6:
+            self._title(tracks, width, is_charted=True)
+            return self._charts(tracks, tracks.others, width, height)
+        if height >= 4 or height - strip_lines >= 3:
+            strip_lines = min(strip_lines, height - 3)
+            self._title(tracks, width, is_charted=True, hidden=len(small) - strip_lines * across)
+            charts = self._charts(tracks, [], width, height - strip_lines)
+            return charts + self._strips(tracks, small, width, strip_lines, across)
+        losses = [plotted for plotted in tracks.loss if plotted.role != "ghost"]
+        self._title(tracks, width, is_charted=False, hidden=len(losses + small) - height * across)
+        return self._strips(tracks, losses + small, width, height, across)
+
+    def _title(self, tracks: Tracks, width: int, is_charted: bool, hidden: int = 0) -> None:
+        """Below the panel go as many notes as fit, and the first one always."""
+        notes = [f"{MARKS['breakpoint'][0]} {text}" for text in reversed(tracks.breakpoints)]
+        for plotted in tracks.loss:
+            if plotted.role == "ghost":
+                notes.append("I: what if" if is_charted else f"I: {plotted.name} {plotted.reading}")
+        if hidden > 0 and any(track[0].role != "weight" for track in tracks.others):
+            notes.append(f"z: {hidden} more")
+        kinds = {mark.kind for mark in tracks.marks}
+        notes += [f"{MARKS[kind][0]} {kind}" for kind in MARKS if kind in kinds - {"breakpoint"}]
+        room = width - 3 - (len(self.tip) + 2 if self.tip else 0)
+        while len(notes) > 1 and cell_len("  ".join(notes)) > room:
+            notes.pop()
+        if not self.has_class("bare"):
+            self.entitle("Loss, log scale" if is_charted else "Loss", clipped("  ".join(notes), room))
+
+    def _pen(self, role: Role) -> Pen:
+        """Without colour, a second curve is dashed to stand apart."""
+        return {
+            "main": Pen(self.palette.side(True)),
+            "second": Pen(self.palette.side(False), dashed=not self.palette.fills),
+            "ghost": Pen(DIM, dashed=True),
+            "weight": Pen(PLAIN),
+            "watch": Pen(Style(color="magenta")),
+        }[role]
+
+    def _charts(self, tracks: Tracks, others: list[Track], width: int, height: int) -> list[Line]:
+        """One above another, over one time axis."""
+        axis_height = 2 if height >= 16 else 1
+        room = height - axis_height
+        each = max(_CHART, room // (len(others) + 2))
+        heights = [room - each * len(others), *[each] * len(others)]
+        charted = [tracks.loss, *others]
+        scales = [
+            Scale.of(
+                [plotted.curve for plotted in track], its_height, track is tracks.loss or _is_wide(track)
+            )
+            for track, its_height in zip(charted, heights)
+        ]
+        margin = max(4, *(len(label) for scale in scales for _, label in scale.labels))
+        end = round_up(tracks.end)
+        lines = []
+        for track, scale, its_height in zip(charted, scales, heights):
+            sheet = self._chart(track, scale, tracks.epoch, end, max(1, width - margin - 1), its_height)
+            labels = left_labels(scale.labels, "", margin, its_height)
+            edges = ["│"] * its_height if track is tracks.loss else ["┬"] + ["│"] * (its_height - 1)
+            lines += [
+                [*label, span(edge, DIM), *line] for label, edge, line in zip(labels, edges, sheet.lines())
+            ]
+        axis = Sheet(sheet.width, axis_height)
+        if tracks.epoch < tracks.end:
+            axis.write(column_of(tracks.epoch, end, axis.width), axis_height - 1, "▲", BOLD)
+        _write_marks(axis, tracks.marks, end)
+        draw_time_axis(axis, end)
+        self._axis = _Axis(range(room, height), margin + 1, axis.width, end)
+        corners = [" " * margin + "╰", " " * (margin + 1)]
+        return lines + [[span(corner, DIM), *line] for corner, line in zip(corners, axis.lines())]
+
+    def _chart(self, track: Track, scale: Scale, epoch: int, end: int, width: int, height: int) -> Sheet:
+        """What lies ahead, after going back, is dim."""
+        sheet = Sheet(width, height)
+        for plotted in reversed(track):
+            pen = self._pen(plotted.role)
+            curve = plotted.curve
+            if curve.epochs.max(initial=0) > epoch:
+                draw_curve(sheet, curve.where(curve.epochs >= epoch), scale, end, pen._replace(style=DIM))
+            draw_curve(sheet, curve.where(curve.epochs <= epoch), scale, end, pen)
+        keys = []
+        for plotted in track:
+            pen = self._pen(plotted.role)
+            sample = "" if len(track) == 1 else "⠂⠂ " if pen.dashed else "⠒⠒ "
+            keys.append((sample + _label(plotted, width - len(sample)), pen.style + BOLD))
+        write_key(sheet, keys)
+        return sheet
+
+    def _strips(
+        self, tracks: Tracks, curves: list[Plotted], width: int, height: int, across: int
+    ) -> list[Line]:
+        """A name, a value and bars for each. The first ones get a whole line, if there are lines to spare."""
+        waiting = curves[: height * across]
+        lines: list[Line] = []
+        while waiting:
+            count = 1 if len(waiting) - 1 <= (height - len(lines) - 1) * across else across
+            widths = [width] if count == 1 else [width - width // 2 - 1, width // 2 - 1]
+            line: Line = []
+            for its_width in widths:
+                line += [*self._strip(tracks, waiting.pop(0), its_width), span("  ")]
+            lines.append(line)
+        return lines
+
+    def _strip(self, tracks: Tracks, plotted: Plotted, width: int) -> Line:
+        is_first = plotted is tracks.loss[0]
+        if is_first and self.has_class("bare"):
+            plotted = plotted._replace(name=f"Loss {plotted.name}".strip())
+        label = _label(plotted, max(width - 4, 1))
+        indent = min(max(cell_len(label), cell_len(plotted.name) + self.digits + 3) + 1, width)
+        sheet = Sheet(width - indent, 1)
+        count = min(sheet.width, tracks.end + 1)
+        if count:
+            style = self._pen(plotted.role).style
+            from_zero = any(plotted.curve is its.curve for its in tracks.loss)
+            text = bars(plotted.curve, tracks.end, count, from_zero)
+            past = tracks.epoch * count // (tracks.end + 1) + 1
+            sheet.write(0, 0, text[:past], style)
+            sheet.write(past, 0, text[past:], DIM)
+        if is_first and count:
+            marked = Sheet(count, 1)
+            _write_marks(marked, tracks.marks if tracks.end else [], tracks.end + 1)
+            for column in np.flatnonzero(marked.written[0]).tolist():
+                sheet.write(column, 0, marked.glyphs[0][column], marked.inks[0][column])
+            self._axis = _Axis(range(1), indent, count, tracks.end + 1)
+        return [span(left(label, indent), BOLD if is_first else PLAIN), *sheet.lines()[0]]
+
+    # Clicks
+
+    async def on_click(self, event: events.Click) -> None:
+        """A click on the time axis goes to the mark there, or else to that epoch."""
+        spot = event.get_content_offset(self)
+        axis = self._axis
+        if not (
+            spot and axis and self._tracks and spot.y in axis.lines and 0 <= spot.x - axis.left < axis.width
+        ):
+            return
+        column = spot.x - axis.left
+
+        def distance(mark: Mark) -> tuple[int, int]:
+            return abs(column_of(mark.epoch, axis.end, axis.width) - column), -list(MARKS).index(mark.kind)
+
+        nearest = min(self._tracks.marks, key=distance, default=None)
+        epoch = min(ceil(column * axis.end / axis.width), self._tracks.end)
+        self.pointed_at = nearest if nearest and distance(nearest)[0] <= 1 else epoch
+        await self.screen.run_action("press('right_curly_bracket')")
+        self.pointed_at = None
+
+
+def _write_marks(sheet: Sheet, marks: list[Mark], end: int) -> None:
+    for mark in sorted(marks, key=lambda mark: list(MARKS).index(mark.kind)):
+        sheet.write(column_of(mark.epoch, end, sheet.width), 0, *MARKS[mark.kind])
+
+
+def _label(plotted: Plotted, width: int) -> str:
+    """If something must be cut, it is the name and never the number."""
+    name = clipped(plotted.name, max(0, width - len(plotted.reading) - 1))
+    return f"{name} {plotted.reading}".strip()
+
+
+def _is_wide(track: Track) -> bool:
+    """Is it a watch that stays positive and spans three powers of ten, as a gradient's length does?"""
+    values = np.concatenate([plotted.curve.high for plotted in track])
+    values = values[np.isfinite(values)]
+    return track[0].role != "weight" and values.size > 0 and bool(0 < values.min() < values.max() / 1000)
 
 
 def log_series(curve: Curve, points: int, pen: PlotPen) -> Series:
@@ -32,28 +268,3 @@ def log_series(curve: Curve, points: int, pen: PlotPen) -> Series:
 def loss_plot(series: list[Series], epoch: int, width: int, height: int) -> list[Line]:
     y_ticks = power_ticks(np.concatenate([one.y for one in series]), height)
     return plot(series, width, height, count_ticks(round_up(epoch)), y_ticks)
-
-
-class LossCurve(Panel):
-    def draw(self, width: int, height: int) -> list[Line]:
-        now, colour = self.view.now, self.palette.positive[0]
-        second = PlotPen.of(self.palette, False)
-        head = [span(fitted(now.loss, 9, 7, sign="") + " ", BOLD)]
-        if now.tested:
-            score = labels.unseen(now)
-            head.append(second.key(score) if height >= 7 else span(score + " ", second.style))
-        bare, roomy = self.has_class("bare"), height >= 7
-        if bare and height == 1:
-            head.insert(0, span("Loss "))
-        indent = sum(len(part.text) for part in head)
-        bars = sparkline(now.curve, max(1, width - 1 - indent), 1 if roomy else height)
-        lines = [[span(("Loss" * bare).ljust(indent)), span(row, colour)] for row in bars]
-        lines[-1][:1] = head
-        if not bare:
-            self.entitle("Loss", "log scale, by epochs" * roomy)
-        if roomy:
-            series = [log_series(now.curve, width, PlotPen.of(self.palette, True))]
-            if now.tested:
-                series.insert(0, log_series(now.test_curve, width, second))
-            lines += loss_plot(series, now.epoch, width - 1, height - 1)
-        return lines

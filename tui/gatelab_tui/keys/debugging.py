@@ -1,0 +1,199 @@
+"""Debugging: breakpoints, watches, the marks on the time axis, and what if."""
+
+from collections.abc import Callable, Generator, Iterator
+from math import inf
+from time import perf_counter
+
+from gatelab import InputError
+from gatelab.lab.conditions import Condition, tidied
+from gatelab.lab.conditions.completion import completions
+from gatelab.lab.marks import Mark, marks, pinning_down
+from gatelab.lab.runnable import SLICE, has_reached
+from gatelab.lab.session import slot_of
+from gatelab.lab.watches import Watch
+from gatelab.lab.what_if import what_if
+from gatelab.text.wording import plain
+from gatelab_tui.base_screen import HOME_TAB, BaseScreen, Key
+from gatelab_tui.dialogs.prompt import Question
+from gatelab_tui.panels.loss_curve import LossCurve
+from gatelab_tui.state import debugging
+
+# Breakpoints and watches
+
+
+def ask_breakpoint(screen: BaseScreen) -> None:
+    def add(text: str) -> str:
+        condition = Condition(text)
+        condition.check_for_a_run(screen.lab)
+        if condition.holds(screen.lab):
+            return f"{text} holds already. Backspace goes back to where it began to."
+        return f"The run will pause where {text}. Space runs, and backspace runs backwards."
+
+    examples = "such as loss < 0.1, solved or h1.x2 > 5 · tab completes"
+    _ask(screen, "Break when:", examples, screen.services.session.breakpoints, add, numbers_only=False)
+
+
+def ask_watch(screen: BaseScreen) -> None:
+    def add(text: str) -> str:
+        Watch(text).check_for_a_run(screen.lab)
+        is_shown = any(panel.display for panel in screen.query(LossCurve))
+        return f"Watching {text}, with the loss" + ("." if is_shown else ", which is not in sight here.")
+
+    examples = "such as h1.x2, accuracy, grad or δ(Y)[1] · tab completes"
+    _ask(screen, "Watch:", examples, screen.services.session.watches, add, numbers_only=True)
+
+
+def _ask(
+    screen: BaseScreen,
+    label: str,
+    examples: str,
+    kept: list[str],
+    add: Callable[[str], str],
+    numbers_only: bool,
+) -> None:
+    """One prompt adds to a list, and takes from it."""
+
+    def answer(typed: str) -> None:
+        text = tidied(typed)
+        same = [old for old in kept if old.replace(" ", "") == text.replace(" ", "")]
+        if text.lower() == "none":
+            notice = "Removed them all." if kept else "There were none."
+            kept.clear()
+        elif same:
+            kept.remove(same[0])
+            notice = f"Removed {text}."
+        elif len(kept) >= debugging.MOST:
+            raise InputError(f"{debugging.MOST} is the limit; type one again to remove it, or none for all")
+        elif text:
+            notice = add(text)
+            kept.append(text)
+        else:
+            return
+        screen.notice = notice
+        screen.rearrange()
+
+    def complete(typed: str) -> list[tuple[str, str]]:
+        again = [(f"{old} (remove)", old) for old in shown if old.startswith(typed)]
+        fresh = completions(typed, screen.lab, numbers_only)
+        return [*(one for one in fresh if one.line not in shown), *again] if typed else [*again, *fresh]
+
+    shown = [plain(old) for old in kept[-debugging.MOST :]]
+    hint = f"type one again to remove it, or none for all: {' · '.join(shown)}" if kept else examples
+    screen.prompt.ask(Question(label, "", hint, answer, complete=complete))
+
+
+# Moving in time
+
+
+def _work_through(screen: BaseScreen, steps: Iterator[object]) -> None:
+    """The steps are given up if anything else moves or changes the experiment between two of them."""
+    left_at = screen.lab.moment
+
+    def job(_: float, seconds: float) -> bool:
+        nonlocal left_at
+        if screen.lab.moment != left_at:
+            return False
+        deadline = perf_counter() + seconds
+        for _step in steps:
+            if perf_counter() >= deadline:
+                left_at = screen.lab.moment
+                return True
+        return False
+
+    screen.work_on(job)
+
+
+def run_back(screen: BaseScreen) -> None:
+    lab = screen.lab
+    breakpoints = debugging.breakpoints(screen.services.session, lab)
+
+    def steps() -> Iterator[None]:
+        here = lab.epoch
+        for reached in lab.running_back(breakpoints):
+            screen.notice = f"Looking back: {1 - reached / here:.0%}. Space gives up."
+            yield
+        found = lab.hit and lab.epoch < here and f"Back at the breakpoint {lab.hit.condition.text}."
+        screen.notice = found or "No breakpoint holds before here."
+
+    if breakpoints:
+        _work_through(screen, steps())
+    else:
+        screen.changed("There is no breakpoint to run back to. Set one with b.")
+
+
+def go_to_mark(screen: BaseScreen, direction: int) -> None:
+    """A click on the time axis presses this key too, and says where it points."""
+    pointed_at = [panel.pointed_at for panel in screen.query(LossCurve) if panel.pointed_at is not None]
+
+    def steps() -> Iterator[None]:
+        mark = None
+        if not pointed_at:
+            mark, epoch = yield from _next_mark(screen, direction)
+        elif isinstance(pointed_at[0], Mark):
+            mark = pointed_at[0]
+            epoch = yield from pinning_down(mark, screen.lab.snapshots[mark.side])
+        else:
+            epoch = pointed_at[0]
+        while not has_reached(screen.lab, epoch):
+            yield
+        if mark:
+            screen.notice = _about(mark, is_race=len(screen.lab.snapshots) > 1)
+        elif not pointed_at:
+            screen.notice = "The furthest that the run has been." if direction > 0 else "The start."
+
+    _work_through(screen, steps())
+
+
+def _next_mark(screen: BaseScreen, direction: int) -> Generator[None, None, tuple[Mark | None, int]]:
+    """And its exact epoch. Past the last mark lies the end of the run."""
+    lab = screen.lab
+    breakpoints = debugging.breakpoints(screen.services.session, lab)
+    while not (found := marks(lab, breakpoints, perf_counter() + SLICE)).is_complete:
+        yield
+    best: Mark | None = None
+    nearest = inf  # epochs away
+    for mark in found.marks[::direction]:
+        distances = [(epoch - lab.epoch) * direction for epoch in (mark.earliest, mark.epoch)]
+        if max(distances) > 0 and min(distances) < nearest:
+            epoch = yield from pinning_down(mark, lab.snapshots[mark.side])
+            if 0 < (epoch - lab.epoch) * direction < nearest:
+                best = mark
+                nearest = (epoch - lab.epoch) * direction
+    if best:
+        return best, lab.epoch + int(nearest) * direction
+    return None, max(lab.epoch, *(now.timeline.end for now in lab.snapshots)) if direction > 0 else 0
+
+
+def _about(mark: Mark, is_race: bool) -> str:
+    side = f" of {'AB'[mark.side]}" if is_race else ""
+    if mark.kind == "breakpoint" and mark.condition:
+        return f"The breakpoint {mark.condition.text}."
+    return f"An edit{side}." if mark.kind == "edit" else f"The epoch of solving{side}."
+
+
+# What if
+
+
+def race_the_ghost(screen: BaseScreen) -> None:
+    session = screen.services.session
+    with screen.changing():
+        race = what_if(screen.lab)
+        slot = slot_of(race)
+        screen.services.player.pause()
+        session.adopt("the race against the unedited run", race)
+        session.race_is_chosen |= slot == "race"
+        getattr(session, slot).active = race.active
+        notice = "A is the run without the last edit, and B the run with it. Space races them."
+        screen.app.call_later(screen.services.action_show, HOME_TAB[slot], notice)
+
+
+_WATCH = Key("w,at", "Watch", "Pin a value, and see its curve over the whole run", ask_watch)
+_OTHERS = (
+    Key("b", "Break", "Set or remove a breakpoint: a condition at which the run pauses", ask_breakpoint),
+    Key("backspace", "Run back", "Run backwards to a breakpoint", run_back),
+    Key("left_curly_bracket", "Mark", "Go to the mark before", lambda screen: go_to_mark(screen, -1)),
+    Key("right_curly_bracket", "Mark", "Go to the mark after", lambda screen: go_to_mark(screen, 1)),
+    Key("I", "What if", "Race the run against itself without the last edit", race_the_ghost),
+)
+KEYS = (*_OTHERS, _WATCH)
+RECURRENT_KEYS = (*_OTHERS, _WATCH._replace(keys="at"))  # there, w sweeps

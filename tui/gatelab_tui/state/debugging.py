@@ -1,0 +1,35 @@
+"""The session's breakpoints and watches, as they apply to one experiment."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from typing import TypeVar
+
+from gatelab import InputError
+from gatelab.lab.conditions import Condition, Sided
+from gatelab.lab.session import Session
+from gatelab.lab.watches import Watch
+
+MOST = 12  # breakpoints, and watches
+
+Read = TypeVar("Read", Condition, Watch)
+_condition = lru_cache(4 * MOST)(Condition)
+_watch = lru_cache(4 * MOST)(Watch)
+
+
+def breakpoints(session: Session, lab: Sided) -> list[Condition]:
+    return _that_apply(session.breakpoints, _condition, lab)
+
+
+def watches(session: Session, lab: Sided) -> list[Watch]:
+    return _that_apply(session.watches, _watch, lab)
+
+
+def _that_apply(texts: Sequence[str], read: Callable[[str], Read], lab: Sided) -> list[Read]:
+    """One that names a unit that this network lacks lies dormant. So does any nonsense from a file."""
+    found = []
+    for text in texts[-MOST:]:
+        with suppress(InputError):
+            read(text).check_for_a_run(lab)
+            found.append(read(text))
+    return found

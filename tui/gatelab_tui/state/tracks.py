@@ -1,0 +1,119 @@
+"""Gathering the curves of a run: the loss, its ghost, the selected weight and the watches."""
+
+from time import perf_counter
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from gatelab import Experiment, Race, Snapshot
+from gatelab.lab.loss_curve import Curve, joined
+from gatelab.lab.marks import Mark, marks
+from gatelab.lab.session import Session
+from gatelab.lab.timeline import Timeline
+from gatelab.lab.watches import Watch, sampled
+from gatelab.lab.what_if import last_fork
+from gatelab.text.numerals import numeral
+from gatelab_tui import labels
+from gatelab_tui.state import debugging
+
+Role = Literal["main", "second", "ghost", "weight", "watch"]
+_TEST_LOSS = Watch("test_loss")
+
+
+class Plotted(NamedTuple):
+    name: str
+    reading: str  # its value now
+    curve: Curve
+    role: Role
+
+
+Track = list[Plotted]  # the curves that share a scale
+
+
+class Tracks(NamedTuple):
+    loss: Track
+    others: list[Track]  # the most wanted first
+    marks: list[Mark]
+    breakpoints: list[str]
+    epoch: int
+    end: int  # the furthest epoch that the run has been to
+    is_complete: bool  # or did the time run out?
+
+
+class Gatherer:
+    """It does what it can by a deadline. What it has worked out is kept, so the next call gets further."""
+
+    def __init__(self) -> None:
+        self._ghost: Experiment | None = None
+        self._ghost_of: Timeline | None = None
+        self._edited_at = 0
+        self._deadline = 0.0
+        self._digits = 4
+        self._is_complete = True
+
+    def tracks(
+        self, session: Session, lab: Experiment | Race, parameter: int, digits: int, deadline: float
+    ) -> Tracks:
+        self._deadline = deadline
+        self._digits = digits
+        self._is_complete = True
+        now = lab.snapshot
+        if isinstance(lab, Race):
+            a, b = lab.snapshots
+            loss = [self._loss("A", a, "second"), self._loss("B", b, "main")]
+        else:
+            loss = [self._loss("", now, "main"), *self._haunting(lab)]
+            if now.tested:
+                test = self._watched(_TEST_LOSS, now, "second")
+                loss.append(test._replace(name="", reading=labels.unseen(now)))
+        pinned = debugging.watches(session, lab)
+        selected = Watch.of_parameter(now, parameter)
+        others = [self._pinned(watch, lab) for watch in reversed(pinned)]
+        if selected.text not in [watch.text for watch in pinned]:
+            side = f"{'AB'[lab.active]} " if isinstance(lab, Race) else ""
+            others.append([self._watched(selected, now, "weight", side)])
+        breakpoints = debugging.breakpoints(session, lab)
+        found = marks(lab, breakpoints, deadline, patient=False)
+        end = max(max(side.timeline.end, side.epoch) for side in lab.snapshots)
+        texts = [condition.text for condition in breakpoints]
+        return Tracks(
+            loss, others, found.marks, texts, lab.epoch, end, self._is_complete and found.is_complete
+        )
+
+    def _loss(self, name: str, now: Snapshot, role: Role) -> Plotted:
+        curve = now.curve
+        if now.timeline.end > now.epoch:
+            known = now.timeline.losses()
+            curve = joined([curve, known.where(known.epochs > now.epoch)])
+        return Plotted(name, numeral(now.loss, self._digits), curve, role)
+
+    def _haunting(self, lab: Experiment) -> list[Plotted]:
+        """The run without the last edit is trained on, behind the real one."""
+        timeline = lab.moment.timeline
+        if timeline is not self._ghost_of:
+            fork = last_fork(lab)
+            self._ghost_of = timeline
+            self._ghost = Experiment.at(fork.without) if fork else None
+            self._edited_at = self._ghost.epoch if self._ghost else 0
+        if self._ghost is None or max(timeline.end, lab.epoch) <= self._edited_at:
+            return []
+        ghost = self._ghost.seek(lab.epoch, max(self._deadline - perf_counter(), 1e-4))
+        is_level = ghost.epoch == lab.epoch
+        self._is_complete &= is_level or bool(ghost.divergence)
+        known = ghost.timeline.losses()
+        curve = known.where((known.epochs >= self._edited_at) & (known.epochs <= timeline.end))
+        reading = numeral(ghost.loss, self._digits) if is_level else "diverged" if ghost.divergence else "…"
+        return [Plotted("unedited", reading, curve, "ghost")]
+
+    def _pinned(self, watch: Watch, lab: Experiment | Race) -> Track:
+        if isinstance(lab, Race) and watch.side is None:
+            a, b = lab.snapshots
+            both = [self._watched(watch, a, "second", "A "), self._watched(watch, b, "main", "B ")]
+            return [plotted for plotted in both if not np.isnan(plotted.curve.high).all()] or both
+        return [self._watched(watch, lab.snapshots[watch.side_in(lab)], "watch")]
+
+    def _watched(self, watch: Watch, now: Snapshot, role: Role, side: str = "") -> Plotted:
+        epochs, values, is_complete = sampled(watch, now, self._deadline)
+        self._is_complete &= is_complete
+        reading = numeral(values[epochs.searchsorted(now.epoch)], self._digits)
+        return Plotted(side + watch.text, reading, Curve(epochs, values, values), role)
