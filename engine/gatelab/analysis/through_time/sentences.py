@@ -4,7 +4,7 @@ import numpy as np
 
 from gatelab.analysis.through_time.unrolled import Trend, Unrolled
 from gatelab.analysis.through_time.wide import Wide, power_text
-from gatelab.text.numerals import short
+from gatelab.text.numerals import MINUS, short
 
 GATE_NAMES = {
     "i": "input",
@@ -40,20 +40,25 @@ def share(size: Wide, digits: int = 4) -> str:
     return f"1/{round(parts)}" if is_fraction else size.text(digits)
 
 
+def signed(value: Wide, digits: int) -> str:
+    text = value.text(digits)
+    return MINUS + text[1:] if text.startswith("-") else text
+
+
 def step_back(chain: Unrolled, t: int, digits: int = 4) -> str:
     """The factor between time t + 1 and time t, with its numbers, and what it leaves."""
     if t == chain.T:
-        difference = f"{chain.Y.text(digits)} − {short(chain.target)}"
+        difference = f"{signed(chain.Y, digits)} − {short(chain.target)}"
         sign = "=" if chain.output != chain.target or not chain.error.mantissa else "≈"
-        return f"The error starts here: output − target = {difference} {sign} {chain.error.text(digits)}."
+        return f"The error starts here: output − target = {difference} {sign} {signed(chain.error, digits)}."
     whole, direct, rest = (part[0] for part in chain.split(slice(t, t + 1)))
     left = f"{share(chain.left[t], digits)} is left"
     is_single = chain.model.units == 1
     if chain.cell.gated:
         lead = "×" if is_single else "Up to ×"
         gate = "the gate" if is_single else "the most open"
-        parts = f"{gate} {chain.cell.keeps} {direct.text(digits)}, the rest {rest.text(digits)}"
-        return f"{lead}{whole.text(digits)}: {parts}; {left}."
+        parts = f"{gate} {chain.cell.keeps} {signed(direct, digits)}, the rest {signed(rest, digits)}"
+        return f"{lead}{signed(whole, digits)}: {parts}; {left}."
     is_linear = chain.model.activation.is_linear
     slope = chain.slope(t + 1)[:, 0]
     if not is_single:
@@ -61,5 +66,5 @@ def step_back(chain: Unrolled, t: int, digits: int = 4) -> str:
         slopes = "" if is_linear else f", tanh′ {least} to {most}"
         return f"‖Whh‖ {chain.singular.text(3)}{slopes}: at most ×{whole.text(3)}; {left}."
     if is_linear:
-        return f"The factor is Whh = {whole.text(digits)}; {left}."
-    return f"Whh × tanh′ = {chain.Whh.text(digits)} × {slope.text(digits)} ≈ {whole.text(digits)}; {left}."
+        return f"The factor is Whh = {signed(whole, digits)}; {left}."
+    return f"Whh × tanh′ = {signed(chain.Whh, digits)} × {signed(slope, digits)} ≈ {signed(whole, digits)}; {left}."

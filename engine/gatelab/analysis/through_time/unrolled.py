@@ -32,11 +32,11 @@ class Trend(NamedTuple):
     log_rate: float  # log10 of the mean factor per step
 
     @classmethod
-    def of(cls, sizes: Wide) -> "Trend":
-        """By a tenfold change over the whole sequence, or a tenth on each step of a short one."""
+    def of(cls, sizes: Wide, in_all: float = 10, each_step: float = 1.1) -> "Trend":
+        """It is stable unless it changes by the one factor over the sequence, or by the other on each step."""
         total = sizes[0].log10
         steps = len(sizes) - 1
-        clear = abs(total) > 1 or abs(total) / steps > log10(1.1) - 1e-12
+        clear = abs(total) > log10(in_all) or abs(total) / steps > log10(each_step) - 1e-12
         return cls(("vanishing" if total < 0 else "exploding") if clear else "stable", total / steps)
 
     @property
@@ -243,7 +243,8 @@ class Unrolled:
 
     @property
     def trend(self) -> Trend:
-        return Trend.of(self.left)
+        """Gates are meant to forget a little at each step, so it takes more for them to count as vanishing."""
+        return Trend.of(self.left, in_all=100, each_step=1.5) if self.cell.gated else Trend.of(self.left)
 
     # The weights
 

@@ -5,9 +5,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from gatelab import Unrolled
+from gatelab.analysis.through_time.sentences import signed
 from gatelab.analysis.through_time.wide import Wide
 from gatelab.nn.layout import Place
-from gatelab.text.numerals import MINUS, numeral
+from gatelab.text.numerals import numeral
 from gatelab_tui.panels.cursor import Cursor
 from gatelab_tui.state.view import View
 
@@ -50,5 +51,4 @@ def wide_numeral(value: Wide, digits: int) -> str:
     """A number that stands alone, by the usual rule, however far it is beyond a float's range."""
     if value.fits.all():
         return numeral(value.floats.item(), digits)
-    text = value.text(max(digits - 1, 1))
-    return MINUS + text[1:] if text.startswith("-") else text
+    return signed(value, max(digits - 1, 1))

@@ -44,7 +44,8 @@ class Strips(Timed):
             for place, n in enumerate(wanted)
         }
         columns = max(1, width - _LABEL - max(view.digits, 4) - 7)
-        columns = columns // chain.T * chain.T or columns
+        if columns >= 2 * chain.T:
+            columns -= columns % chain.T  # every step gets the same width
         self._steps = np.arange(columns) * chain.T // columns
 
         what = "Gates and state" if chain.cell.gated else "State"

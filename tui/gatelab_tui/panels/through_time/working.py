@@ -8,8 +8,8 @@ from gatelab.analysis.through_time.worked_step import WorkedStep
 from gatelab.nn.layout import Place
 from gatelab.text.numerals import power_of_ten
 from gatelab_tui.drawing.canvas import Line, span
+from gatelab_tui.drawing.equations import Equation
 from gatelab_tui.drawing.palette import KEY
-from gatelab_tui.panels.arithmetic import step_lines
 from gatelab_tui.panels.scrolling_text import ScrollingText
 from gatelab_tui.panels.through_time.base import Source
 from gatelab_tui.state.view import View
@@ -39,5 +39,5 @@ def _lines(chain: Unrolled, t: int, place: Place, digits: int, width: int) -> li
     ):
         lines.append([span(heading, KEY)])
         for calculation in calculations:
-            lines += step_lines(calculation, digits, width)
+            lines += Equation.of(calculation, digits).lines(width)
     return lines
