@@ -50,7 +50,7 @@ async def test_bridge(lesson):
         assert chain.memory[20].floats.item() > 0.8 * chain.memory[1].floats.item()
         chain = Unrolled(await user.do("l", *"100", "enter"))
         assert chain.left[0].as_json() > 0.5 and chain.ungated.left[0].text(1) == "3e-31"
-        await user.do("v", "v", ",", ",", "tab", *["down"] * 11)
+        await user.do("v", "v", ",", ",", "tab", "pagedown", "pagedown", "pagedown")
         assert "carried(c1)[96] = ∂L/∂c1[97]·f1 =" in user.prose
 
 

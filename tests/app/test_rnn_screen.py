@@ -102,7 +102,7 @@ async def test_two_cells_race_on_the_same_sequences(opened):
     async with opened(speed=inf, rnn={"cell": "gru", "length": 40, "maxit": 300}) as user:
         await user.press("a", "space")
         await user.until("epoch 300 +paused")
-        assert re.search(r"A +8 tanh units .* \d\d\.\d% +│", user.text)
+        assert re.search(r"A +8 tanh units .* [456]\d\.\d%", user.text)
         assert re.search(r"B +8 GRU units .*% ✓", user.text)
         await user.press("l", "9", "enter", "x", "g")
         sides = [side.settings for side in user.app.session.rnn_race.sides]

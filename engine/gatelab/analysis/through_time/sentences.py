@@ -67,4 +67,5 @@ def step_back(chain: Unrolled, t: int, digits: int = 4) -> str:
         return f"‖Whh‖ {chain.singular.text(3)}{slopes}: at most ×{whole.text(3)}; {left}."
     if is_linear:
         return f"The factor is Whh = {signed(whole, digits)}; {left}."
-    return f"Whh × tanh′ = {signed(chain.Whh, digits)} × {signed(slope, digits)} ≈ {signed(whole, digits)}; {left}."
+    product = f"{signed(chain.Whh, digits)} × {signed(slope, digits)}"
+    return f"Whh × tanh′ = {product} ≈ {signed(whole, digits)}; {left}."

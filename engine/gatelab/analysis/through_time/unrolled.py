@@ -33,7 +33,7 @@ class Trend(NamedTuple):
 
     @classmethod
     def of(cls, sizes: Wide, in_all: float = 10, each_step: float = 1.1) -> "Trend":
-        """It is stable unless it changes by the one factor over the sequence, or by the other on each step."""
+        """Stable unless it changes by the one factor over the sequence, or by the other on each step."""
         total = sizes[0].log10
         steps = len(sizes) - 1
         clear = abs(total) > log10(in_all) or abs(total) / steps > log10(each_step) - 1e-12
@@ -243,7 +243,7 @@ class Unrolled:
 
     @property
     def trend(self) -> Trend:
-        """Gates are meant to forget a little at each step, so it takes more for them to count as vanishing."""
+        """Gates are meant to forget a little, so it takes more for them to count as vanishing."""
         return Trend.of(self.left, in_all=100, each_step=1.5) if self.cell.gated else Trend.of(self.left)
 
     # The weights
