@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from gatelab.graph.arrays import Array, Indices
+from gatelab.graph.arrays import Array, Indices, quietly
 from gatelab.lab.conditions import Sided, at_once, tidied
 from gatelab.lab.conditions.clause import split_at_sign, split_opening
 from gatelab.lab.conditions.facts import Now, Source, number_named, parameter_at
@@ -41,6 +41,8 @@ class Watch:
         if not name or is_negated or split_at_sign(name)[1]:
             raise InputError(f"a watch is one name, such as h1.x2 or accuracy, not {quoted(self.text)}")
         self._fact = number_named(name)
+        if self._fact.source is Source.PAST:
+            raise InputError(f"{name} can be a breakpoint, but not a watch")
 
     @classmethod
     def of_parameter(cls, now: Snapshot, index: int) -> "Watch":
@@ -53,7 +55,8 @@ class Watch:
     def check_for_a_run(self, lab: Sided) -> None:
         if self.side is not None and len(lab.snapshots) == 1:
             raise InputError(f"in {quoted(self.text)}, sides A and B exist only on Compare")
-        self._fact.read(lab.snapshots[self.side_in(lab)])
+        with quietly():
+            self._fact.read(lab.snapshots[self.side_in(lab)])
 
     def side_in(self, lab: Sided) -> int:
         return lab.active if self.side is None else self.side
@@ -62,8 +65,13 @@ class Watch:
         return self._fact.source_in(setup)
 
     def numbers(self, now: Now) -> Array:
-        numbers = self._fact.numbers(now)
-        return np.broadcast_to(numbers, len(now)) if isinstance(now, Epochs) else numbers
+        """One for a snapshot, or one for each epoch. NaN where there is none."""
+        if isinstance(now, Snapshot):
+            return self._fact.numbers(now)
+        source = self.source_in(now.setup)
+        size = len(now) if source <= Source.LOG else at_once(source, now.setup)
+        parts = [now.take(places) for places in np.split(np.arange(len(now)), range(size, len(now), size))]
+        return np.concatenate([np.broadcast_to(self._fact.numbers(part), len(part)) for part in parts])
 
 
 class Recorder:
@@ -76,12 +84,8 @@ class Recorder:
 
     def epochs_to_take(self, sides: Sequence[Now], epoch: int, count: int) -> int:
         side = sides[self._side]
-        if isinstance(side, Snapshot):  # it has diverged
-            self.values.append(np.full(count, np.nan))
-            return count
-        size = at_once(self._watch.source_in(side.setup), side.setup)
-        for first in range(0, count, size):
-            self.values.append(self._watch.numbers(side.take(np.arange(first, min(first + size, count)))))
+        has_diverged = isinstance(side, Snapshot)
+        self.values.append(np.full(count, np.nan) if has_diverged else self._watch.numbers(side))
         return count
 
 

@@ -36,7 +36,7 @@ class Tracks(NamedTuple):
     marks: list[Mark]
     breakpoints: list[str]
     epoch: int
-    end: int  # the furthest epoch that the run has been to
+    end: int  # the last epoch on show
     is_complete: bool  # or did the time run out?
 
 
@@ -75,10 +75,15 @@ class Gatherer:
         breakpoints = debugging.breakpoints(session, lab)
         found = marks(lab, breakpoints, deadline, patient=False)
         end = max(max(side.timeline.end, side.epoch) for side in lab.snapshots)
+        # Stepping back shows just what was there before, unless there is something to see ahead.
+        is_marked = any(mark.kind != "solved" or mark.epoch >= lab.epoch for mark in found.marks)
+        if end > lab.epoch and not (is_marked or pinned):
+            end = lab.epoch
+            loss = _up_to(loss, end)
+            others = [_up_to(track, end) for track in others]
         texts = [condition.text for condition in breakpoints]
-        return Tracks(
-            loss, others, found.marks, texts, lab.epoch, end, self._is_complete and found.is_complete
-        )
+        is_complete = self._is_complete and found.is_complete
+        return Tracks(loss, others, found.marks, texts, lab.epoch, end, is_complete)
 
     def _loss(self, name: str, now: Snapshot, role: Role) -> Plotted:
         curve = now.curve
@@ -117,3 +122,7 @@ class Gatherer:
         self._is_complete &= is_complete
         reading = numeral(values[epochs.searchsorted(now.epoch)], self._digits)
         return Plotted(side + watch.text, reading, Curve(epochs, values, values), role)
+
+
+def _up_to(track: Track, end: int) -> Track:
+    return [plotted._replace(curve=plotted.curve.where(plotted.curve.epochs <= end)) for plotted in track]

@@ -2,32 +2,56 @@
 
 import csv
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from math import isnan
 
+import numpy as np
+
+from gatelab.lab.epochs import Epochs
+from gatelab.lab.experiment import Experiment
 from gatelab.lab.snapshot import Snapshot
+from gatelab.lab.timeline import Moment
+from gatelab.lab.watches import Watch
+from gatelab.text.errors import InputError
 
-MOST_PARAMETERS = 1000  # with more, the columns hold only the losses
+MOST_PARAMETERS = 1000  # with more, the columns hold only the losses and the watches
 
 
-def history(now: Snapshot) -> Iterator[bytes]:
+def history(now: Snapshot, watches: Sequence[str] = ()) -> Iterator[bytes]:
     shown = now.layout.size if now.layout.size <= MOST_PARAMETERS else 0
     tested = ["test_loss", "test_accuracy"] if any(s.setup.test for s in now.timeline.segments) else []
-    # A parameter's name starts with its unit's, which is ours, so no cell can be taken for a formula.
-    yield _lines([["epoch", "loss", *tested, *map(now.layout.name, range(shown))]])
+    headings = ["epoch", "loss", *tested, *map(now.layout.name, range(shown))]
+    watched = [watch for watch in _that_apply(watches, now) if watch.text not in headings]
+    # No name can start with a sign, so no cell can be taken for a formula.
+    yield _lines([[*headings, *(watch.text for watch in watched)]])
     for segment, end in now.timeline.spans(now.epoch + 1):
         setup = segment.setup
         start = segment.start
         trainer = setup.trainer(segment.rates, start.epoch)
         trainer.take_up(start.epoch, [start.params, *start.memory], start.updates)
-        epoch = start.epoch
-        while epoch < end:
-            stretch = trainer.train(min(setup.stride, end - epoch))
+        for first in range(start.epoch, end, setup.stride):
+            stretch = trainer.train(min(setup.stride, end - first))
+            epochs = Epochs(now.timeline, segment, first + np.arange(stretch.epochs), stretch.params[:-1].T)
+            columns = [watch.numbers(epochs).tolist() for watch in watched]
             rows = []
-            for params, loss in zip(stretch.params[:-1], stretch.losses.tolist()):
+            for epoch, params, loss, *values in zip(
+                epochs.epoch.tolist(), stretch.params, stretch.losses.tolist(), *columns
+            ):
                 test = setup.tested(params) or [None] * len(tested)
-                rows.append([epoch, loss, *test, *params[:shown].tolist()])
-                epoch += 1
+                known = [None if isnan(value) else value for value in values]
+                rows.append([epoch, loss, *test, *params[:shown].tolist(), *known])
             yield _lines(rows)
+
+
+def _that_apply(texts: Sequence[str], now: Snapshot) -> Iterator[Watch]:
+    """A session's watches may be about another of its experiments."""
+    lab = Experiment.at(Moment(now.timeline, now.state))
+    for text in texts:
+        with suppress(InputError):
+            watch = Watch(text)
+            watch.check_for_a_run(lab)
+            yield watch
 
 
 def _lines(rows: list[list[object]]) -> bytes:

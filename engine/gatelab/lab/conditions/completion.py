@@ -47,7 +47,8 @@ def _values(name: str) -> Iterable[str]:
 
 def _names(now: Snapshot, typed: str, numbers_only: bool) -> Iterator[str]:
     for name, fact in FACTS.items():
-        if name.startswith(typed.lower()) and (fact.words is None or not numbers_only) and _exists(fact, now):
+        is_number = fact.words is None and fact.source is not Source.PAST
+        if name.startswith(typed.lower()) and (is_number or not numbers_only) and _exists(fact, now):
             yield name
     yield from _parameters(now.layout, typed)
     if typed.startswith("grad("):
