@@ -76,7 +76,7 @@ class Plan:
 
     def _reuse_input(self, node: Node) -> None:
         """An intermediate that nothing else reads is overwritten by its result, as in x = 1 + x."""
-        if node in self._bound:
+        if node in self._bound or node.shape == (1, 1):
             return
         for source in node.inputs:
             computed = source.operation and source.operation.compute

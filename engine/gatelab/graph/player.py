@@ -29,10 +29,11 @@ class Player:
         self._loop = loop
         self._functions = []
         self._operands = []
+        views: dict[object, list[Array]] = {}
         for step in loop.body:
             function, operands = _bound(step)
             self._functions.append(function)
-            self._operands.append([_by_turn(operand) for operand in operands])
+            self._operands.append([_by_turn(operand, views) for operand in operands])
 
     def play(self, first: int = 0, count: int | None = None) -> None:
         deque(self._turns(first, self._loop.turns if count is None else count), maxlen=0)
@@ -58,10 +59,17 @@ class Player:
         return islice(zip(*calls), count)
 
 
-def _by_turn(operand: Any) -> Any:
+def _by_turn(operand: Any, views: dict[object, list[Array]]) -> Any:
+    """Operands in the same memory get the very same views, which numpy handles faster."""
     if not isinstance(operand, Turns):
         return repeat(operand)
-    return list(operand.array) if len(operand.array) <= _FEW_TURNS else operand.array
+    array = operand.array
+    if len(array) > _FEW_TURNS:
+        return array
+    place = array.ctypes.data, array.shape, array.strides
+    if place not in views:
+        views[place] = list(array)
+    return views[place]
 
 
 def _from(operand: Any, turn: int) -> Iterable[Any]:

@@ -168,7 +168,10 @@ class Tape:
             return last
         if home := self._plan.homes.get(node):
             host = self._room(home.host)
-            return host[1:] if home.later else host[..., home.rows, :]
+            if home.later:
+                return host[1:]
+            # numpy is twice as quick to see that an output is its input if they are the same object.
+            return host if home.rows == slice(None) else host[..., home.rows, :]
         # There is one more state than there are steps.
         time = (node.steps + 1,) if node.steps and node not in self._plan.passing else ()
         if self._runs.number is None:

@@ -61,12 +61,12 @@ class PassGraph:
         # Each row is followed back on its own, from ∂C_row/∂C_each, and the rows are averaged at the end.
         self.gradients = backward({C_each: ONE / K})
         self.row_sums = [self.gradients[W] for W in self.W]
-        self.dW = [_divided(total, N) for total in self.row_sums]
+        self.dW = [_divided(total, N, rows) for total in self.row_sums]
 
 
-def _divided(total: Node, N: Node) -> Node:
+def _divided(total: Node, N: Node, rows: int) -> Node:
     """Multiplying by 1/N is quicker."""
-    return total if N is ONE else (total * (1 / N)).written_as(total / N, always=True)
+    return total if N is ONE else (total * (1 / rows)).written_as(total / N, always=True)
 
 
 def _count(symbol: str, count: int) -> Node:
