@@ -12,6 +12,7 @@ from gatelab_tui.base_screen import BaseScreen, own_key
 from gatelab_tui.dialogs.prompt import Question
 from gatelab_tui.keys import (
     checking,
+    debugging,
     digits,
     editing,
     files,
@@ -46,6 +47,7 @@ class RnnScreen(BaseScreen):
         sequences.CELL_KEYS,
         editing.KEYS,
         checking.KEYS,
+        debugging.RECURRENT_KEYS,
         why.KEYS,
         undoing.KEYS,
         setup.RECURRENT_KEYS,

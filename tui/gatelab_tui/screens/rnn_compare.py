@@ -11,6 +11,7 @@ from gatelab_tui import labels
 from gatelab_tui.base_screen import BaseScreen, own_key
 from gatelab_tui.keys import (
     checking,
+    debugging,
     digits,
     editing,
     files,
@@ -21,9 +22,9 @@ from gatelab_tui.keys import (
     why,
     zooming,
 )
+from gatelab_tui.panels.loss_curve import LossCurve
 from gatelab_tui.panels.matrices import WeightGrid
 from gatelab_tui.panels.panel import Framed, Plan, columns, is_roomy, rows
-from gatelab_tui.panels.race import RaceLosses
 from gatelab_tui.panels.status_bars import VerdictLine
 from gatelab_tui.panels.through_time.base import TimeView
 from gatelab_tui.panels.through_time.profile import RaceProfile
@@ -42,6 +43,7 @@ class RnnCompareScreen(BaseScreen):
         sequences.CELL_KEYS,
         editing.KEYS,
         checking.KEYS,
+        debugging.RECURRENT_KEYS,
         why.KEYS,
         undoing.KEYS,
         setup.RECURRENT_KEYS,
@@ -92,7 +94,7 @@ class RnnCompareScreen(BaseScreen):
         self.weights = WeightGrid(self.view)
         self.unseen = UnseenBars(lambda: self.lab)
         self.profile = RaceProfile(self.time_view)
-        self.losses = RaceLosses(self.view, lambda: self.lab)
+        self.losses = LossCurve(self.view)
         self.strips = [Strips(partial(self.time_view, side), go) for side in (0, 1)]
         for letter, strips in zip("AB", self.strips):
             strips.prefix = f"{letter}: "
