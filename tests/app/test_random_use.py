@@ -1,37 +1,31 @@
-"""Seeded random keys, clicks and resizes over every screen: no crash, and no state that cannot be saved."""
+"""Seeded random keys, clicks and resizes over every screen: no crash, and no state that cannot be saved.
+
+The keys are those that are bound at the time, so a new feature is tried without being listed here.
+"""
 
 import os
 import random
+import tempfile
 from pathlib import Path
 
 import pytest
 
 from gatelab import save
 from gatelab.files.session_reader import load_session
+from gatelab.files.sharing import read_shared
+from gatelab_tui.app import SCREEN_ORDER
+from sessions import contents
 
-KEYS = [*"nnnpp..,,++-=fFBuuUrRtvvlmcdDxaTw<>[]123456123456", "space", "space", "enter", "escape", "escape"]
-KEYS += [
-    "tab",
-    "tab",
-    "shift+tab",
-    "up",
-    "down",
-    "left",
-    "right",
-    "home",
-    "end",
-    "pageup",
-    "pagedown",
-    *"PNAL?",
-]
+QUITTING = ("q", "ctrl+c", "ctrl+q")
 VALUES = [
     "0",
     "1",
     "2",
     "3",
+    "10",
+    "30",
     "-1",
     "0.5",
-    "30",
     "1e300",
     "-1e308",
     "1e-320",
@@ -40,11 +34,12 @@ VALUES = [
     "all",
     "x",
     "",
-    "[b]",
-    "a^b^c",
-    "10",
 ]
+VALUES += ["[b]", "a^b^c", "tanh,relu", "loss < 0.6", "solved", "h1.x1", "x / y", "max(x, ln(y))", "rows.csv"]
 SIZES = [(80, 24), (120, 40), (200, 50), (1, 1), (30, 8), (79, 23), (116, 33), (250, 12)]
+ROWS = "size,colour,kind\n" + "".join(
+    f"{n * 7.5},{('red', 'blue')[n % 2]},{'abc'[n % 3]}\n" for n in range(24)
+)
 SETUPS = [
     {},
     {"gate": "10", "nnum": 0, "activation": "step"},
@@ -56,31 +51,50 @@ SETUPS = [
         "features": "all",
     },
     {"lim": (-1e200, 1e200), "activation": "linear"},
-    {"dataset": "spiral", "size": 40, "nnum": 12},
+    {
+        "dataset": "spiral",
+        "size": 40,
+        "nnum": 12,
+        "rnn": {"cell": "gru", "nnum": 2, "length": 4, "maxit": 20},
+    },
+    {"data": "rows.csv", "split": 0.7, "nnum": "3,2", "activation": "silu,leaky-relu", "skip": True},
+    {"dataset": "blobs", "size": 30, "rnn": {"cell": "lstm", "task": "adding", "nnum": 1, "maxit": 20}},
 ]
 
 
+async def act_at_random(user, rng):
+    act = rng.random()
+    bound = sorted(set(user.app.main_screen.active_bindings) - {*QUITTING, *"123456789"})
+    if act < 0.08:
+        await user.resize(*rng.choice(SIZES))
+    elif act < 0.16:
+        width, height = user.app.size
+        await user.click_at(rng.randrange(width), rng.randrange(max(1, height - 1)))
+    elif act < 0.3:
+        await user.press("escape", str(rng.randint(1, len(SCREEN_ORDER))))
+    else:
+        for key in rng.choices(bound, k=3):
+            await user.press(key)
+            if user.app.screen is not user.app.main_screen or user.app.main_screen.prompt.question:
+                moves = ["down"] * rng.randrange(12) + ["right"] * rng.randrange(2)
+                await user.press(*moves, *rng.choice(VALUES), "enter", "escape")
+
+
 @pytest.mark.parametrize("seed", range(int(os.environ.get("RANDOM_USES", len(SETUPS)))))
-async def test_random_use(opened, seed):
+async def test_random_use(opened, seed, monkeypatch, tmp_path):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))  # where H offers to share
+    Path("rows.csv").write_text(ROWS)
     rng = random.Random(seed)
     async with opened(rng.choice(SIZES[:3]), maxit=60, **SETUPS[seed % len(SETUPS)]) as user:
-        for _ in range(50):
-            act = rng.random()
-            if act < 0.1:
-                await user.resize(*rng.choice(SIZES))
-            elif act < 0.2:
-                await user.click_at(
-                    rng.randrange(user.app.size.width), rng.randrange(max(1, user.app.size.height - 1))
-                )
-            elif act < 0.5:
-                moves = ["down"] * rng.randrange(9) + ["right"] * rng.randrange(2)
-                opening = rng.choice(
-                    [["enter"], ["s", *moves], ["s", *moves], ["i", *moves], ["C", *moves], *"gelxoSE"]
-                )
-                await user.press("escape", *opening, *rng.choice(VALUES), "enter", "escape")
-            else:
-                await user.press(*rng.choices(KEYS, k=6))
+        for _ in range(40):
+            await act_at_random(user, rng)
             assert user.app.is_running and "nan" not in user.text
-        save(user.app.session, "last.json", overwrite=True)
-        again = load_session(Path("last.json"))
-        assert again.current.snapshot.params.tobytes() == user.app.session.current.snapshot.params.tobytes()
+
+        session = user.app.session
+        save(session, "last.json", overwrite=True)
+        assert contents(load_session(Path("last.json"))) == contents(session)
+        user.app.lecturer.start(Path("class"))
+        shared = read_shared(Path("class")).session
+        assert shared.screen == session.screen
+        if session.screen != "Sweep":
+            assert shared.current.snapshot.params.tobytes() == session.current.snapshot.params.tobytes()

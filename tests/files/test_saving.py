@@ -7,16 +7,19 @@ import subprocess
 import sys
 import time
 import tracemalloc
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 import numpy as np
 import pytest
 
-from gatelab import RECURRENT, Experiment, InputError, Race, Sweep, load, save
+from gatelab import RECURRENT, Experiment, InputError, Race, Sweep, export, load, save
 from gatelab.files.session_arrays import ArrayWriter, read_arrays
 from gatelab.files.session_reader import load_session, summary
 from gatelab.lab.session import LessonPlace, Session
+from gatelab.lab.settings import FAMILY_DEFAULTS
+from sessions import contents
 
 SETUPS = [
     {},
@@ -99,13 +102,35 @@ def test_a_whole_session_comes_back():
     assert again.summary.startswith("Any: XOR") and summary(Path("e.json")) == again.summary
 
 
-def test_every_setting_comes_back_as_it_was():
-    for settings in SETUPS:
-        lab = Experiment(**settings)
-        again = reopened(lab).current
-        assert [again.settings.text(name) for name in lab.settings.names] == [
-            lab.settings.text(name) for name in lab.settings.names
-        ]
+TEXTS = ["1", "2", "3", "0.5", "0.1", "2,2", "-1 1", "products", "AND", "rows.csv", "size", "kind", "1,0,1"]
+
+
+@pytest.mark.parametrize("defaults", FAMILY_DEFAULTS.values(), ids=list(FAMILY_DEFAULTS))
+def test_every_setting_comes_back_and_the_run_goes_on_the_same(defaults):
+    """Each declared setting is changed in turn, to seeded values that it takes."""
+    rows = (f"{n * 7.5},{('red', 'blue')[n % 2]},{n % 5 or ''},{'abc'[n % 3]}\n" for n in range(24))
+    Path("rows.csv").write_text("size,colour,age,kind\n" + "".join(rows))
+    rng = random.Random(1)
+    changed = set()
+    for start in ({}, {"data": "rows.csv"}, {"dataset": "blobs", "size": 20})[
+        : 1 + 2 * ("data" in defaults.names)
+    ]:
+        export("weights", Experiment(defaults, **start).snapshot, "w.json", overwrite=True)
+        for name in defaults.names:
+            lab = Experiment(defaults, seed=1, **start)
+            lab.step(2)
+            texts = [*getattr(defaults.about(name).read, "options", TEXTS), "w.json"]
+            for text in rng.sample(texts, len(texts)):
+                with suppress(InputError):
+                    lab.configure(**{name: text})
+                if len(lab.done) == 2:
+                    break
+            changed |= {name} if lab.done else set()
+            session = Session.of(lab)
+            again = reopened(session)
+            assert contents(again) == contents(session), name
+            assert same(again.current.step(3), lab.step(3)), name
+    assert changed == set(defaults.names)
 
 
 def test_a_sweep_comes_back_and_goes_on():
