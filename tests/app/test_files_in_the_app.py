@@ -26,7 +26,7 @@ async def test_picking_a_table_shows_it_first(opened):
         await user.press("down")
         assert "2 rows; the target is snow" in user.text
         await user.press("enter")
-        assert user.now.table.input_names == ("cold", "wet") and "Y(cold, wet)" in user.text
+        assert user.now.table.input_names == ("cold", "wet") and "↑wet" in user.text
 
 
 async def test_exporting(opened):

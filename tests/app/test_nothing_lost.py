@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from driving import using
-from gatelab import RECURRENT, Experiment, save
+from gatelab import RECURRENT, Experiment, Race, save
 from gatelab.course.lessons import Lesson
 from gatelab.lab.session import Session
 from gatelab_tui import autosave
@@ -92,3 +92,24 @@ async def test_the_place_in_a_lesson_is_saved(opened):
         await user.press("N", "q")
     async with using(GatelabApp(autosave.latest()[0])) as user:
         assert (user.app.tutor.lesson.name, user.app.tutor.number) == ("xor", 1)
+
+
+async def test_a_race_that_was_asked_for_stays():
+    lab = Experiment(seed=1)
+    session = Session(lab, race=Race.against(lab, lr=5), focus="race", race_is_chosen=True)
+    async with using(GatelabApp(session)) as user:
+        await user.press(*"1+3")
+        assert user.app.session.race.sides[0].settings.lr == 5
+
+
+async def test_a_sweep_is_saved_and_stays_until_the_set_up_changes(opened):
+    async with opened(maxit=20) as user:
+        await user.press("4", "space")
+        await user.until("600 of 600 runs")
+        await user.press("q")
+    async with using(GatelabApp(autosave.latest()[0])) as user:
+        assert "600 of 600 runs" in user.text
+        await user.press("enter", "enter", "4")
+        assert "600 of 600 runs" in user.text
+        await user.press("1", "g", *"NAND", "enter", "4")
+        assert "NAND" in user.text and " 0 of 600 runs" in user.text

@@ -129,3 +129,9 @@ def test_ctrl_c_exits_130(command):
         term.expect(r"\d of \d")
         term.send("\x03")
         assert term.status() == 130 and b"Traceback" not in term.output
+
+
+def test_a_race_can_be_plotted_without_the_app(cli):
+    assert cli("compare", "--seed", 1, "--maxit", 20, "--plot", "race.svg").exit_code == 0
+    assert Path("race.svg").read_text().startswith("<?xml")
+    assert "--force" in cli("compare", "--plot", "race.svg").stderr

@@ -14,6 +14,7 @@ def main() -> None:
     except KeyboardInterrupt:
         raise SystemExit(130) from None
     gc.freeze()
+    gc.set_threshold(20_000)  # collecting young tuples would take a third of a large `explain`
     gc.enable()
     gatelab(prog_name="gatelab")
 

@@ -18,12 +18,15 @@ from gatelab_tui.dialogs.prompt import Question
 from gatelab_tui.dialogs.text_box import TextDialog, key_table
 from gatelab_tui.drawing.palette import BASIC, RICH, THEME
 from gatelab_tui.guide import Entry, every_command, keys_in_force
+from gatelab_tui.keys.answering import ask_for_answer
 from gatelab_tui.lecturer import Lecturer
 from gatelab_tui.panels.key_bar import Badge
 from gatelab_tui.screens.compare import CompareScreen
 from gatelab_tui.screens.explain import ExplainScreen
+from gatelab_tui.screens.graph import GraphScreen
 from gatelab_tui.screens.lessons import LessonsScreen
 from gatelab_tui.screens.rnn import RnnScreen
+from gatelab_tui.screens.rnn_compare import RnnCompareScreen
 from gatelab_tui.screens.sweep import SweepScreen
 from gatelab_tui.screens.train import TrainScreen
 from gatelab_tui.state.player import Player
@@ -39,6 +42,8 @@ SCREEN_ORDER: tuple[type[BaseScreen], ...] = (
     SweepScreen,
     RnnScreen,
     LessonsScreen,
+    GraphScreen,
+    RnnCompareScreen,
 )
 
 
@@ -55,6 +60,7 @@ class GatelabApp(PacedApp):
         ),
         Binding("N", "lesson_step(1)", "Next", tooltip="Go to the lesson's next step"),
         Binding("A", "lesson_step(0)", "Again", tooltip="Set the lesson's step up again"),
+        Binding("G", "lesson_answer", "Answer", tooltip="Give your answer to the lesson's question"),
         Binding("L", "leave_lesson", "Leave", tooltip="Leave the lesson"),
         Binding("H", "share", "Stop", tooltip="Share this screen for a class to follow, or stop"),
         Binding("question_mark", "help", "Help", tooltip="List the keys"),
@@ -155,19 +161,30 @@ class GatelabApp(PacedApp):
         if isinstance(self.main_screen, SweepScreen):
             self.main_screen.action_model(True)
 
+    async def action_sweep_cells(self) -> None:
+        await self.action_show(SweepScreen.TAB)
+        if isinstance(self.main_screen, SweepScreen):
+            self.main_screen.sweep_cells()
+
     async def action_lesson_step(self, direction: int) -> None:
         self.player.pause()
+        self.tutor.observe(self.main_screen.facts())  # keys can come faster than frames
         try:
-            self.tutor.move(direction)
+            notice = self.tutor.move(direction)
         except InputError as error:
-            self.main_screen.changed(f"Not done: {error}.")
-        await self.action_show(self.session.screen)
+            notice = f"Not done: {error}."
+        await self.action_show(self.session.screen, notice)
+
+    def action_lesson_answer(self) -> None:
+        ask_for_answer(self.main_screen)
 
     def action_leave_lesson(self) -> None:
         self.tutor.leave()
         self.main_screen.changed()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action == "lesson_answer":
+            return bool(self.tutor.waiting_for)
         if action in ("lesson_step", "leave_lesson"):
             return self.tutor.lesson is not None
         return action != "share" or not self.followed

@@ -29,7 +29,7 @@ from gatelab_tui.state.viewpoint import Viewpoint
 from gatelab_tui.terminal.pacer import Pacer
 
 # Where each experiment is shown, for work that names no screen, such as that of `gatelab train --save`.
-HOME_TAB: dict[Slot, str] = {"lab": "Train", "race": "Compare", "rnn": "RNN", "rnn_race": "RNN"}
+HOME_TAB: dict[Slot, str] = {"lab": "Train", "race": "Compare", "rnn": "RNN", "rnn_race": "Compare RNNs"}
 
 
 class Services(Protocol):
@@ -234,6 +234,7 @@ class BaseScreen(Screen[None]):
         self._store_viewpoint()
         self.services.session.focus = slot_of(self.lab)
         tutor.observe(self.facts())
+        self._store_viewpoint()  # the lesson may have moved it
         self.set_class(tutor.lesson is not None, "teaching")
         self.lesson_bar.show(tutor)
         self.key_bar.show(self.services.badge)

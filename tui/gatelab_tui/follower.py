@@ -11,7 +11,7 @@ from textual.binding import Binding
 
 from gatelab import InputError
 from gatelab.files.sharing import SILENCE, Shared, read_shared
-from gatelab.lab.session import Session, without_history
+from gatelab.lab.session import Session
 from gatelab.text.reading import expanded
 from gatelab_tui.app import GatelabApp
 from gatelab_tui.autosave import Work
@@ -139,7 +139,7 @@ class FollowerApp(GatelabApp):
 
     def _copy_in(self, shared: Session) -> None:
         session = self.session
-        session.put(without_history(shared.in_focus))
+        session.put(shared.in_focus.fork())
         session.race_is_chosen |= shared.focus == "race"
         session.sweep = shared.sweep or session.sweep
         session.breakpoints = list(shared.breakpoints)

@@ -7,13 +7,37 @@ from textual.app import App
 from textual.binding import Binding
 
 from gatelab_tui.base_screen import BaseScreen, Key
-from gatelab_tui.keys import checking, digits, editing, files, problem, proving, running, setup, undoing
+from gatelab_tui.keys import (
+    checking,
+    debugging,
+    digits,
+    editing,
+    files,
+    moving,
+    predicting,
+    problem,
+    proving,
+    running,
+    sequences,
+    setup,
+    undoing,
+    why,
+    zooming,
+)
 
 HEADINGS: dict[str, tuple[Sequence[Key], ...]] = {
     "Run": (running.KEYS,),
-    "Edit": (editing.KEYS, undoing.KEYS),
-    "Set up": (problem.KEYS, setup.LAYERED_KEYS, setup.RECURRENT_KEYS),
-    "Look closer": (checking.KEYS, proving.KEYS, digits.KEYS),
+    "Edit": (editing.KEYS, moving.KEYS, undoing.KEYS),
+    "Set up": (problem.KEYS, setup.LAYERED_KEYS, setup.RECURRENT_KEYS, sequences.CELL_KEYS),
+    "Debug": (why.KEYS, debugging.KEYS, debugging.RECURRENT_KEYS, checking.KEYS),
+    "Look closer": (
+        zooming.KEYS,
+        digits.KEYS,
+        proving.KEYS,
+        proving.PICTURE_KEYS,
+        predicting.KEYS,
+        sequences.TIME_KEYS,
+    ),
     "Files": (files.OPEN_KEYS, files.SAVE_KEYS),
 }
 

@@ -10,30 +10,15 @@ from time import monotonic, process_time
 from gatelab import InputError, Race
 from gatelab.files.session_writer import Piece
 from gatelab.files.sharing import HEARTBEAT, check_shareable, closed_folder, publish, shared_pieces, touch
-from gatelab.lab.session import Session, without_history
+from gatelab.lab.session import Session
 from gatelab.text.wording import plain
 from gatelab_tui.autosave import in_slices
+from gatelab_tui.on_screen import on_screen
 from gatelab_tui.state.player import Player
 from gatelab_tui.terminal.pacer import at_most
 
 _HEAD_START = 0.03  # seconds in which the lecturer's own frame goes out first
 _RUNNING_GAP = 0.2  # seconds between versions of the file while training
-
-
-def on_screen(session: Session) -> Session:
-    """What the present screen shows and no more: no other experiment, no undo history and no lesson."""
-    lab = session.in_focus
-    sweep = session.sweep if session.screen == "Sweep" else None
-    if sweep and sweep.cells[0].setup.settings.family != lab.settings.family:
-        lab = session.recurrent
-    shown = Session.of(without_history(lab))
-    shown.sweep = sweep
-    shown.breakpoints = list(session.breakpoints)
-    shown.watches = list(session.watches)
-    shown.expression = session.expression if session.screen == "Graph" else ""
-    shown.screen = session.screen
-    shown.viewpoints = {session.screen: session.viewpoints.get(session.screen, {})}
-    return shown
 
 
 class Lecturer:

@@ -126,14 +126,5 @@ class Session:
         self.focus = opened.focus
 
 
-def without_history(lab: Experiment | Race) -> Experiment | Race:
-    """An independent copy, with nothing to undo."""
-    if isinstance(lab, Experiment):
-        return lab.fork()
-    copy = Race(*(side.fork() for side in lab.sides))
-    copy.active = lab.active
-    return copy
-
-
 def slot_of(lab: Experiment | Race) -> Slot:
     return (_RACE_SLOTS if isinstance(lab, Race) else _SINGLE_SLOTS)[lab.settings.family]

@@ -13,17 +13,19 @@ from gatelab_tui.cli.options import Refusal, experiment, given, setting_options
 COMMANDS = {
     "Commands that print": {
         "train": "train:train",
+        "why": "why:why",
         "explain": "explain:explain",
         "graph": "graph:graph",
         "prove": "prove:prove",
         "predict": "predict:predict_rows",
         "sweep": "sweep:sweep",
         "export": "export:export",
+        "homework": "homework:homework",
         "completion": "completion:completion",
     },
     "Commands that open the app": {
-        "lesson": "launch:lesson",
-        "compare": "launch:compare",
+        "lesson": "lesson:lesson",
+        "compare": "compare:compare",
         "rnn": "rnn:rnn",
         "follow": "follow:follow",
         "open": "launch:open_file",

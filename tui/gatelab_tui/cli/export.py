@@ -8,15 +8,15 @@ from typing import Any
 
 import click
 
-from gatelab import InputError, save
+from gatelab import InputError
 from gatelab.files.disk import ExistsError, check_writable, same_file, write_bytes
 from gatelab.files.exports import EXPORTS, exporting
-from gatelab.files.session_reader import load_session
 from gatelab.lab.session import Session
 from gatelab.lab.settings import blaming, flag
 from gatelab_tui.cli.help_page import WritesFile
 from gatelab_tui.cli.options import FILE, Command
 from gatelab_tui.cli.progress import Progress
+from gatelab_tui.on_screen import export_subject
 
 # Each flag's name, and the export that it makes. --weights is taken: it reads a file.
 _KINDS = {"save_weights" if kind == "weights" else kind: kind for kind in EXPORTS}
@@ -70,11 +70,13 @@ class Files:
 
 def _write(name: str, session: Session, path: Path) -> None:
     if name == "save":
+        from gatelab.files.session_writer import save
+
         save(session, path, overwrite=True)
     elif name == "screenshot":
         write_bytes(path, _picture(session, path), overwrite=True)
     else:
-        pieces = exporting(_KINDS[name], session.current.snapshot, path, True)
+        pieces = exporting(_KINDS[name], export_subject(session, name), path, True)
         with Progress() as progress, closing(pieces):
             if any(progress.interrupted for _ in pieces):
                 raise click.Abort
@@ -96,6 +98,8 @@ def _picture(session: Session, path: Path) -> bytes:
 @click.option("--screenshot", cls=WritesFile, type=FILE, metavar="FILE", help="The app's screen, as SVG.")
 def export(file: Path, **options: Any) -> None:
     """Write a saved experiment's results to files."""
+    from gatelab.files.session_reader import load_session
+
     files = Files(options)
     if not files.paths:
         raise InputError(f"say what to write: {', '.join(map(flag, [*_KINDS, 'screenshot']))}")

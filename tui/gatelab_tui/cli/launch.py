@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import wraps
 from math import inf
 from pathlib import Path
@@ -10,12 +10,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
-from gatelab import Experiment, InputError, Race
-from gatelab.files.session_reader import load_session, summary
+from gatelab import InputError
 from gatelab.lab.session import Session
 from gatelab.lab.settings import blaming
 from gatelab.text.values import Number
-from gatelab_tui.cli.options import FILE, Refusal, checked, completing, experiment, given, setting_options
+from gatelab_tui.cli.options import FILE, Refusal, checked, given
 
 if TYPE_CHECKING:
     from gatelab.course.lessons import Lesson
@@ -100,6 +99,8 @@ def resumed() -> Opening:
 @opens_app
 def open_file(file: Path | None) -> Opening | None:
     """Open a saved experiment, or list the autosaves."""
+    from gatelab.files.session_reader import load_session, summary
+
     if file:
         return Opening(load_session(file))
     from gatelab_tui.autosave import earlier
@@ -112,43 +113,3 @@ def open_file(file: Path | None) -> Opening | None:
     if not earlier():
         raise Refusal("give a FILE; the app has not saved any work yet")
     return None
-
-
-@click.command()
-@setting_options()
-@click.option(
-    "--against",
-    multiple=True,
-    metavar="NAME=VALUE",
-    help="What differs on side A, such as lr=5.  [default: nnum=0]",
-)
-@opens_app
-def compare(against: tuple[str, ...], **settings: Any) -> Opening:
-    """Open the app on two networks, side by side."""
-    lab = experiment(settings)
-    pairs = (change.partition("=") for change in against)
-    try:
-        race = Race.against(lab, **{name.strip("- ").replace("-", "_"): value for name, _, value in pairs})
-    except InputError as error:
-        raise Refusal(f"--against: {error}") from None
-    return Opening(Session(lab, race=race, focus="race", race_is_chosen=bool(against)))
-
-
-def _lesson_names() -> Iterable[str]:
-    from gatelab.course.lessons import shipped
-
-    return shipped()
-
-
-@click.command()
-@click.argument("name", required=False, shell_complete=completing(_lesson_names, files=True))
-@click.option("--list", "only_list", is_flag=True, help="Name the lessons and exit.")
-@opens_app
-def lesson(name: str | None, only_list: bool) -> Opening | None:
-    """Open a lesson by NAME, or your own .toml file."""
-    from gatelab.course.lessons import Lesson, shipped
-
-    if only_list:
-        click.echo("\n".join(f"{name:16}{Lesson(name).title}" for name in shipped()))
-        return None
-    return Opening(Session(Experiment(), screen="Lessons"), Lesson(name) if name else None)

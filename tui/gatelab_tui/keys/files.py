@@ -17,6 +17,7 @@ from gatelab_tui.dialogs.file_picker import FilePicker, kind_of
 from gatelab_tui.dialogs.forms import Entry, Form
 from gatelab_tui.dialogs.overwrite import ConfirmOverwrite
 from gatelab_tui.dialogs.prompt import Question
+from gatelab_tui.on_screen import export_subject
 from gatelab_tui.screenshot import check_screenshot, screenshot
 
 
@@ -31,7 +32,7 @@ def ask_to_save(screen: BaseScreen) -> None:
         "Save as:",
         screen.services.save_name,
         hint,
-        lambda name: _write_if_allowed(screen, name, write),
+        lambda name: write_if_allowed(screen, name, write),
         always=True,
     )
     screen.prompt.ask(question)
@@ -39,16 +40,17 @@ def ask_to_save(screen: BaseScreen) -> None:
 
 def ask_to_export(screen: BaseScreen) -> None:
     def apply(changes: dict[str, str]) -> None:
-        kind = changes.get("kind", kinds[0])
+        kind = changes.get("kind", first)
         name = changes.get("file") or (EXPORTS[kind].file if kind in EXPORTS else "screenshot.svg")
         (EXPORTS[kind].check if kind in EXPORTS else check_screenshot)(Path(name))
-        _write_if_allowed(screen, name, lambda path: _export(screen, kind, path, picture))
+        write_if_allowed(screen, name, lambda path: _export(screen, kind, path, picture))
 
     kinds = [*EXPORTS, "screenshot"]
+    first = "plot" if screen.TAB == "Sweep" else kinds[0]
     picture = screenshot(screen.app)
     abouts = {kind: export.help for kind, export in EXPORTS.items()} | {"screenshot": "This screen, as SVG."}
     entries = {
-        "kind": Entry("What", "", kinds[0], kinds, option_help=abouts),
+        "kind": Entry("What", "", first, kinds, option_help=abouts),
         "file": Entry(
             "File", "Leave it empty for a file named after what it holds.", "", example="its usual name"
         ),
@@ -62,7 +64,7 @@ def _export(screen: BaseScreen, kind: str, path: Path, picture: bytes) -> None:
         write_bytes(path, picture, overwrite=True)
         screen.changed(done)
         return
-    pieces = exporting(kind, screen.services.session.current.snapshot, path, overwrite=True)
+    pieces = exporting(kind, export_subject(screen.services.session, kind), path, overwrite=True)
 
     def work(_: float, seconds: float) -> bool:
         deadline = perf_counter() + seconds
@@ -76,7 +78,7 @@ def _export(screen: BaseScreen, kind: str, path: Path, picture: bytes) -> None:
     screen.work_on(work)
 
 
-def _write_if_allowed(screen: BaseScreen, name: str, write: Callable[[Path], None]) -> None:
+def write_if_allowed(screen: BaseScreen, name: str, write: Callable[[Path], None]) -> None:
     path = Path(name.strip())
     screen.services.check_target(path)
     try:

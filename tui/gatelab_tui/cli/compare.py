@@ -1,0 +1,51 @@
+"""`gatelab compare`"""
+
+from typing import Any
+
+import click
+
+from gatelab import InputError, Race
+from gatelab.lab.session import Session
+from gatelab_tui.cli.export import Files
+from gatelab_tui.cli.help_page import WritesFile
+from gatelab_tui.cli.launch import Opening, opens_app
+from gatelab_tui.cli.options import FILE, Refusal, experiment, setting_options
+from gatelab_tui.cli.progress import Progress
+
+
+@click.command()
+@setting_options()
+@click.option(
+    "--against",
+    multiple=True,
+    metavar="NAME=VALUE",
+    help="What differs on side A, such as lr=5.  [default: nnum=0]",
+)
+@click.option(
+    "--plot",
+    cls=WritesFile,
+    type=FILE,
+    metavar="FILE",
+    help="Train both sides and draw them, without opening the app.",
+)
+@click.option("--force", cls=WritesFile, is_flag=True, help="Overwrite it without asking.")
+@opens_app
+def compare(against: tuple[str, ...], **settings: Any) -> Opening | None:
+    """Open the app on two networks, side by side."""
+    files = Files(settings)
+    lab = experiment(settings)
+    pairs = (change.partition("=") for change in against)
+    try:
+        race = Race.against(lab, **{name.strip("- ").replace("-", "_"): value for name, _, value in pairs})
+    except InputError as error:
+        raise Refusal(f"--against: {error}") from None
+    session = Session(lab, race=race, focus="race", race_is_chosen=bool(against))
+    if not files.paths:
+        return Opening(session)
+    with Progress() as progress:
+        while not race.run(seconds=0.25):
+            if progress.interrupted:
+                raise click.Abort
+            progress.show(f"epoch {race.epoch:,} of {race.settings.maxit:,}")
+    files.write(session)
+    return None

@@ -1,0 +1,29 @@
+"""Which part of a session the present screen shows, for sharing it and for exporting it."""
+
+from gatelab.lab.experiment import Experiment
+from gatelab.lab.race import Race
+from gatelab.lab.session import Session
+from gatelab.lab.sweep import Sweep
+
+
+def on_screen(session: Session) -> Session:
+    """What the present screen shows and no more: no other experiment, no undo history and no lesson."""
+    lab = session.in_focus
+    sweep = session.sweep if session.screen == "Sweep" else None
+    if sweep and sweep.cells[0].setup.settings.family != lab.settings.family:
+        lab = session.recurrent
+    shown = Session.of(lab.fork())
+    shown.sweep = sweep
+    shown.breakpoints = list(session.breakpoints)
+    shown.watches = list(session.watches)
+    shown.expression = session.expression if session.screen == "Graph" else ""
+    shown.screen = session.screen
+    shown.viewpoints = {session.screen: session.viewpoints.get(session.screen, {})}
+    return shown
+
+
+def export_subject(session: Session, kind: str) -> Experiment | Race | Sweep:
+    """A copy, since an export takes a while. A sweep has only a plot."""
+    if kind == "plot" and session.screen == "Sweep" and session.sweep:
+        return session.sweep
+    return session.in_focus.fork()
