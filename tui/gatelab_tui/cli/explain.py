@@ -48,6 +48,9 @@ differences_option = click.option(
     multiple=True,
     help="Check your numbers: lines such as `Z(h1) = 0.5`, or any part of the JSON.",
 )
+@click.option(
+    "--chain", "weight", metavar="WEIGHT", help="Print only the chain rule for one weight, such as h1.x2."
+)
 @differences_option
 @json_option
 def explain(
@@ -55,17 +58,20 @@ def explain(
     digits: int,
     markdown: bool,
     answers: tuple[Path, ...],
+    weight: str | None,
     differences: bool,
     as_json: bool,
     **settings: Any,
 ) -> None:
     """Work through one epoch, term by term."""
-    from gatelab.analysis.worked.document import document
+    from gatelab.analysis.worked.document import chain_document, document
 
     if sum(map(bool, (markdown, answers, differences))) > 1 or (markdown and as_json):
         raise InputError(
             "choose one of --markdown, --check and --gradient-check; --json goes with the last two"
         )
+    if weight is not None and (answers or differences or as_json):
+        raise InputError("it prints text or --markdown, and goes with no check and no --json", "chain")
     if len(answers) > 1:
         raise InputError("it takes one file; `gatelab homework grade` marks a whole class", "check")
     lab = experiment(settings)
@@ -78,6 +84,10 @@ def explain(
         sys.exit(check_gradients(now, digits, as_json))
     if as_json:
         print_json(WorkedEpoch(now).as_json())
+    elif weight is not None:
+        with blaming("chain"):
+            lines = chain_document(WorkedEpoch(now), labels.setup(now), weight, digits, markdown)
+            click.echo("\n".join(lines).rstrip())
     else:
         click.echo("\n".join(document(WorkedEpoch(now), labels.setup(now), digits, markdown)).rstrip())
 

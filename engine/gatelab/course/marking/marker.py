@@ -1,7 +1,7 @@
 """Marking a paper. Each answer is right, follows from an earlier mistake, or is a mistake of its own."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache, partial
 from itertools import combinations
 from math import isfinite
@@ -49,29 +49,25 @@ def marked(exercise: Exercise, answers: Sequence[Answer], decimals: int | None =
     """Where a paper can be read in several ways, it is read in the way that leaves least to explain."""
     rank: dict[Term | None, int] = {term: n for n, term in enumerate(exercise.terms)}
     answers = sorted(answers, key=lambda answer: rank.get(answer.term, -1))
+    precision = Precision(answers, decimals)
     readings = []
-    for marks in _readings(exercise, answers, Precision(answers, decimals)):
+    for opposite_delta in (False, True):
+        first = _Marker(exercise, answers, precision, opposite_delta)
+        marks = first.marks()
         if not marks.faults:
             return marks
-        readings.append(marks)
-    return min(readings, key=_left_to_explain)
-
-
-def _left_to_explain(marks: Marks) -> tuple[int, int, int]:
-    unknown = sum(UNKNOWN in mark.causes for mark in marks.faults)
-    return unknown, len(marks.mistakes), len(marks.faults)
-
-
-def _readings(exercise: Exercise, answers: list[Answer], precision: Precision) -> Iterator[Marks]:
-    for opposite_delta in (False, True):
-        marker = _Marker(exercise, answers, precision, opposite_delta)
-        marks = marker.marks()
-        yield marks
-        if len(marks.mistakes) > 1:
-            for rival in marker.rivals:
-                yield _Marker(exercise, answers, precision, opposite_delta, rival).marks()
+        readings.append((first, marks))
+        for rival in first.rivals:
+            marker = _Marker(exercise, answers, precision, opposite_delta, rival)
+            readings.append((marker, marker.marks()))
         if not any(_is_delta(mark.answer) for mark in marks.faults):
-            return
+            break
+    return min(readings, key=lambda reading: _left_to_explain(*reading))[1]
+
+
+def _left_to_explain(marker: "_Marker", marks: Marks) -> tuple[int, ...]:
+    unknown = sum(UNKNOWN in mark.causes for mark in marks.faults)
+    return unknown, len(marks.mistakes), len(marks.faults), marker.lapses(marks)
 
 
 def _is_delta(answer: Answer) -> bool:
@@ -109,53 +105,55 @@ class _Marker:
 
     def marks(self) -> Marks:
         unshown = self._unshown_steps()
-        return Marks(
-            [self._mark(answer, answer in unshown) for answer in self._answers], self._opposite_delta
-        )
+        marks = []
+        for answer in self._answers:
+            slack = self._precision.slack(answer, self._is_untouched(answer))
+            marks.append(self._mark(answer, slack, answer in unshown))
+            self._has_strayed |= bool(marks[-1].causes)
+            if answer.term:
+                self._carried[answer.term] = self._in_calculator(answer, answer.term, slack)
+        return Marks(marks, self._opposite_delta)
+
+    def lapses(self, marks: Marks) -> int:
+        """How many answers are free of a slip that was made in others."""
+        terms = [mark.answer.term for mark in marks.marks if mark.answer.term and not mark.causes]
+        return sum(self._is_made_in(slip, term) for slip in self._made for term in terms)
 
     def _given(self, answer: Answer) -> float:
         """With δ in the engine's sign."""
         return float(-answer.given if self._opposite_delta and _is_delta(answer) else answer.given)
 
+    def _in_calculator(self, answer: Answer, term: Term, slack: float) -> float:
+        """All the digits of the number that this answer was rounded from, if that can be told."""
+        given = self._given(answer)
+        methods = dict.fromkeys([self._made, frozenset()]) if self._has_strayed else {}
+        values = [*(self._value(term, slips, None) for slips in methods), answer.true]
+        return next((value for value in values if abs(value - given) <= slack), given)
+
     # One answer
 
-    def _mark(self, answer: Answer, is_unshown: bool) -> Mark:
+    def _mark(self, answer: Answer, slack: float, is_unshown: bool) -> Mark:
         term = answer.term
         given = self._given(answer)
-        slack = self._precision.slack(answer, self._is_untouched(answer))
-        is_true = abs(given - answer.true) <= slack and not is_unshown
-        if term is None:
-            return (
-                Mark(answer, "right", answer.true)
-                if is_true
-                else Mark(answer, "wrong", answer.true, (UNKNOWN,))
-            )
-        if is_true:
-            self._carried[term] = answer.true
+        if abs(given - answer.true) <= slack and not is_unshown:
             return Mark(answer, "right", answer.true)
+        if term is None:
+            return Mark(answer, "wrong", answer.true, (UNKNOWN,))
 
         due = self._value(term, frozenset(), Habit()) if self._has_strayed else answer.true
         if is_unshown and due != self._exercise.untouched(term):
-            return self._unexplained(answer, due, is_coarse=abs(given - due) <= 2 * slack)
+            return Mark(answer, "coarse" if abs(given - due) <= 2 * slack else "wrong", due, (UNKNOWN,))
 
         # The right formula, first with nothing else wrong, and then with the slips that are known so far.
         here = [slip for slip in self._slips if self._is_made_in(slip, term)]
-        upstream = self._made.difference(here)
-        for slips in dict.fromkeys([frozenset(), upstream]):
+        for slips in dict.fromkeys([frozenset(), self._made.difference(here)]):
             if self._gives(answer, slips, slack):
                 return Mark(answer, "follows" if self._has_strayed else "right", due)
 
         if blamed := self._blamed(answer, here, slack):
-            self._has_strayed = True
             self._made |= set(blamed)
             return Mark(answer, "wrong", due, tuple(dict.fromkeys(slip.mistake.code for slip in blamed)))
-        is_coarse = abs(given - due) < 10.0**-answer.decimals and answer.decimals < self._precision.usual
-        return self._unexplained(answer, due, is_coarse and (answer.figures > 1 or given == round(due, 1)))
-
-    def _unexplained(self, answer: Answer, due: float, is_coarse: bool) -> Mark:
-        assert answer.term
-        self._has_strayed = True
-        self._carried[answer.term] = self._given(answer)
+        is_coarse = answer.decimals < self._precision.usual and abs(given - due) <= 10.0**-answer.decimals / 2
         return Mark(answer, "coarse" if is_coarse else "wrong", due, (UNKNOWN,))
 
     def _is_made_in(self, slip: Slip, term: Term) -> bool:
@@ -194,16 +192,12 @@ class _Marker:
         for habit in (None, Habit(), *self._precision.habits):
             value = self._value(answer.term, slips, habit)
             if abs(value - given) <= slack:
-                self._carried.setdefault(answer.term, value)
                 return True
             values += [value] if isfinite(value) else []
             if habit and _distance(given, values) > _ROUNDING_REACH * slack:
                 return False
         near = [value for value in values if abs(value - given) <= _ROUNDING_SPREAD * slack]
-        if near and min(near) <= given <= max(near):
-            self._carried.setdefault(answer.term, given)
-            return True
-        return False
+        return bool(near) and min(near) <= given <= max(near)
 
     def _value(self, term: Term, slips: Slips, habit: Habit | None) -> float:
         """With no habit, every digit is carried."""
