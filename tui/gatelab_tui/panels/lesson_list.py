@@ -29,6 +29,13 @@ class LessonList(Listing):
     def chosen(self) -> Lesson:
         return self.lessons[self.at]
 
+    def go_on_from(self, name: str) -> None:
+        """Choose the next lesson if this one has its tick, and keep both in sight."""
+        for number, lesson in enumerate(self.lessons):
+            if lesson.name == name:
+                self._shown = range(number, number)
+                self._at = number + (name in self._finished)
+
     def count(self) -> int:
         return len(self.lessons)
 

@@ -26,6 +26,7 @@ class Tutor:
         self.lesson: Lesson | None = None
         self.record = own_record()
         self.finished = self.record.ticks()
+        self.just_ended = ""  # a lesson's name, until the list has moved to it
 
     @property
     def place(self) -> LessonPlace:
@@ -130,6 +131,7 @@ class Tutor:
         ]
         self.leave()
         self._session.screen = "Lessons"
+        self.just_ended = lesson.name
         if attempt.earns_tick:
             self.finished.add(lesson.name)
         try:
