@@ -41,7 +41,9 @@ class User:
         return " ".join(re.sub("[│─╭╮╰╯]", " ", self.text).split())
 
     async def settle(self):
-        await self.app.typeahead.queue.join()
+        while not self.app.typeahead.idle:
+            assert self.app.is_running and self.app.return_code is None, "the app has ended"
+            await asyncio.sleep(0.001)
         for _ in range(3):
             await self.pilot.pause(0.005)
 

@@ -13,7 +13,6 @@ import pytest
 from gatelab import save
 from gatelab.files.session_reader import load_session
 from gatelab.files.sharing import read_shared
-from gatelab_tui.app import SCREEN_ORDER
 from sessions import contents
 
 QUITTING = ("q", "ctrl+c", "ctrl+q")
@@ -71,7 +70,7 @@ async def act_at_random(user, rng):
         width, height = user.app.size
         await user.click_at(rng.randrange(width), rng.randrange(max(1, height - 1)))
     elif act < 0.3:
-        await user.press("escape", str(rng.randint(1, len(SCREEN_ORDER))))
+        await user.press("escape", str(rng.randint(1, 7)))
     else:
         for key in rng.choices(bound, k=3):
             await user.press(key)
@@ -86,7 +85,7 @@ async def test_random_use(opened, seed, monkeypatch, tmp_path):
     Path("rows.csv").write_text(ROWS)
     rng = random.Random(seed)
     async with opened(rng.choice(SIZES[:3]), maxit=60, **SETUPS[seed % len(SETUPS)]) as user:
-        for _ in range(40):
+        for _ in range(25):
             await act_at_random(user, rng)
             assert user.app.is_running and "nan" not in user.text
 

@@ -102,7 +102,22 @@ def test_a_whole_session_comes_back():
     assert again.summary.startswith("Any: XOR") and summary(Path("e.json")) == again.summary
 
 
-TEXTS = ["1", "2", "3", "0.5", "0.1", "2,2", "-1 1", "products", "AND", "rows.csv", "size", "kind", "1,0,1"]
+TEXTS = [
+    "1",
+    "2",
+    "3",
+    "12",
+    "0.5",
+    "0.1",
+    "2,2",
+    "-1 1",
+    "products",
+    "AND",
+    "rows.csv",
+    "size",
+    "kind",
+    "1,0,1",
+]
 
 
 @pytest.mark.parametrize("defaults", FAMILY_DEFAULTS.values(), ids=list(FAMILY_DEFAULTS))

@@ -18,11 +18,12 @@ class Chooser(Canvas, can_focus=True):
     class Turned(Message):
         chooser: "Chooser"
 
-    def __init__(self, options: Sequence[str], value: str, id: str) -> None:
-        """`value` may be none of the options. One can also be typed, or several, as in `tanh,relu`."""
+    def __init__(self, options: Sequence[str], value: str, id: str, typable: bool = False) -> None:
+        """`value` may be none of the options. If it is `typable`, it may be any text, such as `tanh,relu`."""
         super().__init__(id=id)
         self.options = options
         self.value = value
+        self._typable = typable
         self._typing = False
         self._shown: list[str] = []
 
@@ -48,6 +49,8 @@ class Chooser(Canvas, can_focus=True):
         return [[*line, span(" …" if is_cut else "", other)]]
 
     def on_key(self, event: events.Key) -> None:
+        if not self._typable:
+            return
         letter = event.character or ""
         if event.key == "backspace":
             self._choose(self.value[:-1], typing=True)

@@ -13,7 +13,7 @@ from gatelab import InputError, Settings
 from gatelab.lab.about import Effect
 from gatelab.lab.settings import ABOUT
 from gatelab.nn.starts import STARTS
-from gatelab.text.values import Choice
+from gatelab.text.values import Choice, Choices
 from gatelab_tui.dialogs.chooser import Chooser
 from gatelab_tui.dialogs.dialog import Dialog
 from gatelab_tui.dialogs.prompt import Field
@@ -29,6 +29,7 @@ class Entry(NamedTuple):
     options: Sequence[str] = ()
     example: str = ""
     option_help: Mapping[str, str] = {}
+    typable: bool = False  # may something be typed in place of the options?
 
 
 class Form(Dialog):
@@ -46,7 +47,7 @@ class Form(Dialog):
         self._entries = entries
         self._apply = apply
         self._fields = {
-            name: Chooser(entry.options, entry.text, name)
+            name: Chooser(entry.options, entry.text, name, entry.typable)
             if entry.options
             else Field(entry.text, entry.example, name)
             for name, entry in entries.items()
@@ -116,5 +117,6 @@ def _entry(name: str, settings: Settings) -> Entry:
         return entry
     if getattr(settings.defaults, name) is None and name != "dataset":
         return entry._replace(options=(_AUTO, *about.read.options), text=text or _AUTO)
+    typable = isinstance(about.read, Choices)
     overruled = any(getattr(settings, other) != getattr(settings.defaults, other) for other in about.replaces)
-    return entry._replace(options=about.read.options, text="" if overruled else text)
+    return entry._replace(options=about.read.options, text="" if overruled else text, typable=typable)
