@@ -31,12 +31,7 @@ def suitable_lr(setup: Setup, usual: float) -> float:
 
 
 def steepest_curvature(setup: Setup, params: Array) -> float:
-    scale = setup.batch_size if setup.settings.reduction == "sum" else 1
-    return scale * _steepest_curvature(setup, params)
-
-
-def _steepest_curvature(setup: Setup, params: Array) -> float:
-    """The mean loss's Hessian's largest eigenvalue, by power iteration on differences of the gradient."""
+    """The Hessian's largest eigenvalue, by power iteration on differences of the gradient."""
     table = setup.table
     count = min(setup.batch_size, _SAMPLE, max(4, _MOST_WORK // len(params)))
     rows = np.linspace(0, len(table) - 1, count).astype(int)
@@ -47,4 +42,5 @@ def _steepest_curvature(setup: Setup, params: Array) -> float:
         for _ in range(_ROUNDS):
             nudged = params + _NUDGE * direction / np.linalg.norm(direction)
             direction = (Trace(setup.model, nudged, batch).gradient - gradient) / _NUDGE
-        return float(np.linalg.norm(direction))
+        curvature = float(np.linalg.norm(direction))
+    return curvature * setup.batch_size if setup.settings.reduction == "sum" else curvature

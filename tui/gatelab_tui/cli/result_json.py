@@ -17,7 +17,9 @@ def result_json(start: Snapshot, now: Snapshot, stop: str) -> dict[str, object]:
     if now.tested:
         result |= {"test_loss": now.tested.loss, "test_accuracy": now.tested.accuracy}
     initial = start.weights
-    result |= {"data": _data(now), **_scores(now), "initial": initial.get("layers", initial)}
+    if "data" in now.settings.names:
+        result["data"] = _data(now)
+    result |= {**_scores(now), "initial": initial.get("layers", initial)}
     return result | now.weights | {"findings": [finding.as_json() for finding in findings(now)]}
 
 

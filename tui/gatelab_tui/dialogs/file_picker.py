@@ -34,7 +34,7 @@ from gatelab_tui.dialogs.prompt import Field
 from gatelab_tui.dialogs.table_preview import Preview, table_preview
 
 _MOST_ENTRIES = 300
-_HEIGHT = 9
+_OTHER_ROWS = 15  # of the box, besides the list and the preview
 _QUICK_BYTES = 50_000  # a larger file is read in the background, once the cursor rests on it
 _QUICK_CELLS = 20_000
 _MOST_BYTES = 20_000_000
@@ -90,6 +90,7 @@ class FilePicker(Dialog):
         self._shown: Path | Sheet | None = None
         self._read: tuple[object, Sheet] | None = None  # the last file read, by its path and time
         self._timer: Timer | None = None
+        self._height = min(max(self.app.size.height - _OTHER_ROWS, 9), 20)
 
     def _column(self, column: dict[str, tuple[str, str]]) -> Vertical:
         labelled = [(_label(label), self._fields[name]) for name, (label, _) in column.items()]
@@ -98,7 +99,7 @@ class FilePicker(Dialog):
     def body(self) -> ComposeResult:
         browser = Horizontal(self._list, self._preview, id="browser")
         for widget in (browser, self._list, self._preview):
-            widget.styles.height = _HEIGHT
+            widget.styles.height = self._height
         browser.styles.margin = (0, 0, 1, 0)
         self._list.styles.width = 22
         self.note.styles.height = 4
@@ -180,7 +181,7 @@ class FilePicker(Dialog):
     def _previewed(self, chosen: Path | Sheet, is_table: bool, typed: dict[str, Any]) -> Preview:
         try:
             if isinstance(chosen, Sheet) or is_table:
-                return table_preview(self._settings, {"data": self._sheet(chosen), **typed}, _HEIGHT)
+                return table_preview(self._settings, {"data": self._sheet(chosen), **typed}, self._height)
             return Preview(Content("\n".join(_described(chosen))))
         except InputError as error:
             return Preview(Content(), refusal=error)
