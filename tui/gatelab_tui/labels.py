@@ -46,7 +46,11 @@ def corners(plane: Plane) -> list[str]:
 def setup(now: Snapshot) -> str:
     """Such as `XOR · 2-4-1 sigmoid · η 1 · seed 7`."""
     settings = now.settings
-    name = now.table.name if len(now.table.name) <= 24 else "…" + now.table.name[-23:]
+    name = now.table.name
+    if len(name) > 24:
+        name = name.rpartition("/")[2]  # a file's name, without its folders
+    if len(name) > 24:
+        name = "…" + name[-23:]
     if "length" in settings.names:
         name = f"length {settings.length}" if settings.sequence else f"{name}, length {settings.length}"
     origin = [settings.weights.name if settings.weights else f"seed {settings.seed}"]

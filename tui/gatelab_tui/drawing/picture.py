@@ -4,10 +4,12 @@ from collections.abc import Callable
 from math import pi
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from rich.cells import cell_len
 from rich.style import Style
 
 from gatelab.analysis.pictures.picture import MOST_BADGES, UNSEEN, Picture, UnitLine
+from gatelab.graph.arrays import Indices
 from gatelab_tui.drawing.braille import stroke
 from gatelab_tui.drawing.canvas import clipped
 from gatelab_tui.drawing.inks import Inks
@@ -25,8 +27,9 @@ def paint(picture: Picture, width: int, height: int, inks: Inks, name: RowName, 
     sheet = Sheet(width, height)
     _shade(sheet, picture, inks)
     _draw_curves(sheet, picture, inks)
-    has_badges = int(np.count_nonzero(~picture.dots.behind)) <= MOST_BADGES
-    _draw_dots(sheet, picture, inks, has_badges)
+    has_badges = picture.has_few_rows
+    if not has_badges:
+        _draw_dots(sheet, picture, inks)
     badged = np.isin(picture.dots.rows, picture.proof_rows)
     if has_badges:
         badged |= ~picture.dots.behind
@@ -42,15 +45,23 @@ def paint(picture: Picture, width: int, height: int, inks: Inks, name: RowName, 
     for line in sorted(picture.lines, key=lambda line: not line.selected):
         if line.selected or not picture.proof_rows:
             _name_line(sheet, line, inks.selected if line.selected else inks.line)
+    if len(picture.class_names) > 2 or not picture.has_one_letter_classes:
+        _name_regions(sheet, picture, inks)
     _draw_headline(sheet, picture.headline, inks)
     return sheet
 
 
+def _centres(sheet: Sheet, picture: Picture) -> tuple[Indices, ...]:
+    """Picks from the shading's grid the point nearest the middle of each character."""
+    height, width = picture.shading.classes.shape
+    ups = np.rint((1 - (np.arange(sheet.height) + 0.5) / sheet.height) * (height - 1))
+    alongs = np.rint((np.arange(sheet.width) + 0.5) / sheet.width * (width - 1))
+    return np.ix_(ups.astype(np.int64), alongs.astype(np.int64))
+
+
 def _shade(sheet: Sheet, picture: Picture, inks: Inks) -> None:
     classes, strength = picture.shading
-    ups = np.rint((1 - (np.arange(sheet.height) + 0.5) / sheet.height) * (classes.shape[0] - 1))
-    alongs = np.rint((np.arange(sheet.width) + 0.5) / sheet.width * (classes.shape[1] - 1))
-    centres = np.ix_(ups.astype(int), alongs.astype(int))
+    centres = _centres(sheet, picture)
     # One number for each pair of a class and a level, so that each is looked up once.
     kinds = 3 * classes[centres] + np.digitize(strength[centres], _LEVELS)
     grounds = {kind: inks.ground(kind // 3, kind % 3) for kind in set(kinds.ravel().tolist())}
@@ -78,18 +89,15 @@ def _draw_curves(sheet: Sheet, picture: Picture, inks: Inks) -> None:
         sheet.trace(stroke(picture.proof, *size), inks.proof, merge=False)
 
 
-def _draw_dots(sheet: Sheet, picture: Picture, inks: Inks, only_behind: bool) -> None:
+def _draw_dots(sheet: Sheet, picture: Picture, inks: Inks) -> None:
     """One character for each row of many. They leave the boundary showing, unless they are wrong."""
     dots = picture.dots
-    shown = np.flatnonzero(dots.behind) if only_behind else np.arange(len(dots.rows))
-    if len(shown) == 0 or (only_behind and len(dots.rows) <= MOST_BADGES):
-        return
     few_wrong = np.count_nonzero(dots.wrong) <= MOST_BADGES
     places = dots.places.tolist()
     classes = dots.classes.tolist()
     wrong = dots.wrong.tolist()
     unseen = (dots.rows == UNSEEN).tolist()
-    for dot in sorted(shown.tolist(), key=lambda dot: (wrong[dot], not unseen[dot])):
+    for dot in sorted(range(len(places)), key=lambda dot: (wrong[dot], not unseen[dot])):
         column, line = sheet.spot(*places[dot])
         marked = wrong[dot] and few_wrong
         if marked or sheet.inks[line][column] is not inks.boundary or not sheet.dots[line, column]:
@@ -177,6 +185,25 @@ def _from_the_ends(line: UnitLine) -> list[list[float]]:
     order = np.argsort(-np.abs(middles - 0.5).max(axis=1), kind="stable")
     places: list[list[float]] = middles[order[:: max(1, len(order) // 12)]].tolist()
     return places
+
+
+def _name_regions(sheet: Sheet, picture: Picture, inks: Inks) -> None:
+    """Each class's name goes in its own region, clear of the rows and the lines."""
+    classes = picture.shading.classes[_centres(sheet, picture)]
+    taken = sheet.written | (sheet.dots > 0)
+    for place in picture.dots.places.tolist():
+        column, line = sheet.spot(*place)
+        taken[line, max(0, column - 1) : column + 2] = True
+    for number in np.unique(classes[classes >= 0]).tolist()[:10]:
+        text = clipped(picture.class_names[number], 12) if picture.class_names else ""
+        if not text or cell_len(text) > sheet.width:
+            continue
+        clear = (classes == number) & ~taken
+        lines, columns = np.nonzero(sliding_window_view(clear, cell_len(text), axis=1).all(axis=2))
+        if len(lines):
+            # The furthest from the centre, where the rows are least likely to come.
+            best = np.hypot(columns + (cell_len(text) - sheet.width) / 2, 2 * lines - sheet.height).argmax()
+            sheet.write(int(columns[best]), int(lines[best]), text, inks.dot(number))
 
 
 def _draw_headline(sheet: Sheet, headline: str, inks: Inks) -> None:

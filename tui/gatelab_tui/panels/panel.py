@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol, cast
 
 from textual.content import Content
@@ -25,13 +26,24 @@ class Select(Message):
     edit: bool = False
 
 
-class Framed(Canvas):
-    _titles = ("", "")
-    tip = ""  # a hint from the screen, shown after any subtitle
+class _HasViewpoint(Protocol):
+    viewpoint: Viewpoint
+
+
+class _OnScreen(Widget):
+    @cached_property
+    def _owner(self) -> _HasViewpoint:
+        """Kept, since a last frame may be drawn while the app takes its widgets off their screens."""
+        return cast(_HasViewpoint, self.screen)
 
     @property
     def viewpoint(self) -> Viewpoint:
-        return cast(_Looking, self.screen).viewpoint
+        return self._owner.viewpoint
+
+
+class Framed(Canvas, _OnScreen):
+    _titles = ("", "")
+    tip = ""  # a hint from the screen, shown after any subtitle
 
     @property
     def digits(self) -> int:
@@ -72,11 +84,7 @@ class Panel(Framed):
 Plan = dict[Framed, Region]
 
 
-class _Looking(Protocol):
-    viewpoint: Viewpoint
-
-
-class PanelArea(Widget):
+class PanelArea(_OnScreen):
     """Places panels by a plan made for the room there is, and hides those that the plan leaves out."""
 
     def __init__(self, plan: Callable[[Region], Plan], *panels: Framed) -> None:
@@ -88,7 +96,7 @@ class PanelArea(Widget):
 
     @property
     def zoomed_panel(self) -> Framed | None:
-        zoom = cast(_Looking, self.screen).viewpoint.zoom
+        zoom = self.viewpoint.zoom
         return self.zoomable[zoom % len(self.zoomable)] if zoom is not None and self.zoomable else None
 
     def place(self, room: Size) -> None:

@@ -2,7 +2,7 @@
 
 from rich.style import Style
 
-from gatelab.analysis.pictures.picture import MOST_BADGES, UNSEEN, Picture
+from gatelab.analysis.pictures.picture import UNSEEN, Picture
 from gatelab.analysis.unit_gates import role
 from gatelab.text.numerals import short
 from gatelab_tui.drawing.canvas import Line, clipped, span
@@ -15,13 +15,13 @@ from gatelab_tui.state.view import View
 KEY_WIDTH = 32
 
 
-def short_key(picture: Picture, inks: Inks) -> str:
+def short_key(picture: Picture, inks: Inks, width: int) -> str:
     """For the frame, where the dots do not speak for themselves."""
     glyphs = _glyphs(picture, inks)
     if glyphs == list(picture.class_names):
         return ""
     text = "  ".join(f"{glyph} {name}" for glyph, name in zip(glyphs, picture.class_names))
-    return text if len(text) <= 40 else ""
+    return text if len(text) <= width else ""
 
 
 def picture_key(view: View, picture: Picture, inks: Inks) -> list[Line]:
@@ -57,7 +57,7 @@ def picture_key(view: View, picture: Picture, inks: Inks) -> list[Line]:
 
 def _glyphs(picture: Picture, inks: Inks) -> list[str]:
     numbers = range(len(picture.class_names))
-    if (~picture.dots.behind).sum() <= MOST_BADGES and len(picture.dots.rows) <= 64:
+    if picture.has_few_rows:
         return [badge_glyph(picture, inks, number) for number in numbers]
     return [inks.shape(number) for number in numbers]
 

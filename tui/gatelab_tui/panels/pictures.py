@@ -99,7 +99,7 @@ class PicturePanel(CursorPanel):
             for line, entry in zip(lines, picture_key(self.view, picture, self.inks)):
                 line += [span("  "), *entry]
         bottom = bottom_labels(picture.across.ticks(max(3, columns // 9)), picture.across.name, columns)
-        key = "" if has_key else short_key(picture, self.inks)
+        key = "" if has_key else short_key(picture, self.inks, width - 4)
         note = self.hint() or self.caption or picture.note or key
         if self.offer and cell_len(note + self.offer) + 6 <= width:
             note = f"{note}  {self.offer}".strip()

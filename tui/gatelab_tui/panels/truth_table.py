@@ -77,6 +77,9 @@ class TruthTable(CursorPanel):
             bits = ["".join(cells) for cells in zip(*(column.cells for column in inputs))]
             inputs = [words("inputs", bits)]
         if total_width(inputs + results) <= width:
+            others = self._layer_mates()
+            if others and total_width(inputs + results + others + unit[1:]) <= width:
+                unit = others + unit[1:]
             while total_width(inputs + results + unit) > width:
                 unit.pop()
             bars = self._bars(width - total_width(inputs + results + unit) - 2)
@@ -125,6 +128,16 @@ class TruthTable(CursorPanel):
         if layer < len(view.now.layout.blocks) - 1:
             columns.insert(0, self._sized(name, trace.Y[unit, self._rows], scale=1, signed=False))
         return columns
+
+    def _layer_mates(self) -> list[Column]:
+        """The outputs of all of a small hidden layer's units, which together are each row's code."""
+        now = self.view.now
+        layer = self.view.place.block
+        names = now.layout.blocks[layer].units
+        if layer == len(now.layout.blocks) - 1 or len(names) > 8:
+            return []
+        outputs = now.trace.layers[layer].Y[:, self._rows]
+        return [self._sized(name, Y, scale=1, signed=False) for name, Y in zip(names, outputs)]
 
     def _sized(self, name: str, values: Array, scale: float, signed: bool) -> Column:
         write = Notation.of(values, self.view.digits, scale, signed)

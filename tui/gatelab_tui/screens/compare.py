@@ -13,6 +13,7 @@ from gatelab.analysis.verdict import diagnosis
 from gatelab_tui.base_screen import BaseScreen, own_key
 from gatelab_tui.keys import (
     checking,
+    debugging,
     digits,
     editing,
     files,
@@ -26,11 +27,12 @@ from gatelab_tui.keys import (
     why,
     zooming,
 )
+from gatelab_tui.panels.loss_curve import LossCurve
 from gatelab_tui.panels.matrices import WeightGrid, grid_height
 from gatelab_tui.panels.panel import Framed, Plan, Select, columns, is_roomy, rows
 from gatelab_tui.panels.pictures import Drag, HiddenSpace, InputSpace, PicturePanel
 from gatelab_tui.panels.proof import Proof
-from gatelab_tui.panels.race import RaceLosses, RaceOutputs
+from gatelab_tui.panels.race import RaceOutputs
 from gatelab_tui.panels.status_bars import VerdictLine
 from gatelab_tui.state.view import View
 
@@ -38,7 +40,7 @@ from gatelab_tui.state.view import View
 class CompareScreen(BaseScreen):
     TAB = "Compare"
     AUTO_FOCUS = "WeightGrid"
-    FOOTER = ("space", "n", "a", "x", "P", "z", "enter", "s", "y", "M")
+    FOOTER = ("space", "n", "a", "x", "P", "z", "enter", "s", "y", "M", "b")
     TAKES_TABLES = True
     KEY_GROUPS = (
         running.KEYS,
@@ -52,6 +54,7 @@ class CompareScreen(BaseScreen):
         zooming.KEYS,
         digits.KEYS,
         why.KEYS,
+        debugging.KEYS,
         predicting.KEYS,
         files.OPEN_KEYS,
         files.SAVE_KEYS,
@@ -108,7 +111,7 @@ class CompareScreen(BaseScreen):
         self.other_weights = WeightGrid(lambda: self.side_view(1 - self.lab.active))
         self.other_weights.can_focus = False
         self.other_weights.shows_cursor = False
-        self.losses = RaceLosses(self.view, lambda: self.lab)
+        self.losses = LossCurve(self.view)
         self.outputs = RaceOutputs(self.view, lambda: self.lab)
         self.proof = Proof(partial(self.side_view, 0))
         pictures = [panel for pair in zip(self.lines, self.hidden) for panel in pair]

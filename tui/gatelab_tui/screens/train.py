@@ -8,6 +8,7 @@ from gatelab.analysis.pictures.hidden_space import tells_more
 from gatelab_tui.base_screen import BaseScreen, own_key
 from gatelab_tui.keys import (
     checking,
+    debugging,
     digits,
     editing,
     files,
@@ -40,7 +41,7 @@ NUMBERS_WIDTH = 46  # of the left column: five numbers, their names and the fram
 class TrainScreen(BaseScreen):
     TAB = "Train"
     AUTO_FOCUS = "WeightGrid"
-    FOOTER = ("space", "n", "p", "enter", "z", "g", "s", "y", "i", "M")
+    FOOTER = ("space", "n", "p", "enter", "z", "g", "s", "y", "i", "M", "b")
     TAKES_TABLES = True
     KEY_GROUPS = (
         running.KEYS,
@@ -54,6 +55,7 @@ class TrainScreen(BaseScreen):
         zooming.KEYS,
         digits.KEYS,
         why.KEYS,
+        debugging.KEYS,
         predicting.KEYS,
         files.OPEN_KEYS,
         files.SAVE_KEYS,
@@ -128,6 +130,8 @@ class TrainScreen(BaseScreen):
         )
         wanted = self._height_wanted(second)
         middle = wanted if wanted < below else max(below * 3 // 5, min(7, below - 1))
+        if self.loss.least_height > 3:  # it has watches to show
+            middle = min(middle, max(below - self.loss.least_height, min(4, middle)))
         weights, numbers, loss = rows(left, top, middle)
         return {self.weights: weights, self._pictures()[0]: right, second: numbers, self.loss: loss}
 
@@ -167,9 +171,9 @@ class TrainScreen(BaseScreen):
         return plan | {self._in_turn(waiting): room}
 
     def _pictures(self) -> list[Framed]:
-        """The chief one first. A slice of many measurements says little, so there it comes second."""
+        """The chief one first. A slice of a wide table says little, so there it comes second."""
         table = self.lab.snapshot.table
-        is_wide = len(table.input_names) > 2 and not table.is_logic
+        is_wide = len(table.input_names) > 2 and (not table.is_logic or len(table.class_names) > 2)
         pictures: list[Framed] = [self.lines, self.hidden]
         if is_wide != self.viewpoint.other_picture and not self.viewpoint.proof:
             pictures.reverse()

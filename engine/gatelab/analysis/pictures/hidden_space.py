@@ -101,7 +101,7 @@ def _space(now: Snapshot, sample: Sample, trace: Trace, output: int, places: tup
         at = np.array([across.at(places[0]), up.at(places[1])])
         return Space(across, up, sources[0], sources[1], W[:, :2] @ at + W[:, 2:])
     if len(table.class_names) == 3:
-        return _three_classes(table.class_names, Z, places)
+        return _three_classes(Z, places)
 
     if isinstance(table.kind, Classes):
         xs = answers.lead(Z, output)
@@ -122,13 +122,12 @@ def _space(now: Snapshot, sample: Sample, trace: Trace, output: int, places: tup
     return Space(across, replace(up, marks=()), xs, ys, on_grid)
 
 
-def _three_classes(names: tuple[str, ...], Z: Array, places: tuple[Array, Array]) -> Space:
+def _three_classes(Z: Array, places: tuple[Array, Array]) -> Space:
     """Only the differences between the three Z matter, and those fit in a plane with nothing lost."""
     basis = np.array([[-1, 0, 1], [-1, 2, -1]]) / np.array([[sqrt(2)], [sqrt(6)]])
     xs, ys = basis @ Z
-    both = np.append(xs, ys)
-    across = _centred_axis(f"{names[2]} against {names[0]}", both, least=2)
-    up = _centred_axis(names[1], both, least=2)
+    across = _centred_axis("", xs, least=2)
+    up = _centred_axis("", ys, least=2)
     return Space(across, up, xs, ys, basis.T @ np.array([across.at(places[0]), up.at(places[1])]))
 
 
@@ -174,7 +173,7 @@ def _centred_axis(name: str, values: Array, least: float) -> Axis:
 def _round_up(value: float) -> float:
     value = max(1e-300, min(value, 1e299))
     unit = 10.0 ** floor(log10(value))
-    return next(unit * step for step in (1, 2, 4, 6, 10, 20) if unit * step >= value)
+    return next(unit * step for step in (1, 1.5, 2, 3, 4, 6, 8, 10, 20) if unit * step >= value)
 
 
 def _trails(now: Snapshot, space: Space) -> Array:

@@ -132,6 +132,13 @@ class Picture:
     headline: str = ""  # what to say in the middle of a picture that has nothing else to show
 
     @property
+    def has_few_rows(self) -> bool:
+        """So few that each can be drawn large. Of a truth table, a slice shows only its own rows."""
+        dots = self.dots
+        is_slice_of_gate = self.across.marks is not None and self.up.marks is not None and dots.behind.any()
+        return int((~dots.behind).sum() if is_slice_of_gate else len(dots.rows)) <= MOST_BADGES
+
+    @property
     def has_one_letter_classes(self) -> bool:
         """Such as 0 and 1, which can be written on the dots themselves."""
         return bool(self.class_names) and all(len(name) == 1 and name.isascii() for name in self.class_names)

@@ -6,11 +6,12 @@ from pathlib import Path
 
 from gatelab.lab.experiment import Experiment
 from gatelab.lab.race import Race
+from gatelab.lab.session import Session
 from gatelab.lab.snapshot import Snapshot
 from gatelab.lab.sweep import Sweep
 from gatelab.text.errors import InputError
 
-Subject = Snapshot | Experiment | Race | Sweep
+Subject = Snapshot | Experiment | Race | Sweep | Session
 
 
 def check_figure(path: Path, may_move: bool = True) -> None:
@@ -27,6 +28,8 @@ def snapshot_of(subject: Subject) -> Snapshot:
     """Of a race, its active side."""
     if isinstance(subject, Sweep):
         raise InputError("a sweep can be exported only as its plot")
+    if isinstance(subject, Session):
+        return subject.current.snapshot
     return subject if isinstance(subject, Snapshot) else subject.snapshot
 
 
@@ -38,7 +41,10 @@ def plot_network(subject: Subject, path: Path) -> Iterator[bytes]:
 
 
 def plot(subject: Subject, path: Path, only: str | None = None) -> Iterator[bytes]:
-    """`only` is `lines` or `hidden`, for that picture alone."""
+    """`only` is `lines` or `hidden`, for that picture alone. Of a session, what its screen shows is drawn."""
+    if isinstance(subject, Session):
+        on_sweep = subject.screen == "Sweep" and not only
+        subject = subject.sweep if on_sweep and subject.sweep else subject.in_focus
     check_figure(path, may_move=not isinstance(subject, Sweep))
     if isinstance(subject, Sweep) and not only:
         from gatelab.files.exports.figures.sweeps import sweep_figure

@@ -108,7 +108,7 @@ def _name_line(axes: Any, line: UnitLine) -> None:
 
 def _draw_dots(axes: Any, picture: Picture) -> None:
     dots = picture.dots
-    is_few = len(dots.rows) <= MOST_BADGES
+    is_few = picture.has_few_rows
     classes = dots.classes if picture.class_names else np.ones_like(dots.classes)
     shown = ~dots.behind if is_few else np.ones_like(dots.behind)
     has_digits = is_few and picture.has_one_letter_classes
