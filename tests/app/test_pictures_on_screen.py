@@ -60,7 +60,7 @@ async def test_no_two_numbers_touch(opened, seed):
         for units, sources in ((3, 2), (1, 3))
     ]
     size = [(80, 24), (120, 40)][seed % 2]
-    async with opened(size, data="wild.csv", weights=weights, activation="linear") as user:
+    async with opened(size, data="wild.csv", weights=weights, activation="linear", scale="none") as user:
         for keys in ["", "v", "v", "nv", "v", "v", "dddv", "DDDDDh", "z", "z3", "xv", "ddddd"]:
             await user.press(*keys)
             for line in user.lines[2:-3]:

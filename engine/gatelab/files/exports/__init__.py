@@ -12,6 +12,7 @@ from gatelab.files.exports.command import command
 from gatelab.files.exports.epochs_csv import history
 from gatelab.files.exports.plots import Subject, check_figure, plot, plot_network, snapshot_of
 from gatelab.files.exports.pytorch import pytorch_script
+from gatelab.lab.session import Session
 from gatelab.lab.snapshot import Snapshot
 from gatelab.text.values import Choice
 
@@ -27,8 +28,13 @@ def _of_one_run(make: Callable[[Snapshot], Iterable[bytes]]) -> Callable[[Subjec
     return lambda subject, _: make(snapshot_of(subject))
 
 
+def _history(subject: Subject, _: Path) -> Iterable[bytes]:
+    """A session's watches get a column each."""
+    return history(snapshot_of(subject), subject.watches if isinstance(subject, Session) else ())
+
+
 EXPORTS = {
-    "history": Export("Each epoch's loss and weights, as CSV.", "history.csv", _of_one_run(history)),
+    "history": Export("Each epoch's loss and weights, as CSV.", "history.csv", _history),
     "weights": Export(
         "The present weights, as a weights file.",
         "weights.json",
