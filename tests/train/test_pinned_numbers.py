@@ -22,7 +22,7 @@ LAYERED = Settings()
         (LAYERED, {"dataset": "bumps", "size": 60, "lr": 0.1, "batch": 7}, 0.032541242215048505),
         (RECURRENT, {}, 0.5774506376464956),
         (RECURRENT, {"whh": "orthogonal", "clip": 0.1, "length": 6}, 0.09674959387863288),
-        (RECURRENT, {"optimizer": "adam", "lr": 0.01, "batch": 20, "task": "parity"}, 0.2750396662816241),
+        (RECURRENT, {"optimizer": "adam", "lr": 0.001, "batch": 20, "task": "parity"}, 0.5736664721353105),
     ],
 )
 def test_200_epochs_end_where_they_always_did(defaults, settings, loss):
