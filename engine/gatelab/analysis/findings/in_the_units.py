@@ -1,5 +1,7 @@
 """Causes that lie in the state of the units: how they started, and where they have got stuck."""
 
+from functools import lru_cache
+from itertools import pairwise
 from math import isfinite, log10
 
 import numpy as np
@@ -17,28 +19,35 @@ from gatelab.analysis.findings.advice import (
 )
 from gatelab.analysis.findings.finding import Finding
 from gatelab.lab.snapshot import Snapshot
+from gatelab.lab.timeline import Segment
 
 FLAT_SLOPE = 0.01
 
 
 def identical_units(now: Snapshot) -> Finding | None:
     """Units with the same weights in and out, and the same rates, get the same gradients for ever."""
-    params = now.timeline.at(now.epoch).start.params
-    for block, following in zip(now.layout.blocks, now.layout.blocks[1:]):
+    twins = _twins(now.timeline.at(now.epoch))
+    return Finding("identical-units", {"units": twins}, advised(now, **new_start(now))) if twins else None
+
+
+@lru_cache(maxsize=2)  # training never parts them, so only the last edit need be looked at
+def _twins(segment: Segment) -> list[str]:
+    blocks = segment.setup.model.layout.blocks
+    for block, following in pairwise(blocks):
         sides = []
-        for values in (params, now.rates):
+        for values in (segment.start.params, segment.rates):
             sides.append(block.of(values))
             sides.append(following.of(values)[:, : len(block.units)].T)
-        twins: dict[bytes, list[str]] = {}
+        groups: dict[bytes, list[str]] = {}
         for name, weights in zip(block.units, np.hstack(sides)):
             # Compare all but the last few bits. Adding 0 makes −0 into 0.
             mantissas, exponents = np.frexp(weights)
             key = (mantissas.round(9) + 0.0).tobytes() + exponents.tobytes()
-            twins.setdefault(key, []).append(name)
-        group = max(twins.values(), key=len)
-        if len(group) > 1:
-            return Finding("identical-units", {"units": group}, advised(now, **new_start(now)))
-    return None
+            groups.setdefault(key, []).append(name)
+        largest = max(groups.values(), key=len)
+        if len(largest) > 1:
+            return largest
+    return []
 
 
 def _start_size(now: Snapshot) -> float:

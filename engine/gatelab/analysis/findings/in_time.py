@@ -17,6 +17,7 @@ PLAIN_REACH = 25  # the time steps that a plain cell learns to bridge, from a go
 FAIR_TRY = 25  # half the effort of a default run
 
 
+@lru_cache(maxsize=1)
 def _log10_left(now: Snapshot) -> float:
     """How much of the gradient gets back to time 0, on the first sequence."""
     return max(Unrolled(now).left[0].log10, -1e9)

@@ -46,7 +46,9 @@ def late_fall(now: Snapshot) -> float:
 
 def steepness(now: Snapshot) -> float:
     """The share of the loss that one plain update would remove with η = 1."""
-    gradient = now.setup.penalised(now.gradient, now.params)
+    gradient = now.gradient
+    if now.settings.l1 or now.settings.l2:
+        gradient = now.setup.penalised(gradient, now.params)
     return float((now.rates * gradient) @ gradient / np.float64(now.loss))
 
 

@@ -1,0 +1,66 @@
+"""`gatelab why`: how long it takes on gates, and whether its advice holds on seeds that it never saw."""
+
+import sys
+
+from benchmarks.measuring import best, command, compile_bytecode, main, report
+from broken import BROKEN, HEALTHY, has_learned
+from gatelab import findings, why
+
+GATES = [
+    "--l2 0.1",
+    "-n 0",
+    "-n 2",
+    "-n 3 --lim -0.01 0.01",
+    "-n 5,5,5,5,5,5,5,5,5 --maxit 1000",
+    "-g 01101001 --lr 100",
+    "-n 2 --activation relu --freeze biases",
+]
+FRESH = range(7000, 7010)
+
+
+def gates():
+    compile_bytecode()
+    why_command = [sys.executable, "-m", "gatelab_tui", "why", "--seed", "1"]
+    times = best(*(command(*why_command, *flags.split()) for flags in GATES), rounds=2)
+    for flags, seconds in zip(GATES, times):
+        report(f"why {flags}", seconds, "s", 3)
+
+
+def _learns(lab):
+    lab.run()
+    return has_learned(lab.snapshot)
+
+
+def advice():
+    failures = named = mended = 0
+    for case in BROKEN.values():
+        for lab in case.failures(len(FRESH), FRESH.start):
+            failures += 1
+            for first in findings(lab.snapshot)[:1]:
+                named += first.code == case.cause
+                mended += _learns(first.remedy.tried(lab.snapshot, lab.settings.seed + 1000))
+    print(f"Of {failures} failed runs of {len(BROKEN)} set-ups, {named} have the true cause first")
+    print(f"Its advice mends {mended}")
+
+    alarms = 0
+    for case in HEALTHY.values():
+        for seed in FRESH:
+            lab = case.lab(seed)
+            lab.run()
+            alarms += bool(findings(lab.snapshot))
+    print(f"Of {len(HEALTHY) * len(FRESH)} runs of {len(HEALTHY)} healthy set-ups, {alarms} have a finding")
+
+
+def trials():
+    counts = {}
+    for name, case in BROKEN.items():
+        (lab,) = case.failures(1, first_seed=6000)
+        trial = why(lab).best
+        counts[name] = sum(_learns(trial.cell.open(seed)) for seed in FRESH) if trial else 0
+    print(f"The best trials mend {sum(counts.values())} of {len(counts) * len(FRESH)} fresh starts")
+    print(f"The worst is {min(counts, key=counts.get)}, with {min(counts.values())} of {len(FRESH)}")
+    report("set-ups where most are not mended", sum(2 * n <= len(FRESH) for n in counts.values()), "", 0)
+
+
+if __name__ == "__main__":
+    main(gates, advice, trials)
