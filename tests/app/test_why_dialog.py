@@ -37,3 +37,11 @@ async def test_a_long_search_shows_progress_and_can_be_stopped(opened):
         await asyncio.sleep(0.05)
         assert user.now is before
         assert not [worker for worker in user.app.workers if worker.name == "why" and worker.is_running]
+
+
+async def test_it_works_for_the_rnn_too(opened):
+    async with opened(rnn={"lr": 0, "length": 8, "maxit": 300}) as user:
+        await user.press("y")
+        await user.until("The best remedy")
+        await user.press("enter")
+        assert user.now.settings.lr > 0 and user.now.settings.length == 8

@@ -23,7 +23,7 @@ def gates():
     why_command = [sys.executable, "-m", "gatelab_tui", "why", "--seed", "1"]
     times = best(*(command(*why_command, *flags.split()) for flags in GATES), rounds=2)
     for flags, seconds in zip(GATES, times):
-        report(f"why {flags}", seconds, "s", 3)
+        report(f"why {flags}", seconds, "s", most=3)
 
 
 def _learns(lab):
@@ -59,7 +59,8 @@ def trials():
         counts[name] = sum(_learns(trial.cell.open(seed)) for seed in FRESH) if trial else 0
     print(f"The best trials mend {sum(counts.values())} of {len(counts) * len(FRESH)} fresh starts")
     print(f"The worst is {min(counts, key=counts.get)}, with {min(counts.values())} of {len(FRESH)}")
-    report("set-ups where most are not mended", sum(2 * n <= len(FRESH) for n in counts.values()), "", 0)
+    share = sum(2 * count > len(FRESH) for count in counts.values()) / len(counts)
+    report("set-ups where it mends most fresh starts", 100 * share, "%", least=100)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """One remedy, and how its starts ended."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -21,10 +21,13 @@ RELIABLE = 0.85  # the share of starts that a remedy must mend to end the search
 SLICE = 0.002  # seconds of work between yields
 
 
+@dataclass(frozen=True)
 class _Remedied(Replace):
-    def for_rival(self) -> Change:
-        """The sides of a race share their rows and their length."""
-        return Configure({"scale": self.setup.settings.scale, "maxit": self.setup.settings.maxit})
+    remedy: Remedy
+
+    def for_rival(self) -> Change | None:
+        """The sides of a race share some settings, such as the scaling of their rows."""
+        return Configure(self.remedy.changes).for_rival()
 
 
 class Trial:
@@ -126,9 +129,8 @@ class Trial:
     def apply(self, lab: Changeable) -> Snapshot:
         """Start `lab` again with this remedy, from the first seed that it mended. One undo takes it back."""
         seed = self.mended_seeds[0] if self.mended_seeds else self.cell.setup.seed
-        return lab.apply(
-            _Remedied(self._setup_for(seed), self.cell.rates, f"the change to {self.remedy.text}")
-        )
+        what = f"the change to {self.remedy.text}"
+        return lab.apply(_Remedied(self._setup_for(seed), self.cell.rates, what, self.remedy))
 
     def as_json(self) -> dict[str, object]:
         return {
