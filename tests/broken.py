@@ -166,6 +166,8 @@ HEALTHY = {
 
 def has_learned(now):
     """The tests' own mark of success, from the outputs alone. No cloud here is too noisy to reach it."""
+    if now.divergence:
+        return False
     if now.setup.is_judged_unseen:
         return now.tested.accuracy >= 0.95
     if not now.table.classes:

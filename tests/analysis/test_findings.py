@@ -108,6 +108,11 @@ def test_an_rnn_does_not_blame_vanishing_for_its_learning_rate(settings):
         assert "vanishing" not in found(RECURRENT, seed=seed, **settings)
 
 
+def test_the_jitter_of_fresh_sequences_is_not_overshooting():
+    settings = {"length": 60, "optimizer": "adam", "lr": 0.01, "clip": 1, "fresh": True, "maxit": 60}
+    assert list(found(RECURRENT, **settings)) == ["vanishing"]
+
+
 def test_default_runs_raise_no_false_alarm_in_the_slow_start_or_at_the_end():
     for seed in range(60):
         lab = Experiment(seed=seed)

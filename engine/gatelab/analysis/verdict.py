@@ -118,6 +118,11 @@ class Verdict:
 
 
 def verdict(now: Snapshot) -> Verdict:
+    with quietly():
+        return _judged(now)
+
+
+def _judged(now: Snapshot) -> Verdict:
     if now.divergence:
         return Verdict("diverged", now.stop, {})
     if now.setup.is_judged_unseen and now.tested and now.setup.test:
@@ -147,8 +152,7 @@ def verdict(now: Snapshot) -> Verdict:
 def _largest_error(now: Snapshot) -> float:
     """In the units of the table's file."""
     in_units = now.table.encoding.outputs_in_units
-    with quietly():
-        return float(np.nan_to_num(np.abs(now.outputs - in_units(now.table.targets))).max())
+    return float(np.nan_to_num(np.abs(now.outputs - in_units(now.table.targets))).max())
 
 
 def diagnosis(now: Snapshot) -> Verdict:

@@ -47,6 +47,8 @@ def oscillating(now: Snapshot) -> Finding | None:
     """The loss swings, or it leapt and has not recovered."""
     if now.setup.rosenblatt:
         return None  # the rule is sure to end on separable rows, however its loss jumps about
+    if now.settings.fresh and not is_far_too_high(now):
+        return None  # new rows for each epoch make the loss jitter at any η
     swinging = progress.is_swinging(now)
     if swinging:
         _, lows, highs = progress.since_change(now, most=20)
