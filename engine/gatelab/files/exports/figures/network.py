@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.bezier import BezierSegment
 from matplotlib.figure import Figure
-from matplotlib.patches import Circle, FancyArrowPatch
+from matplotlib.patches import Circle, PathPatch
 from matplotlib.path import Path as Curve
 
 from gatelab.analysis.worked.chain import most_telling
@@ -17,12 +17,12 @@ from gatelab.nn.layered import Layered
 from gatelab.text.errors import InputError
 from gatelab.text.numerals import numeral
 
-MOST_UNITS = 8  # that are drawn in a layer
+MOST_UNITS = 6  # that are drawn in a layer
 MOST_LABELS = 20  # between two layers; with more edges, only those into the first unit have their weights
 
 # In inches, which are also the units of the axes
 _RADIUS = 0.42
-_ACROSS = 3.6
+_ACROSS = 4.0
 _DOWN = 1.6
 _GREY = "#555555"
 
@@ -43,7 +43,7 @@ def network_sheet(now: Snapshot) -> Figure:
     row = most_telling(now.trace)[1]
     tallest = max(min(len(column), MOST_UNITS + 1) for column in names)
     # A skip connection goes round below the hidden layers.
-    below = tallest * _DOWN / 2 + 0.3 + 0.9 * (len(blocks[-1].sources) > len(names[-2]))
+    below = tallest * _DOWN / 2 + 0.3 + 1.1 * (len(blocks[-1].sources) > len(names[-2]))
     above = tallest * _DOWN / 2 + 0.9
     left = -2.0
     right = len(blocks) * _ACROSS + 2.6
@@ -64,7 +64,7 @@ def network_sheet(now: Snapshot) -> Figure:
             spot[0] - _RADIUS - 0.12, spot[1], _cut(names[0][index]), ha="right", va="center", weight="bold"
         )
     for layer in range(len(blocks)):
-        _edges(axes, now, layer, spots, floor=0.4 - below)
+        _edges(axes, now, layer, spots, floor=0.3 - below)
         _units(axes, now, layer, spots[layer + 1], row)
     return sheet
 
@@ -107,18 +107,20 @@ def _units(axes: Any, now: Snapshot, layer: int, spots: list[Spot], row: int) ->
 def _edges(axes: Any, now: Snapshot, layer: int, spots: list[list[Spot]], floor: float) -> None:
     W = now.trace.layers[layer].W[:, :-1]
     largest = float(np.nan_to_num(np.abs(W)).max()) or 1.0
-    sources = spots[layer]
-    units = spots[layer + 1]
+    # Edges leave a unit at its right and arrive at its left, clear of what is written beneath.
+    sources = [(x + _RADIUS, y) for x, y in spots[layer]]
+    units = [(x - _RADIUS, y) for x, y in spots[layer + 1]]
     before = len(now.layout.blocks[layer - 1].units) if layer else W.shape[1]
-    skipping = spots[0] if W.shape[1] > before else []
+    skipping = [(x + _RADIUS, y) for x, y in spots[0]] if W.shape[1] > before else []
     has_all_labels = (len(sources) + len(skipping)) * len(units) <= MOST_LABELS
     taken: list[Spot] = []
 
     for unit, end in enumerate(units):
         ways = {source: [start, end] for source, start in enumerate(sources)}
         for source, start in enumerate(skipping):
-            dip = floor - 0.4 * (len(skipping) - source + unit)
-            ways[before + source] = [start, (start[0] + 1.5, dip - 1), (end[0] - 1.5, dip - 1), end]
+            lowest = floor + 0.7 * (1 - (source + 1) / len(skipping))
+            pull = (lowest - (start[1] + end[1]) / 8) / 0.75  # which takes the curve's middle that low
+            ways[before + source] = [start, (start[0] + 1.5, pull), (end[0] - 1.5, pull), end]
         for source, way in ways.items():
             weight = W.item(unit, source)
             curve = Curve(
@@ -130,8 +132,9 @@ def _edges(axes: Any, now: Snapshot, layer: int, spots: list[list[Spot]], floor:
                 "linestyle": "--" if weight < 0 else "-",
                 "linewidth": width,
             }
-            axes.add_patch(FancyArrowPatch(path=curve, arrowstyle="-", alpha=0.75, **look))
-            if has_all_labels or unit == 0:
+            has_label = has_all_labels or unit == 0
+            axes.add_patch(PathPatch(curve, fill=False, alpha=0.75 if has_label else 0.2, **look))
+            if has_label:
                 taken.append(
                     _free_spot(curve, taken, from_source=len(sources) >= len(units) or not has_all_labels)
                 )
@@ -150,12 +153,12 @@ def _edges(axes: Any, now: Snapshot, layer: int, spots: list[list[Spot]], floor:
 def _free_spot(curve: Curve, taken: list[Spot], from_source: bool) -> Spot:
     """A place on an edge, clear of other labels, and towards the end at which the edges are further apart."""
     piece = BezierSegment(curve.vertices)
-    shares = [0.27 + 0.04 * step for step in range(13)]
+    shares = [0.22 + 0.04 * step for step in range(15)]
     options: list[Spot] = [tuple(piece(share if from_source else 1 - share)) for share in shares]
 
     def clearance(spot: Spot) -> float:
         gaps = (max(abs(spot[0] - x) / 0.7, abs(spot[1] - y) / 0.26) for x, y in taken)
-        return min(1.0, *gaps, 1.0)
+        return min([1.0, *gaps])
 
     return max(options, key=clearance)
 
