@@ -97,7 +97,7 @@ class Ladder:
             self._draw_link(number)
         if self._fork:
             self._draw_fork(self._fork)
-        return self._sheet.lines()[: None if self._going_back else 2]
+        return self._sheet.lines()[: None if self._going_back or self._roomy else 2]
 
     def _span(self, number: int, text: str) -> tuple[int, int]:
         """Where some text starts and ends, in the middle of a rung."""
@@ -133,8 +133,9 @@ class Ladder:
 
         start = self._span(number, rung.gradient)[1] + 1
         length = self._span(number + 1, later.gradient)[0] - 1 - start
-        arrow = "◀" + _stroke(rung.is_lit, rung.is_far) * (length - 1)
-        self._sheet.write(start, self._back, arrow, KEY if rung.is_lit else DIM)
+        is_lit = rung.is_lit and self._going_back
+        arrow = "◀" + _stroke(is_lit, rung.is_far) * (length - 1)
+        self._sheet.write(start, self._back, arrow, KEY if is_lit else DIM)
         if rung.has_gradient:
             middle = (sum(self._span(number, "")) + sum(self._span(number + 1, ""))) // 4
             self._centre(middle, self._back - 1, f"× {rung.slope}", KEY if rung.is_lit else PLAIN)

@@ -1,6 +1,6 @@
 """A layered network in characters. A weight is written on a straight stretch of its edge.
 
-Edges fan out in braille. Where units are too close together for that, they share one upright wire:
+Edges fan out in braille. Where there is too little room for that, they share one upright wire:
 
     (x1 1)━━ × 0.500 ━━┳━━▶(h1 0.668)
     (x2 0)━━ ×−0.400 ━━┛╌╌╌(h2 0.310)
@@ -18,7 +18,7 @@ from gatelab_tui.drawing.braille import stroke
 from gatelab_tui.drawing.palette import CURSOR, PLAIN
 from gatelab_tui.drawing.sheet import Sheet
 
-_NARROWEST_FAN = 4
+_NARROWEST_FAN = 8
 # By the arms that a joint has: up, down, left and right. Thin, and then thick.
 _JOINTS = {
     "ud": "│┃",
@@ -62,13 +62,13 @@ class Edge(NamedTuple):
 class Column(NamedTuple):
     faces: dict[int, Face]
     width: int  # to keep for the faces' words, which may need less for now
-    is_crowded: bool  # are there faces with no line between them?
 
 
 class Gap(NamedTuple):
     """The edges between two columns."""
 
     edges: Sequence[Edge]
+    fans: bool  # or else they share an upright wire
     label_width: int = 0
     labels_at_source: bool = True  # or else at the units, as when one source is followed to them all
     going_back: bool = False
@@ -94,8 +94,12 @@ def _column_width(column: Column) -> int:
 
 
 def _gap_width(gap: Gap) -> int:
-    """A fan, an arrow's head, and any labels with a space and a stroke on each side."""
-    return _NARROWEST_FAN + 1 + (gap.label_width + 3 if gap.label_width else 1)
+    """The part where edges cross, an arrow's head, and any labels with a space on each side."""
+    return _crossing(gap) + 1 + (gap.label_width + 3 if gap.label_width else 1)
+
+
+def _crossing(gap: Gap) -> int:
+    return _NARROWEST_FAN if gap.fans else 2
 
 
 def _tail(column: Column) -> int:
@@ -138,30 +142,29 @@ class NetworkDrawing:
     def _draw_gap(self, number: int, gap: Gap, left: int, right: int) -> None:
         sources = self._columns[number].faces
         units = self._columns[number + 1].faces
-        is_crowded = self._columns[number].is_crowded or self._columns[number + 1].is_crowded
         # A fan that is much wider than it is high would blur, so spare width goes to the straight stretches.
-        room = right - left - _gap_width(gap) + _NARROWEST_FAN
-        fan = 1 if is_crowded else min(room, max(2 * self.sheet.height, 12))
+        room = right - left - _gap_width(gap) + _crossing(gap)
+        fan = min(room, max(2 * self.sheet.height, 12)) if gap.fans else 1
         straight = room - fan
         plain = 1 + (straight // 3 if gap.label_width else straight // 2)
         fan_left = right - plain - fan if gap.labels_at_source else left + plain
         fan_right = fan_left + fan
 
         edges = sorted(gap.edges, key=lambda edge: (edge.rank, bool(edge.label)))
-        if is_crowded:
-            self._draw_joints(edges, sources, units, fan_left)
-        else:
+        if gap.fans:
             self._draw_fan(edges, sources, units, fan_left, fan_right)
+        else:
+            self._draw_joints(edges, sources, units, fan_left)
         # Of the edges that share a stretch, the last in that order gives it its look.
         for edge in {edge.source: edge for edge in edges}.values():
             start = self._span(number, edge.source).stop
             arrow = "◀" if gap.going_back and edge.rank == 2 else ""
-            shaft = _stroke(edge, is_crowded and gap.label_width > 0) * (fan_left - start - len(arrow))
+            shaft = _stroke(edge, gap) * (fan_left - start - len(arrow))
             self.sheet.write(start, sources[edge.source].line, arrow + shaft, edge.style)
         for edge in {edge.unit: edge for edge in edges}.values():
             end = self._span(number + 1, edge.unit).start
             arrow = "▶" if not gap.going_back and edge.rank == 2 else ""
-            shaft = _stroke(edge, is_crowded and gap.label_width > 0) * (end - fan_right - len(arrow))
+            shaft = _stroke(edge, gap) * (end - fan_right - len(arrow))
             self.sheet.write(fan_right, units[edge.unit].line, shaft + arrow, edge.style)
 
         start, end = (left, fan_left) if gap.labels_at_source else (fan_right, right)
@@ -211,8 +214,8 @@ class NetworkDrawing:
             rank_below = rank
 
 
-def _stroke(edge: Edge, shares_labelled_wire: bool) -> str:
+def _stroke(edge: Edge, gap: Gap) -> str:
     """An edge is broken where the weights written along the same wire are not its own."""
     if edge.rank == 2:
         return "━"
-    return "╌" if shares_labelled_wire and not edge.label else "─"
+    return "╌" if gap.label_width and not (gap.fans or edge.label) else "─"

@@ -34,7 +34,7 @@ class Arithmetic(ScrollingText):
         view = self.view
         assert view.phase and view.update
         height = self.size.height
-        most_terms = 5 if height < 12 else 8
+        most_terms = 8 if height >= 12 else MOST_PATHS if view.phase.kind == "delta" else 5
         chain = Chain(Working(view.update, most_terms), view.batch_row)
         page = _PAGES[view.phase.kind](view, chain)
         path = Path(Chain(Working(view.update, MOST_PATHS), view.batch_row), view.phase, view.digits, width)
@@ -149,7 +149,3 @@ _PAGES = {"forward": _forward, "loss": _loss, "delta": _delta, "gradient": _grad
 @lru_cache(maxsize=1)
 def _checked(update: Update, index: int) -> Checked:
     return checked(update.now.model, update.before, update.batch, update.trace.gradient, index)
-
-
-def step_lines(step: Calculation, digits: int, width: int) -> list[Line]:
-    return Equation.of(step, digits).lines(width)

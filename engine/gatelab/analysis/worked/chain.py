@@ -51,6 +51,8 @@ class Chain:
         self.working = working
         self.row = row
         self._layers = working.graph.layers
+        # These are sums over a whole layer, and several links need each of them.
+        self.by_output = cache(self._by_output)
         self._through_outputs = cache(self._sum_over_outputs)
 
     def number(self, kind: TermKind, layer: int = 0, unit: int = 0) -> Operand:
@@ -58,7 +60,7 @@ class Chain:
 
     # The three links
 
-    def by_output(self, layer: int, unit: int) -> Calculation:
+    def _by_output(self, layer: int, unit: int) -> Calculation:
         """∂C/∂Y. For a hidden unit it is a sum, with a term for each unit that it feeds."""
         Y = self._layers[layer].Y
         node = self.working.graph.gradients.get(Y) or self._from_usual_loss[Y]

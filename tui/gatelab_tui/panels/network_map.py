@@ -1,0 +1,332 @@
+"""What the diagram shows of a network: which units fit, their numbers, and which edges are lit."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from rich.cells import cell_len
+from rich.style import Style
+
+from gatelab.graph.arrays import Array
+from gatelab.nn.layout import BIAS
+from gatelab.text.numerals import Notation, numeral
+from gatelab_tui.drawing.canvas import left, shortened
+from gatelab_tui.drawing.network import Column, Edge, Face, Gap, Words
+from gatelab_tui.drawing.palette import BOLD, CURSOR, DIM, PLAIN, Palette
+from gatelab_tui.panels.cursor import window
+from gatelab_tui.state.view import View
+
+_GREY = Style(color="color(245)", dim=True)
+_SELECTED = Style(bold=True, underline=True)
+_EDGES_PER_LINE = 2  # of a gap; beyond that only the strongest of those that are not lit are drawn
+
+
+class _Faces(NamedTuple):
+    longest_name: int = 12
+    stacked: bool = False  # is a value under its name, and not beside it?
+    far_values: bool = True  # do the columns away from the selection have theirs?
+
+
+class Form(NamedTuple):
+    """How much there is room for."""
+
+    columns: range
+    labelled: int  # how many gaps have their weights written
+    fans: bool  # may edges fan out, which takes more width than one upright wire?
+    faces: _Faces
+
+
+class NetworkMap:
+    """Column n holds the sources of layer n, ending in its bias. The last column holds the outputs."""
+
+    def __init__(self, view: View, palette: Palette, height: int, shows_cursor: bool) -> None:
+        self._view = view
+        self._palette = palette
+        self._height = height
+        self._cursor = CURSOR if shows_cursor else _SELECTED
+        self._faint = _GREY if palette.fills else DIM
+        self._kind = view.phase.kind if view.phase else None
+        self._blocks = view.now.layout.blocks
+        self._place = view.place
+        self._row = view.batch_row
+        self._last = len(self._blocks)  # the outputs' column
+        # Many forms may be tried before one fits, and they have most of their parts in common.
+        self._lines = cache(self._lines_of)
+        self._column = cache(self._column_of)
+        self._edges = cache(self._edges_into)
+        self._gap = cache(self._gap_of)
+
+    # Where things go
+
+    def forms(self) -> Iterator[Form]:
+        """From the fullest to the tightest."""
+        count = self._last + 1
+        for shown in range(min(count, 8), 1, -1):
+            first = self._place.block - (shown - 2) // 2
+            start = max(0, min(first, count - shown))
+            columns = range(start, start + shown)
+            can_stack = min(self._pitch(number) for number in columns) >= 2
+            counts = dict.fromkeys(min(most, shown - 1) for most in (8, 2, 1))
+            if self._kind:
+                choices = [(labelled, fans) for labelled in counts for fans in (True, False)]
+            else:  # on Train the weights have a panel of their own, so each edge's colour matters more
+                choices = [(labelled, fans) for fans in (True, False) for labelled in (*counts, 0)]
+            for labelled, fans in choices:
+                yield Form(columns, labelled, fans, _Faces())
+                yield Form(columns, labelled, fans, _Faces(7, can_stack))
+            yield Form(columns, labelled, False, _Faces(7, can_stack, far_values=False))
+        yield Form(columns, 0, False, _Faces(4, can_stack))
+
+    def left_out(self, form: Form) -> int:
+        """The inputs and units that are not drawn."""
+        drawn = sum(index < self._count(n) for n in form.columns for index in self._lines(n))
+        return sum(map(self._count, range(self._last + 1))) - drawn
+
+    def _names(self, number: int) -> Sequence[str]:
+        return self._blocks[number].sources if number < self._last else self._blocks[-1].units
+
+    def _count(self, number: int) -> int:
+        return len(self._names(number))
+
+    def _pitch(self, number: int) -> int:
+        """The lines from one face to the next. A bias needs none under it."""
+        count = self._count(number)
+        if number == self._last:
+            return max(self._height // count, 1)
+        return max(min((self._height - 1) // count, self._height // (count + 1) + 1), 1)
+
+    def _is_crowded(self, number: int) -> bool:
+        return self._pitch(number) == 1 and len(self._lines(number)) > 1
+
+    def _lines_of(self, number: int) -> dict[int, int]:
+        """The line of each face that is in sight."""
+        count = self._count(number)
+        has_bias = number < self._last and self._height > 1
+        place = self._place
+        focus = {place.block: min(place.column, count - 1), place.block + 1: place.unit}.get(number, 0)
+        room = self._height - has_bias
+        indices = [*window(focus - room // 2, focus, room, count), *[count] * has_bias]
+        pitch = self._pitch(number)
+        top = (self._height - 1 - pitch * (len(indices) - 1)) // 2
+        return {index: top + pitch * at for at, index in enumerate(indices)}
+
+    # The faces
+
+    def column(self, number: int, form: Form) -> Column:
+        has_bias = number in self._labelled(form) and not self._is_outward(number)
+        return self._column(number, form.faces, has_bias)
+
+    def _column_of(self, number: int, form: _Faces, has_bias: bool) -> Column:
+        lines = self._lines(number)
+        indices = [index for index in lines if index < self._count(number)]
+        names = shortened([self._names(number)[index] for index in indices], form.longest_name)
+        nearest = self._place.block + (self._kind == "delta")
+        is_near = form.far_values or nearest <= number <= nearest + 1
+        values = self._values(number, indices) if is_near else [""] * len(indices)
+        deltas = self._deltas(number, indices) if is_near else [None] * len(indices)
+        names = [left(name, max(map(cell_len, names))) if not form.stacked else name for name in names]
+        faces = {
+            index: self._face(number, index, name, value, delta, form)
+            for index, name, value, delta in zip(indices, names, values, deltas)
+        }
+        # The same width is kept in every phase, so that the columns stay where they are.
+        beside = [] if form.stacked else values
+        if self._room_under(number) == 0:
+            beside = [*beside, *(delta.text for delta in deltas if delta)]
+        widest = max(map(len, beside), default=0)
+        width = max(map(cell_len, names)) + bool(widest) + widest
+        bias = self._count(number)
+        if bias in lines and has_bias:
+            style = PLAIN if self._rank(number, self._focus(number), bias) else self._unlit
+            faces[bias] = Face(lines[bias], Words(BIAS, style))
+            width = max(width, len(BIAS))
+        return Column(faces, width)
+
+    def _face(
+        self, number: int, index: int, name: str, value: str, delta: Words | None, form: _Faces
+    ) -> Face:
+        is_unit = self._is_unit(number, index)
+        style = self._face_style(number, index)
+        if value and is_unit and self._kind == "forward" and number - 1 > self._place.block:
+            value = "?".center(len(value))
+        under = []
+        if form.stacked and value:
+            under.append(Words(value.strip(), BOLD if style is self._cursor else style))
+            value = ""
+        room = self._room_under(number)
+        is_back = self._kind == "gradient" or (self._kind == "delta" and number - 1 >= self._place.block)
+        if delta and is_back and room == 0:
+            value = delta.text
+        elif delta and is_back:
+            under = [*under, delta][-room:]
+        face = Face(self._lines(number)[index], Words(f"{name} {value}" if value else name, style), under)
+        if number < self._last:
+            return face._replace(before=" skip " if number and not is_unit else "")
+        target = Words(self._target(index), BOLD if self._kind == "loss" else PLAIN)
+        if room > form.stacked + bool(self._kind):
+            return face._replace(under=[*under, target])
+        return face._replace(after=target._replace(text=f" {target.text}"))
+
+    def _room_under(self, number: int) -> int:
+        last_line = max(line for index, line in self._lines(number).items() if index < self._count(number))
+        return min(self._pitch(number), self._height - last_line) - 1
+
+    def _is_unit(self, number: int, index: int) -> bool:
+        """Or else it is an input, which a skip connection brings to a later column too."""
+        return number > 0 and index < len(self._blocks[number - 1].units)
+
+    def _values(self, number: int, indices: list[int]) -> list[str]:
+        layers = self._view.trace.layers
+        values = (layers[number].Y_prev if number < self._last else layers[-1].Y)[indices, self._row]
+        if number == 0 and self._view.now.table.is_logic and np.isin(values, (0, 1)).all():
+            return [str(int(value)) for value in values]
+        return _in_line(values, self._view.digits, scale=1, signed=False)
+
+    def _deltas(self, number: int, indices: list[int]) -> list[Words | None]:
+        units = [index for index in indices if self._is_unit(number, index) and self._kind]
+        deltas = self._view.trace.layers[number - 1].delta[units, self._row] if units else np.zeros(0)
+        texts = _in_line(deltas, self._view.digits)
+        words = [
+            Words(f"δ {text}", self._palette.signed(delta, 1e-3, 0.1)) for text, delta in zip(texts, deltas)
+        ]
+        return [*words, *[None] * (len(indices) - len(units))]
+
+    def _target(self, output: int) -> str:
+        target = self._view.now.table.targets.item(self._view.row, output)
+        if np.isnan(target):
+            return "target any"
+        return f"target {int(target) if target in (0, 1) else numeral(target, self._view.digits)}"
+
+    @property
+    def _unlit(self) -> Style:
+        return self._faint if self._kind else PLAIN
+
+    def _face_style(self, number: int, index: int) -> Style:
+        layer, unit, column = self._place
+        if (number - 1, index) == (layer, unit):
+            return self._cursor
+        if number == layer and self._kind in ("forward", "update"):
+            return BOLD
+        if number == layer and self._kind == "gradient" and index == column:
+            return BOLD
+        if number > layer + 1 and self._kind in ("delta", "gradient") and self._is_unit(number, index):
+            return BOLD
+        return self._faint if self._kind == "forward" and number > layer + 1 else PLAIN
+
+    # The edges
+
+    def gap(self, layer: int, form: Form) -> Gap:
+        fans = form.fans and not (self._is_crowded(layer) or self._is_crowded(layer + 1))
+        return self._gap(layer, fans, layer in self._labelled(form))
+
+    def _gap_of(self, layer: int, fans: bool, is_labelled: bool) -> Gap:
+        going_back = self._kind in ("delta", "gradient")
+        edges = self._edges(layer)
+        if not fans and len(self._blocks[layer].units) > 1:  # a wire that edges share has no one sign
+            edges = [edge._replace(style=PLAIN) if edge.rank == 1 else edge for edge in edges]
+        if not is_labelled:
+            without_bias = [edge for edge in edges if edge.source < self._count(layer)]
+            return Gap(without_bias, fans, going_back=going_back)
+        is_outward = self._is_outward(layer)
+        if is_outward:
+            edges = [edge for edge in edges if edge.source < self._count(layer)]
+            chosen = [edge for edge in edges if edge.source == self._place.unit]
+        else:
+            chosen = [edge for edge in edges if edge.unit == self._focus(layer)]
+        labels = dict(zip(chosen, self._labels(layer, chosen)))
+        width = max(len(label.text) for label in labels.values())
+        edges = [edge._replace(label=labels.get(edge)) for edge in edges]
+        return Gap(edges, fans, width, not is_outward, going_back)
+
+    def _labelled(self, form: Form) -> list[int]:
+        """The layers whose weights are written: those being worked first, and then any with only one unit."""
+        layer = self._place.block
+        wanted = {"delta": [layer + 1, layer], "gradient": [layer, layer + 1]}.get(self._kind or "", [layer])
+        wanted += [n for n, block in enumerate(self._blocks) if len(block.units) == 1]
+        return [n for n in dict.fromkeys(wanted) if n in form.columns[:-1]][: form.labelled]
+
+    def _is_outward(self, layer: int) -> bool:
+        """Are the weights to write those out of the selected unit, and not those into one unit?"""
+        is_next = layer == self._place.block + 1 and self._kind in ("delta", "gradient")
+        return is_next and len(self._blocks[layer].units) > 1
+
+    def _focus(self, layer: int) -> int:
+        """The unit whose weights a layer shows."""
+        return self._place.unit if layer == self._place.block else 0
+
+    def _labels(self, layer: int, edges: Sequence[Edge]) -> list[Words]:
+        view = self._view
+        block = self._blocks[layer]
+        indices = [block.index(edge.unit, edge.source) for edge in edges]
+        weights = (view.update.before if view.update else view.now.params)[indices]
+        if view.update and self._kind == "update" and layer == self._place.block:
+            texts = _in_line(np.concatenate([weights, view.update.after[indices]]), view.digits, scale=0.1)
+            texts = [f"{old} → {new}" for old, new in zip(texts, texts[len(edges) :])]
+        else:
+            signs = ["×" if edge.source < len(block.sources) else " " for edge in edges]
+            texts = [sign + text for sign, text in zip(signs, _in_line(weights, view.digits, scale=0.1))]
+        labels = []
+        for text, index, edge in zip(texts, indices, edges):
+            style = edge.style if edge.rank else self._unlit
+            if index == view.parameter:
+                style = self._cursor if self._kind in (None, "gradient", "update") else style + _SELECTED
+            labels.append(Words(text, style))
+        return labels
+
+    def _rank(self, layer: int, unit: int, source: int) -> int:
+        """2 on the path being worked, 1 where it spreads out beyond, and 0 off it. On Train all are lit."""
+        place = self._place
+        is_into = (layer, unit) == place[:2]
+        is_selected = is_into and source == place.column
+        match self._kind:
+            case None:
+                return 2 if is_selected else 1
+            case "forward" | "update":
+                return 2 * is_into
+            case "loss":
+                return 0
+        if layer <= place.block:
+            return 2 * (is_selected and self._kind == "gradient")
+        if layer == place.block + 1:
+            return 2 * (source == place.unit)
+        return int(self._is_unit(layer, source))
+
+    def _edges_into(self, layer: int) -> list[Edge]:
+        W = self._view.trace.layers[layer].W
+        focus = self._focus(layer)
+        bias = self._count(layer)
+        units = [unit for unit in self._lines(layer + 1) if self._is_unit(layer + 1, unit)]
+        pairs = [
+            (unit, source)
+            for unit in units
+            for source in self._lines(layer)
+            if source < bias or unit == focus
+        ]
+        pairs.sort(key=lambda pair: abs(W.item(pair)))
+        strongest = set(pairs[-_EDGES_PER_LINE * max(self._height, 8) :])
+        is_focused = layer == self._place.block or len(units) == 1
+        edges = []
+        for unit, source in pairs:
+            weight = W.item(unit, source)
+            rank = self._rank(layer, unit, source)
+            if rank == 2 or (is_focused and unit == focus) or (unit, source) in strongest:
+                dashed = weight < 0 and not self._palette.fills and not self._kind
+                edges.append(Edge(source, unit, self._edge_style(weight, rank), rank, dashed))
+        return edges
+
+    def _edge_style(self, weight: float, rank: int) -> Style:
+        if rank == 0:
+            return self._faint
+        if rank == 1:
+            return self._palette.signed(weight, 1, 4)
+        return self._palette.side(weight > 0) + BOLD if weight else BOLD
+
+
+def _in_line(values: Array, digits: int, scale: float = 0, signed: bool = True) -> list[str]:
+    """A column of numbers. There is no heading for a shared factor, so then each has its own exponent."""
+    write = Notation.of(values, digits, scale, signed)
+    if not write.factor:
+        return [write(value) for value in values.tolist()]
+    texts = [numeral(value, digits) for value in values.tolist()]
+    return [text.rjust(max(map(len, texts))) for text in texts]
