@@ -169,6 +169,8 @@ def test_a_flip_keeps_the_test_rows_and_the_rate():
     after = lab.flip(0)
     assert (before.table.true_classes[0], after.table.true_classes[0]) == (0, 1)
     assert (after.tested, after.settings.lr) == (before.tested, before.settings.lr)
+    assert lab.configure(scale="minmax").table.input_names == before.table.input_names
+    assert gatelab.predict(lab.step(600), [[235, "clay"]]).classes == ["oak"]
 
 
 @pytest.mark.parametrize("is_kept", [True, False])
@@ -203,3 +205,15 @@ def test_the_datasets_are_learned_with_no_other_flag(dataset, model):
     lab.run()
     now = lab.snapshot
     assert str(now.model).startswith(model) and (now.solved or now.test_r2 > 0.9)
+
+
+@pytest.mark.parametrize("has_own_scaling", [False, True])
+def test_the_rows_stay_as_they_were_when_given_weights_are_dropped(has_own_scaling):
+    weights = Experiment(data="houses.csv", split=0.5, seed=1).snapshot.weights
+    lab = Experiment(data="houses.csv", weights=weights if has_own_scaling else weights["layers"])
+    inputs = lab.snapshot.table.inputs
+    assert (gatelab.Race.against(lab).sides[0].snapshot.table.inputs == inputs).all()
+    assert (lab.reset(new=True).table.inputs == inputs).all()
+    table = lab.configure(scale="standard").table
+    assert table.inputs.std(axis=0) == approx(1)
+    assert table.encoding.outputs_in_units(table.targets)[:, 0] == approx(PRICES)

@@ -168,12 +168,21 @@ class Table:
 
     @property
     def sheet(self) -> Sheet:
-        """Its numbers as a file's columns, to choose among or to scale. Classes become one column."""
-        columns = list(map(Column, self.input_names, self.inputs.T))
-        if isinstance(self.kind, Classes):
-            targets = [Column("class", self.true_classes.astype(float), self.kind.names)]
+        """As a file's columns again, in their own units and words, to choose among or to scale."""
+        columns = []
+        first = 0
+        for code in self.encoding.inputs:
+            block = self.inputs[:, first : first + (len(code.words) or 1)]
+            first += block.shape[1]
+            words = np.where(block.any(axis=1), block.argmax(axis=1), np.nan)
+            columns.append(Column(code.name, words if code.words else code.unscaled(block[:, 0]), code.words))
+        codes = self.encoding.targets
+        if codes[0].words or isinstance(self.kind, Classes):
+            name = codes[0].name if codes[0].words else "class"
+            targets = [Column(name, self.true_classes.astype(float), self.class_names)]
         else:
-            targets = list(map(Column, self.target_names, np.nan_to_num(self.targets.T, nan=DONT_CARE)))
+            values = np.nan_to_num(self.encoding.outputs_in_units(self.targets), nan=DONT_CARE)
+            targets = list(map(Column, self.target_names, values.T))
         return Sheet(self.name, (*columns, *targets), np.arange(1.0, len(self) + 1), marked=len(targets))
 
     def flipped(self, row: int, output: int) -> "Table":

@@ -79,6 +79,8 @@ class Configure(Change):
         if not changed:
             return None
         setup = self.built(settings)
+        if not self.changes.keys() & ROWS:
+            setup = _with_the_same_rows(now, setup)
         effect = max(settings.about(name).effect for name in changed)
         if effect == Effect.LIVE:
             # A gated cell's starting biases depend on the length, so an untouched start follows it.
@@ -143,6 +145,7 @@ class Restart(Change):
         is_random = now.settings.init not in ("zeros", "suggested")
         init = now.settings.init if is_random else DEFAULTS.init
         setup = build(replace(now.settings, init=init).but(seed=self.seed, weights=None))
+        setup = _with_the_same_rows(now, setup)
         return Changed("the new start", beginning(setup, setup.start(setup.seed), now.rates))
 
     def for_rival(self) -> Change:
@@ -197,6 +200,24 @@ def carried_rates(now: Snapshot, setup: Setup) -> Array:
     if layout.shapes == now.layout.shapes:
         return now.rates
     return np.where(layout.is_bias & ~now.rates[now.layout.is_bias].any(), 0.0, 1.0)
+
+
+def _with_the_same_rows(now: Snapshot, setup: Setup) -> Setup:
+    """Given weights have a say in how a file is scaled. That still holds once they are replaced."""
+
+    def is_same(other: Setup) -> bool:
+        same_inputs = np.array_equal(other.table.inputs, now.table.inputs)
+        return same_inputs and np.array_equal(other.table.targets, now.table.targets, equal_nan=True)
+
+    if (
+        not now.settings.weights
+        or setup.settings.weights
+        or "data" not in now.settings.names
+        or is_same(setup)
+    ):
+        return setup
+    unscaled = build(setup.settings.but(scale="none"))
+    return unscaled if is_same(unscaled) else build(setup.settings.but(data=now.table, test=now.setup.test))
 
 
 def _branch(now: Snapshot, setup: Setup, params: Array, rates: Array) -> Moment:

@@ -71,7 +71,8 @@ def _from_table(table: Table, test: Table | None, choices: Choices) -> Problem:
     is_scaled = choices.encoding and choices.encoding.is_scaled and not table.encoding.is_scaled
     if not (any(asked) or is_scaled or choices.scale not in (None, "none")):
         return Problem(table, test)
-    more = replace(choices, outputs=None, scale=choices.scale or (None if is_scaled else "none"))
+    stays_scaled = is_scaled or table.encoding.is_scaled
+    more = replace(choices, outputs=None, scale=choices.scale or (None if stays_scaled else "none"))
     return _from_sheet(table.sheet, replace(more, test=test.sheet) if test else more)
 
 
