@@ -18,6 +18,7 @@ from gatelab.lab.session import LessonPlace, Session
 from gatelab.lab.settings import ABOUT
 from gatelab_tui.app import GatelabApp
 from gatelab_tui.follower import FollowerApp
+from gatelab_tui.on_screen import on_screen
 from gatelab_tui.state.viewpoint import Viewpoint
 
 SHARED = Path("class")
@@ -47,28 +48,27 @@ ODD_VALUES += ["\x1b]0;title\x07[b]", "other.csv", {"array": 0}, {"array": 2}, {
 
 def contents():
     """A shared file for each screen, as JSON data."""
-    table = Experiment(seed=1, data=[[0.5, 1, 1], [2, 0, 0]], nnum=2, optimizer="adam", batch=1)
+    rows = [["size", "colour", "kind"], *([7.5 * n, ("red", "blue")[n % 2], "abc"[n % 3]] for n in range(6))]
+    table = Experiment(seed=1, data=rows, nnum=2, optimizer="adam", batch=3)
     given = Experiment(seed=1, weights=[{"W": [[0.5, -0.4]], "b": [0.1]}])
     recurrent = Experiment(RECURRENT, seed=1, nnum=2, length=3, sequences=4)
     for lab in (table, given, recurrent):
         lab.step(2)
         lab.edit(0, 1)
-    plain = Experiment(seed=1, maxit=3)
-    sweep = Sweep(plain, {"nnum": [2, 3]}, runs=2)
+    swept = Experiment(seed=1, maxit=3)
+    sweep = Sweep(swept, {"nnum": [2, 3]}, runs=2)
     sweep.run()
-    shown = {
-        "Train": given,
-        "Explain": table,
-        "Compare": Race.against(table),
-        "Sweep": plain,
-        "RNN": recurrent,
-    }
+    labs = {"Train": table, "Explain": table, "Compare": Race.against(given), "Sweep": swept, "RNN": recurrent}
+    labs["Compare RNNs"] = Race.against(recurrent, cell="gru")
     for screen in GatelabApp.MODES:
-        session = Session.of(shown.get(screen, given).fork() if screen != "Compare" else shown[screen])
+        session = Session.of(labs.get(screen, given))
         session.screen = screen
-        session.sweep = sweep if screen == "Sweep" else None
+        session.sweep = sweep
+        session.breakpoints = ["loss < 0.1"]
+        session.watches = ["accuracy"]
+        session.expression = "x * y"
         session.viewpoints = {screen: asdict(Viewpoint())}
-        publish(SHARED, shared_pieces(session, True, False, "100/s"))
+        publish(SHARED, shared_pieces(on_screen(session), True, False, "100/s"))
         yield json.loads(SHARED.read_text())
 
 
@@ -159,7 +159,7 @@ async def test_a_follower_survives_any_file_that_is_read():
             except InputError:
                 continue
             shown += 1
-            await student.press("J", *rng.choices([*"1235.>vl", "down", "right"], k=2))
+            await student.press("J", *rng.choices([*"123457.>vlz", "down", "right"], k=2))
             assert student.app.is_running and "".join(student.lines).replace("\xa0", " ").isprintable()
     assert sorted(path.name for path in Path().iterdir() if path.name != "state") == ["class"]
 

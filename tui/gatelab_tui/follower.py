@@ -16,6 +16,7 @@ from gatelab.text.reading import expanded
 from gatelab_tui.app import GatelabApp
 from gatelab_tui.autosave import Work
 from gatelab_tui.panels.key_bar import Badge
+from gatelab_tui.screens.graph import GraphScreen
 from gatelab_tui.terminal.link import Link
 
 _POLL = 0.07  # seconds between looks at the file
@@ -144,7 +145,8 @@ class FollowerApp(GatelabApp):
         session.sweep = shared.sweep or session.sweep
         session.breakpoints = list(shared.breakpoints)
         session.watches = list(shared.watches)
-        session.expression = shared.expression or session.expression
+        if shared.screen == GraphScreen.TAB:
+            session.expression = shared.expression
         if self.mode == "following":
             session.focus = shared.focus
             session.screen = self.tab_or_default(shared.screen)
