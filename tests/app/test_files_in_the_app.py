@@ -64,3 +64,12 @@ async def test_a_failing_autosave_is_shown_and_holds_up_quitting_once(opened):
         await user.until("Autosave failed")
         await user.press("q")
         assert user.app.is_running and "q again quits" in user.prose
+
+
+async def test_on_sweep_the_export_is_the_sweeps_plot(opened):
+    async with opened(maxit=10) as user:
+        await user.press("4", "space")
+        await user.until("600 of 600 runs")
+        await user.press("E", "down", *"sweep.svg", "enter")
+        await user.until("Exported sweep.svg")
+        assert "solved" in Path("sweep.svg").read_text().lower()

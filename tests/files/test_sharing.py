@@ -58,7 +58,13 @@ def contents():
     swept = Experiment(seed=1, maxit=3)
     sweep = Sweep(swept, {"nnum": [2, 3]}, runs=2)
     sweep.run()
-    labs = {"Train": table, "Explain": table, "Compare": Race.against(given), "Sweep": swept, "RNN": recurrent}
+    labs = {
+        "Train": table,
+        "Explain": table,
+        "Compare": Race.against(given),
+        "Sweep": swept,
+        "RNN": recurrent,
+    }
     labs["Compare RNNs"] = Race.against(recurrent, cell="gru")
     for screen in GatelabApp.MODES:
         session = Session.of(labs.get(screen, given))

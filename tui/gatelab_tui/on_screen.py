@@ -1,9 +1,6 @@
 """Which part of a session the present screen shows, for sharing it and for exporting it."""
 
-from gatelab.lab.experiment import Experiment
-from gatelab.lab.race import Race
 from gatelab.lab.session import Session
-from gatelab.lab.sweep import Sweep
 
 
 def on_screen(session: Session) -> Session:
@@ -20,10 +17,3 @@ def on_screen(session: Session) -> Session:
     shown.screen = session.screen
     shown.viewpoints = {session.screen: session.viewpoints.get(session.screen, {})}
     return shown
-
-
-def export_subject(session: Session, kind: str) -> Experiment | Race | Sweep:
-    """A copy, since an export takes a while. A sweep has only a plot."""
-    if kind == "plot" and session.screen == "Sweep" and session.sweep:
-        return session.sweep
-    return session.in_focus.fork()

@@ -16,7 +16,7 @@ from gatelab.lab.settings import blaming, flag
 from gatelab_tui.cli.help_page import WritesFile
 from gatelab_tui.cli.options import FILE, Command
 from gatelab_tui.cli.progress import Progress
-from gatelab_tui.on_screen import export_subject
+from gatelab_tui.on_screen import on_screen
 
 # Each flag's name, and the export that it makes. --weights is taken: it reads a file.
 _KINDS = {"save_weights" if kind == "weights" else kind: kind for kind in EXPORTS}
@@ -76,7 +76,7 @@ def _write(name: str, session: Session, path: Path) -> None:
     elif name == "screenshot":
         write_bytes(path, _picture(session, path), overwrite=True)
     else:
-        pieces = exporting(_KINDS[name], export_subject(session, name), path, True)
+        pieces = exporting(_KINDS[name], on_screen(session), path, True)
         with Progress() as progress, closing(pieces):
             if any(progress.interrupted for _ in pieces):
                 raise click.Abort

@@ -17,7 +17,7 @@ from gatelab_tui.dialogs.file_picker import FilePicker, kind_of
 from gatelab_tui.dialogs.forms import Entry, Form
 from gatelab_tui.dialogs.overwrite import ConfirmOverwrite
 from gatelab_tui.dialogs.prompt import Question
-from gatelab_tui.on_screen import export_subject
+from gatelab_tui.on_screen import on_screen
 from gatelab_tui.screenshot import check_screenshot, screenshot
 
 
@@ -64,7 +64,7 @@ def _export(screen: BaseScreen, kind: str, path: Path, picture: bytes) -> None:
         write_bytes(path, picture, overwrite=True)
         screen.changed(done)
         return
-    pieces = exporting(kind, export_subject(screen.services.session, kind), path, overwrite=True)
+    pieces = exporting(kind, on_screen(screen.services.session), path, overwrite=True)
 
     def work(_: float, seconds: float) -> bool:
         deadline = perf_counter() + seconds
