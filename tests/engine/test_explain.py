@@ -1,19 +1,16 @@
-import json
 import math
 import re
 from contextlib import suppress
-from decimal import Decimal
 
 import numpy as np
 import pytest
 from pytest import approx
 
 import reference
-from gatelab import Experiment, InputError, WorkedEpoch, gradient_check
+from gatelab import Experiment, WorkedEpoch, gradient_check
 from gatelab.analysis.gradient_check import checked
 from gatelab.analysis.unit_gates import role
 from gatelab.analysis.worked.document import document
-from gatelab.course.checking import check
 from reference import ARTICLE, MAZUR
 
 HAN_KAMBER = {
@@ -126,70 +123,6 @@ def test_shuffling_is_fair_and_depends_on_the_seed():
         return [tuple(int(update.rows[0]) for update in WorkedEpoch(lab.step())) for _ in range(240)]
 
     assert len(set(orders(1))) == 24 and orders(1) != orders(2)
-
-
-def marked(epoch, text):
-    return check(epoch, json.loads(text, parse_float=Decimal))
-
-
-def test_the_textbooks_own_rounded_working_is_right():
-    answers = """{"layers": [{"Z": [[-0.7, 0.1]], "Y": [[0.332, 0.525]], "delta": [[0.0087, 0.0065]]},
-        {"Z": [[-0.105]], "Y": [[0.474]], "delta": [[-0.1311]]}],
-        "after": [{"W": [[0.192, 0.4, -0.508], [-0.306, 0.1, 0.194]], "b": [-0.408, 0.194]},
-        {"W": [[-0.261, -0.138]], "b": [0.218]}]}"""
-    assert marked(worked(**HAN_KAMBER), answers)[:2] == (20, None)
-
-
-@pytest.mark.parametrize("decimals", [2, 3, 4])
-@pytest.mark.parametrize("seed", range(8))
-def test_rounding_every_intermediate_is_allowed_even_if_only_the_end_is_shown(seed, decimals):
-    def r(x):
-        return np.round(x, decimals)
-
-    now = Experiment(seed=seed, nnum=3, lim=(-4, 4), lr=2).snapshot
-    (W1, b1), (W2, b2) = ((np.array(layer["W"]), np.array(layer["b"])) for layer in now.layers)
-    X = now.table.inputs
-    H = r(1 / (1 + np.exp(-r(X @ W1.T + b1))))
-    d2 = r(r(1 / (1 + np.exp(-r(H @ W2.T + b2)))) - now.table.targets)
-    d1 = r(d2 @ W2 * H * (1 - H))
-    after = [{"W": r(W - 2 * r(d.T @ Y / 4)).tolist()} for W, d, Y in ((W1, d1, X), (W2, d2, H))]
-    assert marked(WorkedEpoch(now), json.dumps({"after": after})).wrong is None
-
-
-@pytest.mark.parametrize(
-    ("answers", "words"),
-    [
-        # The bias was left out of Z, and everything after it follows.
-        (
-            '{"after": [{"W": [[0.1498]]}], "layers": [{"Y": [[0.5069]], "Z": [[0.0275]]}]}',
-            r"Z\(h1\).*should be 0.3775",
-        ),
-        # The hidden δ was worked out with weights that had already been updated.
-        ('{"layers": [{"delta": [[0.00730]]}]}', r"δ\(h1\).*layers\[0\].delta\[0\]\[0\] is 0.00730"),
-        ('{"layers": [null, {"delta": [[0.1835]]}]}', r"δ\(Y1\).*should be 0.1385"),
-        ('{"layers": [{"Y": [[0.5933, 0.5972]]}]}', "h2"),
-        ('{"layers": [{"Y": [[0.5933]], "dW": [[0]]}]}', r"∂C/∂w\(h1,x1\)"),
-        ('{"loss": 0.5967}', "term is C:"),
-    ],
-)
-def test_the_first_wrong_term_is_named(answers, words):
-    assert re.search(words, marked(worked(**MAZUR), answers).text)
-
-
-def test_each_online_update_can_be_checked():
-    epoch = worked(weights=ONLINE, batch=1)
-    answers = json.loads(json.dumps(epoch.as_json()), parse_float=lambda text: round(float(text), 4))
-    assert check(epoch, answers).wrong is None
-    answers["updates"][2]["layers"][1]["Y"][0][0] += 0.002
-    assert "Y on row 10" in check(epoch, answers).text
-
-
-@pytest.mark.parametrize(
-    "answers", ["{}", "[1]", '{"los": 1}', '{"loss": "0.3"}', '{"layers": [{"Z": [0.4, 0.4]}]}']
-)
-def test_answers_of_the_wrong_shape_are_refused(answers):
-    with pytest.raises(InputError):
-        marked(worked(**MAZUR), answers)
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -1,25 +1,30 @@
 """The Lessons screen."""
 
+from pathlib import Path
+
 from textual.geometry import Region
 
 from gatelab.course.lessons import Lesson
+from gatelab.files.disk import write_bytes
+from gatelab.text.wording import plain
 from gatelab_tui.base_screen import BaseScreen, own_key
 from gatelab_tui.dialogs.prompt import Question
 from gatelab_tui.keys import files
 from gatelab_tui.panels.lesson_list import LessonList, LessonOutline
-from gatelab_tui.panels.panel import Framed, Plan, rows
+from gatelab_tui.panels.panel import Framed, Plan, columns
 from gatelab_tui.panels.status_bars import VerdictLine
 
 
 class LessonsScreen(BaseScreen):
     TAB = "Lessons"
     AUTO_FOCUS = "LessonList"
-    FOOTER = ("enter", "l")
+    FOOTER = ("enter", "l", "h")
     HAS_STATUS_LINE = False
     KEY_GROUPS = (files.OPEN_KEYS, files.SAVE_KEYS)
     OWN_KEYS = [
         own_key("enter", "open", "Start", "Start the selected lesson"),
         own_key("l", "own", "Lesson file", "Start a lesson from your own file"),
+        own_key("h", "hand_in", "Hand in", "Write a record of your ticks, to hand in"),
     ]
 
     def panels(self) -> list[Framed]:
@@ -28,14 +33,20 @@ class LessonsScreen(BaseScreen):
         return [self.course, self.outline]
 
     def plan(self, room: Region) -> Plan:
-        course, outline = rows(room, min(13, room.height - 3))
+        course, outline = columns(room, min(self.course.full_width, room.width * 3 // 5))
         return {self.course: course, self.outline: outline}
 
+    def draw(self) -> None:
+        tutor = self.services.tutor
+        self.course.go_on_from(tutor.just_ended)
+        tutor.just_ended = ""
+        super().draw()
+
     def verdicts(self) -> list[VerdictLine]:
-        return [VerdictLine("open", self.course.lessons[self.course.at].summary)]
+        return [VerdictLine("open", self.course.chosen.summary)]
 
     def action_open(self) -> None:
-        self._begin(self.course.lessons[self.course.at])
+        self._begin(self.course.chosen)
 
     def action_own(self) -> None:
         self.prompt.ask(
@@ -43,6 +54,17 @@ class LessonsScreen(BaseScreen):
                 "Lesson file:", "", "enter starts it · esc cancels", lambda path: self._begin(Lesson(path))
             )
         )
+
+    def action_hand_in(self) -> None:
+        def write(path: Path) -> None:
+            write_bytes(path, self.services.tutor.record.as_csv(), overwrite=True)
+            self.changed(f"Wrote {plain(path)}.")
+
+        def ask_first(name: str) -> None:
+            files.write_if_allowed(self, name, write)
+
+        hint = "enter writes your ticks as CSV · esc cancels"
+        self.prompt.ask(Question("Record:", "lessons.csv", hint, ask_first, always=True))
 
     def _begin(self, lesson: Lesson) -> None:
         self.services.tutor.begin(lesson)

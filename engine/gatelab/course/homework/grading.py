@@ -9,11 +9,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gatelab.course.homework import roster
-from gatelab.course.homework.handed_in import MOST_BYTES, MarkedSheet
+from gatelab.course.homework.handed_in import MOST_BYTES, MarkedSheet, sheet_lines
 from gatelab.course.homework.key import read_key
 from gatelab.course.homework.question import Question
 from gatelab.course.homework.setting import PRIVATE_FILE, PRIVATE_FOLDER, make_folder
-from gatelab.course.marking.lines import read_lines
 from gatelab.course.spreadsheet import csv_bytes
 from gatelab.files.disk import check_writable, write_bytes
 from gatelab.text.errors import InputError, quoted
@@ -118,7 +117,7 @@ def grade(key: Place, sheets: Place | Iterable[Place]) -> Grades:
         copies = []
         for path in paths[name]:
             try:
-                marked = MarkedSheet(question, read_lines(texts.pop(path)))
+                marked = MarkedSheet(question, sheet_lines(texts.pop(path)))
                 copies.append(_Copy(path, marked, path.stem == stem))
             except InputError as error:
                 grades.unreadable.append(Unreadable(plain(path), plain(error)))

@@ -1,13 +1,16 @@
 """One sheet that has been filled in: for its student's own hints, or for its marks."""
 
+from collections import Counter
 from collections.abc import Iterator
+from itertools import dropwhile
 from os import PathLike
 from pathlib import Path
 
-from gatelab.course.homework.question import DECIMALS, Question
+from gatelab.course.homework.question import DECIMALS, OUTPUT, Question
 from gatelab.course.marking import feedback
 from gatelab.course.marking.lines import Line, read_lines
-from gatelab.course.marking.marker import marked
+from gatelab.course.marking.marker import Mark, marked
+from gatelab.course.marking.mistakes import UNKNOWN
 from gatelab.course.marking.paper import read_paper
 from gatelab.text.errors import InputError
 from gatelab.text.reading import read_text
@@ -28,11 +31,21 @@ class MarkedSheet:
         answered = {answer.term for answer in answers}
         self.marks = marked(self._exercise, answers, DECIMALS)
         self.checked = len(answers)
-        self.score = self.marks.score
+        self._withheld = self._without_credit()
+        self.score = self.marks.score - len(self._withheld)
         self.out_of = len(asked)
         self.mistakes = self.marks.mistakes
         self._not_done = [term for term in self._exercise.asked if term not in answered]
         self.not_done = list(map(self._exercise.name, self._not_done))
+
+    def _without_credit(self) -> list[Mark]:
+        """Going on from a made-up number earns nothing in an altered question, nor by way of zeros."""
+        later = dropwhile(lambda mark: UNKNOWN not in mark.causes, self.marks.marks)
+        return [
+            mark
+            for mark in later
+            if mark.outcome == "follows" and (self.paper.altered or mark.answer.is_untouched(self._exercise))
+        ]
 
     @property
     def passes(self) -> bool:
@@ -61,16 +74,32 @@ class MarkedSheet:
             return  # hints for another question would mislead
         yield f"{self.score} of {self.out_of}" + (": all right." if self.score == self.out_of else ".")
         yield from feedback.faults(self._exercise, self.marks, with_values)
+        if self._withheld:
+            why = (
+                "they answer another question" if self.paper.altered else "a 0 or an old weight shows no work"
+            )
+            yield f"No mark for {listed([mark.answer.where for mark in self._withheld])}: {why}."
         yield from feedback.not_done(self._exercise, self._not_done)
         for problem in self.paper.problems[:_MOST_PROBLEMS]:
             yield f"Left out: {problem}."
+
+
+def sheet_lines(text: str) -> list[Line]:
+    """In a sheet that has been put in capitals, the first of two Ys is the target y."""
+    lines = read_lines(text)
+    counts = Counter(line.name for line in lines)
+    for number, line in enumerate(lines):
+        if OUTPUT.fullmatch(line.name) and counts[line.name] == 2 and not counts[line.name.lower()]:
+            lines[number] = line._replace(name=line.name.lower())
+            counts[line.name.lower()] = 1
+    return lines
 
 
 def check_sheet(path: str | PathLike[str]) -> MarkedSheet:
     """By the question that the sheet itself states. Its `hints` are for the student."""
     text = read_text(Path(path), MOST_BYTES)
     try:
-        lines = read_lines(text)
+        lines = sheet_lines(text)
         question = Question.read(lines)
     except InputError as error:
         raise InputError(f"{plain(path)} is not a whole sheet: {error}") from None

@@ -23,6 +23,7 @@ from gatelab.text.errors import InputError
 
 DECIMALS = 4
 CHECKSUM = "checksum"
+OUTPUT = re.compile(r"Y\d*\s*(\[.*\])?")  # Y is an answer, and y is given
 _WORD_SETTINGS = ("activation", "output_activation", "loss", "reduction", "optimizer", "batch")
 _NUMBER_SETTINGS = {"lr": "η", "momentum": "momentum", "l1": "l1", "l2": "l2"}  # and their names on a sheet
 
@@ -68,9 +69,7 @@ class _Reader:
     def __init__(self, lines: Iterable[Line]) -> None:
         self._values: dict[str, str] = {}
         for line in lines:
-            if line.value and not re.fullmatch(
-                r"Y\d*\s*(\[.*\])?", line.name
-            ):  # Y is an answer, and y is given
+            if line.value and not OUTPUT.fullmatch(line.name):
                 self._values.setdefault(key_of(line.name), line.value)
 
     def _has(self, name: str) -> bool:

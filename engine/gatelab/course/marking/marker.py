@@ -107,7 +107,7 @@ class _Marker:
         unshown = self._unshown_steps()
         marks = []
         for answer in self._answers:
-            slack = self._precision.slack(answer, self._is_untouched(answer))
+            slack = self._precision.slack(answer, answer.is_untouched(self._exercise))
             marks.append(self._mark(answer, slack, answer in unshown))
             self._has_strayed |= bool(marks[-1].causes)
             if answer.term:
@@ -208,27 +208,22 @@ class _Marker:
 
     # Answers that show no work
 
-    def _is_untouched(self, answer: Answer) -> bool:
-        """Could it have been written without doing the step?"""
-        untouched = self._exercise.untouched(answer.term) if answer.term else None
-        if untouched is None:
-            return False
-        return float(answer.given) == round(untouched, max(answer.decimals, 2))
-
     def _unshown_steps(self) -> set[Answer]:
         """The answers of each step that is written too coarsely for any of it to show, in one layer."""
         steps: dict[tuple[str, int], list[Answer]] = defaultdict(list)
         for answer in self._answers:
-            if answer.term:
+            if answer.term and self._exercise.untouched(answer.term) is not None:
                 steps[answer.term.kind, answer.term.layer].append(answer)
-        shown = {step for step, answers in steps.items() if not all(map(self._is_untouched, answers))}
-        return {
-            answer
-            for (kind, layer), answers in steps.items()
-            if (kind, layer) not in shown and ("delta", layer) not in shown
-            for answer in answers
-            if self._precision.decimals(answer, is_untouched=True) < FULL_DECIMALS and self._moves(answer)
-        }
+        unshown = set()
+        for (kind, layer), answers in steps.items():
+            # A small gradient may round away once the layer's δ has shown that the work was done.
+            evidence = answers if kind == "delta" else answers + steps.get(("delta", layer), [])
+            if all(answer.is_untouched(self._exercise) for answer in evidence):
+                unshown |= {answer for answer in answers if self._is_short(answer) and self._moves(answer)}
+        return unshown
+
+    def _is_short(self, answer: Answer) -> bool:
+        return self._precision.decimals(answer, is_untouched=True) < FULL_DECIMALS
 
     def _moves(self, answer: Answer) -> bool:
         assert answer.term

@@ -6,6 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from gatelab.analysis.worked.working import Term
+from gatelab.course.marking.exercise import Exercise
 from gatelab.course.marking.reworking import Habit, Rounding
 from gatelab.graph.arithmetic import significant
 
@@ -25,6 +26,11 @@ class Answer(NamedTuple):
     @property
     def figures(self) -> int:
         return min(len(self.given.as_tuple().digits), 17)
+
+    def is_untouched(self, exercise: Exercise) -> bool:
+        """Could it have been written without doing the step?"""
+        untouched = exercise.untouched(self.term) if self.term else None
+        return untouched is not None and float(self.given) == round(untouched, max(self.decimals, 2))
 
 
 class Precision:

@@ -1,0 +1,242 @@
+"""Checking answers: as JSON and as typed lines, rounded, coarse, partial and mistaken."""
+
+import json
+import re
+from decimal import Decimal
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import student
+from gatelab import Experiment, InputError, WorkedEpoch
+from gatelab.analysis.worked.document import document
+from gatelab.course.checking import check
+from gatelab.course.homework import set_homework
+from gatelab.course.homework.question import Question
+from gatelab.course.marking.lines import read_lines
+from reference import MAZUR
+
+HAN_KAMBER = {
+    "weights": [
+        {"W": [[0.2, 0.4, -0.5], [-0.3, 0.1, 0.2]], "b": [-0.4, 0.2]},
+        {"W": [[-0.3, -0.2]], "b": [0.1]},
+    ],
+    "data": [[1, 0, 1, 1]],
+    "loss": "squared",
+    "lr": 0.9,
+}
+ONLINE = [
+    {"W": [[0.5007, -0.4392], [-0.0296, 0.9615]], "b": [0.4617, 0.2248]},
+    {"W": [[0.0825, -0.4462]], "b": [-0.3393]},
+]
+
+
+def worked(**settings):
+    return WorkedEpoch(Experiment(**settings).snapshot)
+
+
+def marked(epoch, text):
+    return check(epoch, json.loads(text, parse_float=Decimal))
+
+
+def test_the_textbooks_own_rounded_working_is_right():
+    answers = """{"layers": [{"Z": [[-0.7, 0.1]], "Y": [[0.332, 0.525]], "delta": [[0.0087, 0.0065]]},
+        {"Z": [[-0.105]], "Y": [[0.474]], "delta": [[-0.1311]]}],
+        "after": [{"W": [[0.192, 0.4, -0.508], [-0.306, 0.1, 0.194]], "b": [-0.408, 0.194]},
+        {"W": [[-0.261, -0.138]], "b": [0.218]}]}"""
+    assert marked(worked(**HAN_KAMBER), answers)[:2] == (20, None)
+
+
+@pytest.mark.parametrize("decimals", [2, 3, 4])
+@pytest.mark.parametrize("seed", range(8))
+def test_rounding_every_intermediate_is_allowed_even_if_only_the_end_is_shown(seed, decimals):
+    def r(x):
+        return np.round(x, decimals)
+
+    now = Experiment(seed=seed, nnum=3, lim=(-4, 4), lr=2).snapshot
+    (W1, b1), (W2, b2) = ((np.array(layer["W"]), np.array(layer["b"])) for layer in now.layers)
+    X = now.table.inputs
+    H = r(1 / (1 + np.exp(-r(X @ W1.T + b1))))
+    d2 = r(r(1 / (1 + np.exp(-r(H @ W2.T + b2)))) - now.table.targets)
+    d1 = r(d2 @ W2 * H * (1 - H))
+    after = [{"W": r(W - 2 * r(d.T @ Y / 4)).tolist()} for W, d, Y in ((W1, d1, X), (W2, d2, H))]
+    assert marked(WorkedEpoch(now), json.dumps({"after": after})).wrong is None
+
+
+@pytest.mark.parametrize(
+    ("answers", "words"),
+    [
+        # The bias was left out of Z, and everything after it follows.
+        (
+            '{"after": [{"W": [[0.1498]]}], "layers": [{"Y": [[0.5069]], "Z": [[0.0275]]}]}',
+            r"Z\(h1\).*should be 0.3775",
+        ),
+        # The hidden δ was worked out with weights that had already been updated.
+        ('{"layers": [{"delta": [[0.00730]]}]}', r"δ\(h1\).*layers\[0\].delta\[0\]\[0\] is 0.00730"),
+        ('{"layers": [null, {"delta": [[0.1835]]}]}', r"δ\(Y1\).*should be 0.1385"),
+        ('{"layers": [{"Y": [[0.5933, 0.5972]]}]}', "h2"),
+        ('{"layers": [{"Y": [[0.5933]], "dW": [[0]]}]}', r"∂C/∂w\(h1,x1\)"),
+        ('{"loss": 0.5967}', "term is C:"),
+    ],
+)
+def test_the_first_wrong_term_is_named(answers, words):
+    assert re.search(words, marked(worked(**MAZUR), answers).text)
+
+
+def test_each_online_update_can_be_checked():
+    epoch = worked(weights=ONLINE, batch=1)
+    answers = json.loads(json.dumps(epoch.as_json()), parse_float=lambda text: round(float(text), 4))
+    assert check(epoch, answers).wrong is None
+    answers["updates"][2]["layers"][1]["Y"][0][0] += 0.002
+    assert "Y on row 10" in check(epoch, answers).text
+
+
+@pytest.mark.parametrize(
+    "answers", ["{}", "[1]", '{"los": 1}', '{"loss": "0.3"}', '{"layers": [{"Z": [0.4, 0.4]}]}']
+)
+def test_answers_of_the_wrong_shape_are_refused(answers):
+    with pytest.raises(InputError):
+        marked(worked(**MAZUR), answers)
+
+
+@pytest.mark.parametrize(
+    "answers",
+    [
+        '{"layers": [{"delta": [[0, 0]]}]}',
+        '{"layers": [{"delta": [[0.00, 0.00]]}, {"delta": [[-0.13]]}]}',
+        '{"layers": [{"dW": [[0.0, 0.0, 0.0]]}]}',
+        '{"after": [{"W": [[0.2, 0.4, -0.5], [-0.3, 0.1, 0.2]], "b": [-0.4, 0.2]}]}',
+        '{"after": [{"W": [[0.20, 0.40, -0.50]]}]}',
+        "δ(h1) = 0",
+        "δ(h1) = 0.0087\nnew w(h1,x1) = 0.2",
+    ],
+)
+@pytest.mark.parametrize("lr", [0.9, 0.1])
+def test_an_answer_that_shows_no_step_is_not_right(answers, lr):
+    assert check(worked(**HAN_KAMBER | {"lr": lr}), answers).wrong
+
+
+def test_old_weights_are_not_right_even_where_the_new_ones_round_to_them():
+    result = check(worked(**MAZUR), '{"after": [{"W": [[0.15, 0.20], [0.25, 0.30]]}]}')
+    assert result.mistakes == ["unknown"] and "too few digits" in result.text
+
+
+def test_a_true_zero_and_a_weight_that_stays_are_right():
+    assert check(worked(**HAN_KAMBER), "dC/dw(h1,x2) = 0\nnew w(h1,x2) = 0.4").passes
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "∂C/∂w(Y,h1) = −0.0435",
+        "  DC/DW( y , H1 )=-.0435  # by the chain rule",
+        "dC/dw(Y,h1) = -0,0435",
+        "dC/dw(Y,h₁) ≈ – 0.0435;",
+        "dC/dw(Y,h1) = δ(Y)·h1 = -0.1312 × 0.332 = -4.35e-2",
+        "dC/dw(Y,h1) = δ(Y)·h1\n   = -4.35×10⁻²",
+        "3. dC/dw_Y_h1: -0.0435",
+        "My homework: week 3\n\ndC/dw(Y,h1)\t-0.0435",
+        "dC/dw(Y,h1) -0.0435",
+        "x1 = 1\ny = 1\nw(Y,h1) = -0.3\ndC/dw(Y,h1) = -0.0435\ndC/dw(Y,h1) = -0.0435",
+    ],
+)
+def test_a_line_is_read_as_people_type_it(line):
+    epoch = worked(**HAN_KAMBER)
+    assert check(epoch, line)[:2] == (1, None)
+    assert check(epoch, line.replace("35", "53")).wrong.where == "∂C/∂w(Y,h1)"
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("h1 = 0.332\nh7 = 1", "line 2: nothing here is called 'h7'"),
+        ("h1 = about a third", "line 1: 'about a third' is not a number"),
+        ("h1 = nan", "not a number"),
+        ("h1 = 1e999", "too large"),
+        ("h1 = 0.332\nh1 = 0.333", "lines 1 and 2 give h1 two values"),
+        ("w(Y,h1) = 0.3\nh1 = 0.332", r"w\(Y,h1\) is not this network's, which is -0.3"),
+        ("# nothing", "no numbers"),
+    ],
+)
+def test_a_line_that_cannot_be_read_is_named(text, words):
+    with pytest.raises(InputError, match=words):
+        check(worked(**HAN_KAMBER), text)
+
+
+def test_a_part_is_not_called_the_whole_and_a_blank_is_not_done():
+    epoch = worked(**HAN_KAMBER)
+    assert "Right so far: 1 number checked, and 31 of 32 not given" in check(epoch, "y = 0.474").text
+    result = check(epoch, "Y = 0.474\nC = ____")
+    assert (result.checked, result.not_done, result.passes) == (1, ["C"], False)
+
+
+def test_rows_and_updates_are_named_in_brackets_or_by_headings():
+    epoch = worked(weights=ONLINE, batch=2)
+    Y = epoch.as_json()["updates"][1]["layers"][1]["Y"][0][0]
+    loss = epoch.as_json()["updates"][1]["loss"]
+    for name in ("Y[10]", "Y[3]", "Y[row 3]", "Y [#3]", "Row 10\nY", "Row #3:\nY"):
+        assert check(epoch, f"{name} = {Y:.6f}\nC[update 2] = {loss:.6f}")[:2] == (2, None)
+    with pytest.raises(InputError, match=r"write Y\[row 1\]"):
+        check(epoch, f"Y = {Y}")
+
+
+def test_what_explain_prints_is_a_right_paper():
+    epoch = worked(weights=ONLINE, batch=2)
+    result = check(epoch, "\n".join(document(epoch, "", 6)).partition("The chain rule")[0])
+    assert result.passes and result.checked == result.out_of + 4  # and each row's loss
+
+
+def paper(mistakes, keep, **settings):
+    """An epoch, and those lines of a student's paper that match `keep`."""
+    sheet = set_homework(["Ann"], "hw", seed=5, **settings).sheets["Ann"].read_text()
+    lines = student.filled(sheet, mistakes).partition("# Forward")[2].splitlines()
+    epoch = Question.read(read_lines(sheet)).exercise.worked
+    return epoch, "\n".join(line for line in lines if re.match(keep, line))
+
+
+@pytest.mark.parametrize("mistake", student.MISTAKES[:7])
+def test_a_mistake_is_named_from_the_new_weights_alone(mistake):
+    assert check(*paper([mistake], "new", lr=2)).mistakes == [mistake]
+
+
+@pytest.mark.parametrize(
+    "mistakes",
+    [
+        ["no-bias", "no-slope"],
+        ["update-sign", "no-learning-rate"],
+        ["slope-of-z", "wrong-source", "update-sign"],
+    ],
+)
+def test_several_mistakes_are_each_named_once(mistakes):
+    assert check(*paper(mistakes, "", loss="squared")).mistakes == mistakes
+
+
+def test_a_slip_of_the_pen_costs_one_answer():
+    epoch, text = paper([], "")
+    result = check(epoch, re.sub(r"\nh2 = .*", "\nh2 = 0.9871", text))
+    assert result.mistakes == ["unknown"] and result.text.count("✗") == 1
+
+
+def test_delta_may_have_the_opposite_sign_only_throughout():
+    epoch = worked(**HAN_KAMBER)
+    assert check(epoch, "δ(Y) = 0.1312\nδ(h1) = -0.0087\nnew b(Y) = 0.218").passes
+    assert check(epoch, "δ(Y) = -0.1312\nδ(h1) = -0.0087\nδ(h2) = 0.0065").wrong.where == "δ(h1)"
+
+
+def test_a_long_chain_of_updates_needs_no_deep_recursion():
+    epoch = worked(dataset="circle", size=150, split=1, nnum=0, batch=1, seed=1)
+    assert check(epoch, "new b(Y) = 1234.5678").mistakes == ["unknown"]
+
+
+def test_the_command_takes_one_file_and_lists_the_mistakes(cli):
+    Path("mine.txt").write_text("Z(h1)[11] = 0.0615\n", encoding="utf-16")
+    Path("w.json").write_text(json.dumps({"layers": ONLINE}))
+    result = cli("explain", "--weights", "w.json", "--check", "mine.txt", "--json")
+    assert (result.exit_code, result.json["checked"], result.json["mistakes"]) == (1, 1, ["no-bias"])
+    assert result.json["wrong"] == {
+        "where": "Z(h1)[row 4]",
+        "given": 0.0615,
+        "expected": pytest.approx(0.5232),
+    }
+    assert cli("explain", "--check", "mine.txt", "--check", "mine.txt").exit_code == 2
