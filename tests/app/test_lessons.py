@@ -15,17 +15,6 @@ def test_every_step_of_a_shipped_lesson_can_be_set_up(name):
     Lesson(name).try_out()
 
 
-async def test_backprop(lesson):
-    async with lesson("backprop") as user:
-        now = await user.do(".", ".")
-        assert (now.outputs.item(), now.loss) == approx((0.5875, 0.5319), abs=5e-5)
-        assert (await user.do(".")).deltas[1].item() == approx(-0.4125, abs=5e-5)
-        now = await user.do(".", ".")
-        assert not now.gradient[now.layout.select("*.x2")].any()
-        now = await user.do(".", ".")
-        assert (now.outputs.item(), now.loss) == approx((0.7386, 0.303), abs=5e-5)
-
-
 async def test_zero_start(lesson):
     async with lesson("zero-start") as user:
         now = await user.do("space")

@@ -52,6 +52,8 @@ class LessonBar(Canvas):
         progress = f" {tutor.number + 1}/{len(tutor.lesson.steps)} "
         if tutor.done and (tutor.step.until or tutor.step.asked or tutor.step.choices):
             progress += ", ".join(filter(None, ["✓ done", tutor.outcome]))
+        elif tutor.waiting_for and tutor.has_held_back:
+            progress += "answer first"
         buttons = [span(label, CURSOR if is_due else DIM) for label, _, is_due in self._buttons(tutor)]
         room = width - cell_len(progress) - sum(len(button.text) for button in buttons)
         title = f" {clipped(tutor.lesson.title, max(1, room - 3))} "

@@ -26,6 +26,7 @@ class Tutor:
         self.lesson: Lesson | None = None
         self.record = own_record()
         self.finished = self.record.ticks()
+        self.has_held_back = False  # in this step
         self.just_ended = ""  # a lesson's name, until the list has moved to it
 
     @property
@@ -100,6 +101,7 @@ class Tutor:
         self._set_up(steps[number], self.lesson.path.parent)
         self.place.step = number
         self.place.done = False
+        self.has_held_back = False
         with self._noting() as progress:
             progress.answered = []
             progress.began_at = self._lab.epoch
@@ -139,7 +141,7 @@ class Tutor:
         except InputError as error:
             return f"This will be forgotten when you quit: {error}."
         if skipped:
-            return f"No tick this time: you skipped step{'s' * (len(skipped) > 1)} {listed(skipped)}."
+            return f"No tick this time: you skipped step{'s' * (len(skipped) > 1)} {listed(skipped, 12)}."
         return f"{lesson.title}: done."
 
     # Watching
@@ -164,6 +166,7 @@ class Tutor:
         shown = self._session.viewpoints.get(str(self.step.screen), {}).get("phase")
         if isinstance(held, int) and isinstance(shown, int) and shown > held:
             self._look_at(self.step, {"phase": held})
+            self.has_held_back = True
 
     # Asking
 
