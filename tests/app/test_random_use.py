@@ -97,3 +97,11 @@ async def test_random_use(opened, seed, monkeypatch, tmp_path):
         assert shared.screen == session.screen
         if session.screen != "Sweep":
             assert shared.current.snapshot.params.tobytes() == session.current.snapshot.params.tobytes()
+
+
+async def test_a_frame_may_fall_due_while_a_screen_is_first_shown(opened):
+    async with opened() as user:
+        switching = user.app.switch_mode("Explain")
+        user.app.draw()
+        await switching
+        await user.until("Forward|forward")

@@ -106,6 +106,7 @@ class BaseScreen(Screen[None]):
         super().__init__()
         self.viewpoint = Viewpoint()
         self._stored_viewpoint: dict[str, Any] | None = None
+        self._has_panels = False
         self.notice = ""
         self.lesson_bar = LessonBar()
         self.status_line = StatusLine()
@@ -175,7 +176,8 @@ class BaseScreen(Screen[None]):
 
     def rearrange(self) -> None:
         """Lay the panels out at once, so that the next key reaches the right one."""
-        self._place()
+        if self._has_panels:
+            self._place()
         self.changed()
 
     def work_on(self, job: Work) -> None:
@@ -220,6 +222,7 @@ class BaseScreen(Screen[None]):
 
     def on_mount(self) -> None:
         self.bindings_updated_signal.subscribe(self, lambda _: self.key_bar.redraw())
+        self._has_panels = True
         self.draw()
 
     def on_screen_resume(self) -> None:
@@ -230,6 +233,8 @@ class BaseScreen(Screen[None]):
         self.rearrange()
 
     def draw(self) -> None:
+        if not self._has_panels:  # a frame can fall due while a screen is first being shown
+            return
         tutor = self.services.tutor
         self._store_viewpoint()
         self.services.session.focus = slot_of(self.lab)
@@ -271,6 +276,6 @@ def _restored(stored: dict[str, Any]) -> Viewpoint:
         viewpoint = msgspec.convert(stored, Viewpoint)
     except msgspec.ValidationError:
         return Viewpoint()
-    places = (viewpoint.parameter, viewpoint.row, viewpoint.batch, viewpoint.phase, viewpoint.steps_back)
-    sound = min(*places, viewpoint.pinned or 0) >= 0 and 1 <= viewpoint.digits <= 15
+    places = [value for value in asdict(viewpoint).values() if isinstance(value, int)]
+    sound = min(places) >= 0 and 1 <= viewpoint.digits <= 15
     return viewpoint if sound else Viewpoint()
