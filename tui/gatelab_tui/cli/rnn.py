@@ -12,6 +12,7 @@ from gatelab.lab.session import Session
 from gatelab.lab.settings import blaming
 from gatelab.text.values import Whole
 from gatelab_tui.cli import rnn_report
+from gatelab_tui.cli.debugging import debugging_options
 from gatelab_tui.cli.explain import check_gradients, differences_option, epoch_option
 from gatelab_tui.cli.export import file_options
 from gatelab_tui.cli.launch import Opening, opens_app
@@ -90,6 +91,7 @@ def _cell_parameter(now: Snapshot, name: str | None) -> int:
 
 @rnn.command()
 @setting_options(RECURRENT)
+@debugging_options
 @file_options
 @json_option
 def train(as_json: bool, **settings: Any) -> None:

@@ -55,8 +55,10 @@ class Chain(Timed):
 
     def _number(self, value: Wide, view: TimeView) -> str:
         room = self._column - _ARROW
-        texts = (wide_numeral(value, digits) for digits in range(view.digits, 0, -1))
-        return next((text for text in texts if len(text) <= room), clipped(wide_numeral(value, 1), room))
+        for digits in range(view.digits, 0, -1):
+            if len(text := wide_numeral(value, digits)) <= room:
+                break
+        return clipped(text, room)
 
     def _at_times(self, cells: list[tuple[str, Style]], arrow: str = "") -> Line:
         line = []

@@ -1,5 +1,6 @@
 """One unit's gates and state over the whole sequence, as strips of bars."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -62,10 +63,13 @@ class Strips(Timed):
 
     def _bars(self, strip: _Strip, tall: int) -> list[Line]:
         eighths = np.maximum(1, np.rint(self._by_column(strip.heights) * (8 * tall - 1))).astype(int)
-        styles = [self.palette.side(sign >= 0) for sign in self._by_column(strip.signs)]
+        is_positive = self._by_column(strip.signs) >= 0
+        turns = (np.flatnonzero(np.diff(is_positive)) + 1).tolist()
+        stretches = list(pairwise([0, *turns, len(eighths)]))  # each of one colour
         lines = []
         for row in reversed(range(tall)):
-            bars = [span(_BARS[n], style) for n, style in zip(np.clip(eighths - 8 * row, 0, 8), styles)]
+            text = "".join([_BARS[n] for n in np.clip(eighths - 8 * row, 0, 8).tolist()])
+            bars = [span(text[a:b], self.palette.side(bool(is_positive[a]))) for a, b in stretches]
             lines.append([span(" " * _LABEL), *bars])
         lines[-1][0] = span(strip.label.ljust(_LABEL), PLAIN if strip.rank else BOLD)
         lines[-1].append(span(" " + strip.number))
