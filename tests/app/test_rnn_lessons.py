@@ -3,6 +3,7 @@
 from pytest import approx
 
 from gatelab import Unrolled
+from gatelab_tui.screens import sweep
 
 
 def shares_solved(user):
@@ -54,7 +55,9 @@ async def test_bridge(lesson):
         assert "carried(c1)[96] = ∂L/∂c1[97]·f1 =" in user.prose
 
 
-async def test_past_the_wall(lesson):
+async def test_past_the_wall(lesson, monkeypatch):
+    """The sweep has one length here. The benchmarks hold the share that passes 100."""
+    monkeypatch.setitem(sweep._CELLS, "length", "30")
     async with lesson("past-the-wall") as user:
         for cell in ("rnn", "gru"):
             loser, gru = await user.do("space")
@@ -63,4 +66,4 @@ async def test_past_the_wall(lesson):
             assert Unrolled(user.app.main_screen.lab.sides[0].initial).left[0].log10 < -10
         await user.do("W", "space")
         shares = shares_solved(user)
-        assert shares[3] < 0.2 and min(shares[4:]) > 0.5
+        assert shares[0] < 0.3 and min(shares[1:]) > 0.5

@@ -15,6 +15,7 @@ from gatelab_tui.panels.through_time.base import Timed, TimeView, wide_numeral
 
 _BARS = " ▁▂▃▄▅▆▇█"
 _LABEL = 12
+_SENTENCE = 74  # a narrower panel leaves out the sentence about the selected step
 _TALLEST = 3  # lines for one strip
 _GRADIENT = 5  # the rank of the gradient's strips, which share a scale and so a height
 
@@ -37,7 +38,8 @@ class Strips(Timed):
         view = self._source()
         chain = view.chain
         strips = _strips(view)
-        room = max(1, height - 2)
+        below = [self._sentence(view, width)] if width >= _SENTENCE else []
+        room = max(1, height - 1 - len(below))
         wanted = sorted(range(len(strips)), key=lambda n: strips[n].rank)[:room]
         each, spare = divmod(room, len(wanted))
         heights = {
@@ -53,8 +55,10 @@ class Strips(Timed):
         unit = f" of unit {view.place.unit + 1}" * (chain.model.units > 1)
         self.entitle(f"{self.prefix}{what}{unit}")
         lines = [line for n in sorted(wanted) for line in self._bars(strips[n], heights[n])]
-        sentence = clipped(step_back(chain, view.time, min(view.digits, 3)), width - 1)
-        return [*lines, self._axis(view), [span(sentence)]]
+        return [*lines, self._axis(view), *below]
+
+    def _sentence(self, view: TimeView, width: int) -> Line:
+        return [span(clipped(step_back(view.chain, view.time, min(view.digits, 3)), width - 1))]
 
     def _by_column(self, values: Array) -> Array:
         """The mean, where several steps share a column."""

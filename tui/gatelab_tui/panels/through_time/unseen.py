@@ -20,7 +20,7 @@ class UnseenBars(Framed):
         sides = [side.snapshot for side in race.sides]
         test = sides[0].setup.test
         if test:
-            self.entitle(f"Right, of {len(test)} unseen sequences", f"│ is {PASS_MARK:.0%}")
+            self.entitle(f"Right, of {len(test)} unseen sequences", f"the mark is at {PASS_MARK:.0%}")
         else:
             self.entitle("Sides", "no sequence is unseen")
         names = [contrast(sides[0], sides[1]), contrast(sides[1], sides[0])]
