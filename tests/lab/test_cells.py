@@ -160,7 +160,7 @@ def test_learning_by_heart_is_not_solving(cli):
 )
 def test_both_sides_of_a_race_have_the_same_optimizer_and_sequences(settings, against, expected):
     race = Race.against(lab(**settings), **against)
-    for change in ({}, {"cell": "lstm"}, {"length": 7}, {"task": "count"}, {"seed": 4}):
+    for change in ({}, {"cell": "lstm"}, {"length": 7}, {"cell": "gru"}, {"task": "count"}, {"seed": 4}):
         race.configure(**change)
         race.step(2)
         a, b = (side.snapshot for side in race.sides)

@@ -19,12 +19,15 @@ class _LeftPlot(Framed):
     def _drawn(self, curves: dict[str, Wide], time: int, note: str, width: int, height: int) -> list[Line]:
         """Two curves by their names. The first is drawn on top, and has the mark at the selected time."""
         first, _ = curves.values()
-        T = len(first) - 1
-        times = np.unique(np.linspace(0, T, 2 * width).round()).astype(int)
+        T = max(map(len, curves.values())) - 1
         pens = [PlotPen.of(self.palette, True), PlotPen.of(self.palette, False)]
-        logs = [_drawable(sizes[times].logs) for sizes in curves.values()]
-        series = [Series(times * 1.0, values, *pen) for values, pen in zip(logs, pens)][::-1]
-        series.append(Series(np.array([time * 1.0]), _drawable(first[[time]].logs), BOLD, "o"))
+        series: list[Series] = []
+        for sizes, pen in zip(curves.values(), pens):
+            times = np.unique(np.linspace(0, len(sizes) - 1, 2 * width).round())
+            series.insert(0, Series(times, _drawable(sizes[times.astype(int)].logs), *pen))
+        logs = [curve.y for curve in series]
+        mark = min(time, len(first) - 1)
+        series.append(Series(np.array([mark], float), _drawable(first[[mark]].logs), BOLD, "o"))
         x_ticks = tuple((t, str(t)) for t in sorted({0, T // 2, T}))
         y_ticks = power_ticks(np.concatenate(logs), height)
         self.entitle("Gradient left", "log scale, by time")
