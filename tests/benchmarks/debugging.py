@@ -29,12 +29,14 @@ def least_cpu(*jobs, rounds=5):
     return [min(taken) for taken in times]
 
 
+def run(make, until):
+    make().run(until=until)
+
+
 def breakpoints():
     for name, make in RUNS.items():
         conditions = [*HELD_TO_A_TARGET, *OTHERS[: 2 if "million" in name else 3]]
-        plain, *paused = least_cpu(
-            *(lambda until=until: make().run(until=until) for until in [None, *conditions])
-        )
+        plain, *paused = least_cpu(*(partial(run, make, until) for until in [None, *conditions]))
         for condition, seconds in zip(conditions, paused):
             most = 130 if condition in HELD_TO_A_TARGET else None
             report(f"{name}, until {condition}", 100 * seconds / plain, "%", most=most)

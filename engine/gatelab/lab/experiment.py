@@ -65,6 +65,10 @@ class Experiment(Undoable[Moment], Changeable, Runnable):
         return (self.snapshot,)
 
     @property
+    def moments(self) -> tuple[Moment]:
+        return (self.moment,)
+
+    @property
     def initial(self) -> Snapshot:
         """Epoch 0."""
         return Snapshot(self.moment.timeline, self.moment.timeline.start)

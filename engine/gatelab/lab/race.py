@@ -66,6 +66,10 @@ class Race(Undoable[tuple[Moment, Moment]], Changeable, Runnable):
         return self.sides[0].snapshot, self.sides[1].snapshot
 
     @property
+    def moments(self) -> tuple[Moment, Moment]:
+        return self.moment
+
+    @property
     def settings(self) -> Settings:
         return self.sides[self.active].settings
 

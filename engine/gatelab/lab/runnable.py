@@ -12,7 +12,7 @@ from gatelab.graph.arrays import Array
 from gatelab.lab.breakpoints import FirstHit, Hit, LastHit, Lookout
 from gatelab.lab.conditions import Condition
 from gatelab.lab.snapshot import Snapshot, Stop
-from gatelab.lab.timeline import Segment
+from gatelab.lab.timeline import Moment, Segment
 from gatelab.lab.watches import Recorder, Watch
 
 Pause = Stop | Literal["until"]
@@ -26,6 +26,11 @@ class Runnable(ABC):
     @property
     @abstractmethod
     def snapshots(self) -> Sequence[Snapshot]:
+        """One for each side."""
+
+    @property
+    @abstractmethod
+    def moments(self) -> Sequence[Moment]:
         """One for each side."""
 
     @property
@@ -102,7 +107,7 @@ class Runnable(ABC):
         goal = self.epoch + epochs
         deadline = perf_counter() + seconds
         while self.epoch < goal:
-            maxits = [now.settings.maxit for now in self.snapshots]
+            maxits = [moment.segment.setup.settings.maxit for moment in self.moments]
             if 0 in maxits:
                 return self.snapshots[maxits.index(0)].stop
             if not self.get_ready(deadline):
@@ -174,7 +179,7 @@ class Runnable(ABC):
         return "until"
 
     def segments_at(self, epoch: int) -> tuple[Segment, ...]:
-        return tuple(now.timeline.at(epoch) for now in self.snapshots)
+        return tuple(moment.timeline.at(epoch) for moment in self.moments)
 
 
 def _several(conditions: str | Condition | Iterable[str | Condition]) -> Iterable[str | Condition]:

@@ -104,7 +104,6 @@ class Segment:
         """Keep the parameters at the epochs that a curve is drawn through."""
         last = stretch.first + stretch.epochs
         epochs = sampled_epochs(stretch.first + 1, last + 1, sample_gap(stretch.first))
-        epochs = [epoch for epoch in epochs if epoch % sample_gap(epoch) < 2]
         if epochs:
             self.samples.update(zip(epochs, stretch.params[np.array(epochs) - stretch.first]))
 

@@ -1,0 +1,190 @@
+"""Breakpoints, watches, marks and what-if, with real keys."""
+
+import math
+import random
+import re
+
+import numpy as np
+import pytest
+
+from gatelab import RECURRENT, Experiment
+from gatelab.files.session_reader import load_session
+from gatelab.files.session_writer import save
+from gatelab.lab.loss_curve import Curve
+from gatelab.text.numerals import numeral
+from gatelab_tui.drawing.curves import Pen, Scale, bars, draw_curve
+from gatelab_tui.drawing.palette import PLAIN
+from gatelab_tui.drawing.sheet import Sheet
+from gatelab_tui.panels.loss_curve import LossCurve
+
+ROOMY = (120, 40)
+
+
+def first_epoch(look, lab=None):
+    lab = lab or Experiment(seed=7)
+    while not look(lab.snapshot):
+        lab.step()
+    return lab.epoch
+
+
+def panel_text(user):
+    panel = user.app.main_screen.query_one(LossCurve)
+    return ["".join(part.text for part in line) for line in panel.lines]
+
+
+async def go(user, epoch):
+    await user.press("e", *str(epoch), "enter")
+    await user.until(f"epoch {epoch}  paused")
+
+
+@pytest.mark.parametrize(("speed", "tab"), [(1000, "1"), (math.inf, "1"), (math.inf, "2"), (math.inf, "3")])
+async def test_the_run_pauses_at_the_first_epoch_and_runs_back_to_it(opened, speed, tab):
+    expected = first_epoch(lambda now: now.loss < 0.6)
+    async with opened(speed=speed) as user:
+        await user.press(tab)
+        await user.press("b", *"B " * (tab == "3"), *"loss < 0.6", "enter", "space")
+        await user.until("Breakpoint: .*loss < 0.6")
+        assert user.now.epoch == expected
+        await go(user, 900)
+        await user.press("backspace")
+        await user.until("Back at the breakpoint")
+        assert user.now.epoch == expected
+        await user.press("backspace")
+        await user.until("No breakpoint holds before here")
+        await user.press("b", *"epoch = 950", "enter", "space")
+        await user.until("epoch 950  paused")
+
+
+async def test_on_the_rnn_screen(opened):
+    settings = {"length": 3, "nnum": 3, "sequences": 8}
+    expected = first_epoch(lambda now: now.solved, Experiment(RECURRENT, seed=7, **settings))
+    async with opened(ROOMY, speed=math.inf, rnn=settings) as user:
+        await user.press("b", *"solved", "enter", "@", *"test_accuracy", "enter", "space")
+        await user.until("Breakpoint: solved")
+        assert user.now.epoch == expected
+        assert "test_accuracy" in user.text
+        await user.press("+", "I")
+        await user.until("A is the run without")
+        assert user.app.main_screen.TAB == "Compare RNNs"
+        assert user.app.main_screen.lab.epoch == expected
+
+
+async def test_the_prompt_completes_refuses_and_removes(opened):
+    async with opened() as user:
+        await user.press("b", *"h9.x1 > 2", "enter")
+        assert "there is no unit 'h9'" in user.text
+        await user.press("escape", "b", *"h2.")
+        assert "h2.x1  h2.x2  h2.bias" in user.text
+        await user.press("tab", "tab", *" > 5", "enter", "b", *"loss < 9", "enter")
+        assert "holds already" in user.text
+        assert user.app.session.breakpoints == ["h2.x2 > 5", "loss < 9"]
+        await user.press("b", *"h2.x2>5", "enter")
+        assert user.app.session.breakpoints == ["loss < 9"]
+        await user.press("b", *"none", "enter", "w", *"stop", "enter")
+        assert user.app.session.breakpoints == []
+        assert "not a number" in user.text
+
+
+@pytest.mark.parametrize("terminal", [(80, 24), ROOMY])
+async def test_a_watch_pinned_afterwards_and_the_selected_weight_show(opened, terminal):
+    async with opened(terminal) as user:
+        await go(user, 700)
+        await user.press("right")
+        assert f"h1.x2 {numeral(user.now['h1.x2'])}" in user.text
+        await user.press("w", *"Y[11]", "enter")
+        assert f"Y[11] {numeral(user.now.outputs[3, 0])}" in user.text
+        assert f"h1.x2 {numeral(user.now['h1.x2'])}" in user.text
+
+
+@pytest.mark.parametrize("terminal", [(80, 24), ROOMY])
+async def test_keys_and_clicks_go_to_marks(opened, terminal):
+    solved = first_epoch(lambda now: now.solved)
+    async with opened(terminal) as user:
+        await go(user, 1500)
+        await user.press("+")
+        await go(user, 2000)
+        visited = []
+        for key in "{{{}}}":
+            await user.press(key)
+            await user.until("paused")
+            visited.append(user.now.epoch)
+        assert visited == [1500, solved, 0, solved, 1500, 2000]
+        panel = user.app.main_screen.query_one(LossCurve)
+        for glyph, epoch in (("✓", solved), ("◆", 1500)):
+            y, line = next((y, line) for y, line in enumerate(panel_text(user)) if glyph in line)
+            await user.click_at(panel.content_region.x + line.index(glyph), panel.content_region.y + y)
+            await user.until(f"epoch {epoch}  paused")
+
+
+@pytest.mark.parametrize("terminal", [(80, 24), ROOMY])
+async def test_the_ghost_and_its_race(opened, terminal):
+    untouched = Experiment(seed=7).seek(3000).loss
+    async with opened(terminal) as user:
+        await go(user, 300)
+        await user.press("I")
+        assert "there is no edit" in user.prose
+        await user.press("enter", *"-9", "enter")
+        await go(user, 3000)
+        edited = user.now.loss
+        await user.until(f"unedited {numeral(untouched)}")
+        await user.press("I")
+        await user.until("(?s)epoch 300  paused.*A is the run without")
+        await go(user, 3000)
+        assert [now.loss for now in user.app.main_screen.lab.snapshots] == [untouched, edited]
+
+
+async def test_they_are_saved_and_nonsense_from_a_file_is_harmless(opened, tmp_path):
+    async with opened() as user:
+        await user.press("b", *"solved", "enter", "w", *"grad", "enter")
+        session = user.app.session
+        save(session, tmp_path / "work.json")
+        reopened = load_session(tmp_path / "work.json")
+        assert (reopened.breakpoints, reopened.watches) == (["solved"], ["grad"])
+        session.breakpoints += ["\x1b[2J", "A solved", "phase = loss", "x" * 9999]
+        session.watches += ["[red]", "h9.x1"]
+        await user.press("space", "b")
+        assert "\x1b" not in user.text
+        await user.press("escape", "]", "]", "]")
+        await user.until("Breakpoint: solved")
+
+
+@pytest.mark.parametrize("settings", [{"lr": 1e6, "activation": "linear"}, {"dataset": "moons", "size": 30}])
+async def test_the_panel_draws_at_any_size(opened, settings):
+    async with opened(**settings) as user:
+        for name in ("grad", "Z(h1)[2]", "epoch", "solved"):
+            await user.press("w", *name, "enter")
+        await user.press(*"nnn+nnnnnp")
+        panel = user.app.main_screen.query_one(LossCurve)
+        for width in (1, 8, 19, 41, 150):
+            for height in (1, 2, 3, 4, 6, 9, 25, 60):
+                lines = panel.draw(width, height)
+                assert 0 < len(lines) <= height
+                assert not re.search(
+                    r"\bnan\b|\binf\b", "".join(part.text for line in lines for part in line)
+                )
+
+
+def test_any_values_can_be_drawn_and_lie_within_their_scale():
+    chance = random.Random(1)
+    extremes = [0, 1, -1, 1e-320, 1e308, -1e308, 5, 5 + 1e-15, math.nan, math.inf]
+    for _ in range(300):
+        values = np.array(chance.choices(extremes, k=chance.randint(1, 4)), float)
+        curve = Curve(np.arange(len(values)), values, values)
+        for is_log in (True, False):
+            draw_curve(Sheet(20, 4), curve, Scale.of([curve], 4, is_log), 10, Pen(PLAIN))
+        ticks = Scale.of([curve], 4, False).ticks
+        assert all(ticks[0][0] <= value <= ticks[-1][0] for value in values[np.abs(values) < 1e300])
+        assert len(bars(curve, len(values) - 1, len(values), False)) == len(values)
+
+
+async def test_the_lesson(lesson):
+    async with lesson("debugger") as user:
+        now = await user.do("b", *"solved", "enter", "space")
+        assert now.epoch == 465 and 0.499 < now.outputs[0, 0] < 0.5
+        await user.do("w", *"grad", "enter")
+        lengths = user.app.session.lab.watch("grad")
+        assert 90 < lengths[0] / lengths.min() < 100 and lengths[-1] > 20 * lengths.min()
+        now = await user.do("enter", "0", "enter", "space")
+        assert now.epoch == 465 + 36 and "unedited" in user.text
+        await user.do("{")
+        await user.do("b", *"none", "enter", "w", *"none", "enter")
