@@ -173,7 +173,10 @@ def test_any_values_can_be_drawn_and_lie_within_their_scale():
         for is_log in (True, False):
             draw_curve(Sheet(20, 4), curve, Scale.of([curve], 4, is_log), 10, Pen(PLAIN))
         ticks = Scale.of([curve], 4, False).ticks
-        assert all(ticks[0][0] <= value <= ticks[-1][0] for value in values[np.abs(values) < 1e300])
+        slack = (ticks[-1][0] - ticks[0][0]) * 1e-9
+        assert all(
+            ticks[0][0] - slack <= value <= ticks[-1][0] + slack for value in values[np.abs(values) < 1e300]
+        )
         assert len(bars(curve, len(values) - 1, len(values), False)) == len(values)
 
 

@@ -74,7 +74,7 @@ def draw_curve(sheet: Sheet, curve: Curve, scale: Scale, end: int, pen: Pen) -> 
     columns = curve.epochs * 2 * sheet.width // (end + 1)
     thin = curve.merged(np.flatnonzero(np.diff(columns, prepend=-1)))
     epochs = np.append(np.repeat(thin.epochs, 2), last.epochs)
-    falls = np.diff(thin.high, append=last.high[-1]) <= 0
+    falls = np.append(thin.high[1:], last.high) <= thin.high
     ends = np.where(falls, [thin.high, thin.low], [thin.low, thin.high])  # in the order that it passes them
     heights = scale.shares(np.append(ends.T, last.low))
     places = np.column_stack([epochs / end, heights]).clip(1e-6, 1 - 1e-6)

@@ -176,15 +176,18 @@ def _about(mark: Mark, is_race: bool) -> str:
 
 def race_the_ghost(screen: BaseScreen) -> None:
     session = screen.services.session
-    with screen.changing():
+    try:
         race = what_if(screen.lab)
-        slot = slot_of(race)
-        screen.services.player.pause()
-        session.adopt("the race against the unedited run", race)
-        session.race_is_chosen |= slot == "race"
-        getattr(session, slot).active = race.active
-        notice = "A is the run without the last edit, and B the run with it. Space races them."
-        screen.app.call_later(screen.services.action_show, HOME_TAB[slot], notice)
+    except InputError as error:
+        screen.changed(f"Not done: {error.reason}.")
+        return
+    slot = slot_of(race)
+    screen.services.player.pause()
+    session.adopt("the race against the unedited run", race)
+    session.race_is_chosen |= slot == "race"
+    getattr(session, slot).active = race.active
+    notice = "A is the run without the last edit, and B the run with it. Space races them."
+    screen.app.call_later(screen.services.action_show, HOME_TAB[slot], notice)
 
 
 _WATCH = Key("w,at", "Watch", "Pin a value, and see its curve over the whole run", ask_watch)

@@ -30,7 +30,7 @@ from gatelab_tui.state.view import View
 MARKS: dict[Kind, tuple[str, Style]] = {"solved": ("✓", GOOD), "edit": ("◆", KEY), "breakpoint": ("●", BAD)}
 _IN_A_FRAME = 0.003  # seconds for working out curves. The rest is done between frames.
 _BETWEEN_FRAMES = 0.008
-_STRIP = 20  # the least width of a name, a value and some bars
+_STRIP = 18  # the least width of a name, a value and some bars
 _CHART = 3  # the least height of a watch's chart
 
 
