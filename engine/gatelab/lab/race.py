@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from gatelab.lab.breakpoints import Lookout
-from gatelab.lab.changes import Change, Changeable, Configure
+from gatelab.lab.changes import Change, Changeable, Configure, Restart
 from gatelab.lab.experiment import Experiment, length_of
 from gatelab.lab.recurrent_rivals import common_ground, usual_rival, without_side_effects
 from gatelab.lab.runnable import Runnable
@@ -83,7 +83,8 @@ class Race(Undoable[tuple[Moment, Moment]], Changeable, Runnable):
             return self.snapshot
         moments = [result.moment if result else side.moment for result, side in zip(results, self.sides)]
         if any(moment.state.epoch < side.epoch for moment, side in zip(moments, self.sides)):
-            moments = [Moment(timeline, timeline.start) for timeline, _ in moments]  # one has restarted
+            # One has restarted. So must the other, with its present settings.
+            moments = [_restarted(moment) for moment in moments]
         self.change(made[0].what, (moments[0], moments[1]))
         return self.seek(self.epoch)
 
@@ -129,3 +130,8 @@ class Race(Undoable[tuple[Moment, Moment]], Changeable, Runnable):
 
     def _costliest_first(self) -> list[Experiment]:
         return sorted(self.sides, key=lambda side: -side.moment.segment.setup.epoch_microseconds)
+
+
+def _restarted(moment: Moment) -> Moment:
+    is_fresh = moment.state.epoch == 0 and len(moment.timeline.segments) == 1
+    return moment if is_fresh else Restart().made_to(Snapshot(*moment)).moment
