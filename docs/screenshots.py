@@ -12,12 +12,16 @@ from gatelab_tui.app import GatelabApp
 from gatelab_tui.screenshot import staged
 
 SPIRAL = {"dataset": "spiral", "nnum": "16,16", "activation": "tanh", "optimizer": "adam", "lr": 0.01}
+TWO_UNITS = [{"W": [[1, -1], [-1, 1]], "b": [-0.5, -0.5]}, {"W": [[1, 1]], "b": [0]}]  # as in the XOR lesson
 ONE_UNIT = {"Whh": [[1.5]], "Wxh": [[1]], "bh": [0], "Why": [[1]], "by": [0]}
 # Each picture's settings, terminal size and keys.
 PICTURES = {
-    "train": ({"maxit": 900}, (120, 40), ["space"]),
-    "explain": ({}, (80, 24), ["2", ">", ".", ".", ".", "."]),
-    "compare": ({"maxit": 900}, (80, 24), ["3", "space"]),
+    "hidden-layer": ({"weights": TWO_UNITS, "maxit": 600}, (80, 24), ["3", "space"]),
+    "train": ({"maxit": 900}, (80, 24), ["space"]),
+    "train-large": ({"maxit": 900}, (120, 40), ["space"]),
+    "proof": ({"maxit": 600}, (80, 24), ["3", "space", "P"]),
+    "explain": ({}, (80, 24), ["2", ">", ">", ".", ".", ".", ".", "."]),
+    "graph": ({}, (80, 24), ["7", "space", "space"]),
     "sweep": ({}, (80, 24), ["4", "space"]),
     "spiral": (SPIRAL | {"maxit": 900}, (120, 40), ["space"]),
     "rnn": (

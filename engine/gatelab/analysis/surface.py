@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gatelab.data.table import Table
-from gatelab.graph.arrays import Array, Indices, quietly
+from gatelab.graph.arrays import Array
 from gatelab.lab.snapshot import Snapshot
 from gatelab.nn.batch import Batch
 from gatelab.nn.trace import Trace
@@ -47,19 +47,3 @@ class Plane:
     def outputs(self, now: Snapshot, width: int, height: int, unit: int = 0, layer: int = -1) -> Array:
         """One unit's Y, as [y][x]."""
         return predict(now, self.grid(width, height)).layers[layer].Y[unit, :].reshape(height, width)
-
-    @property
-    def rows(self) -> Indices:
-        """Those that lie on this plane."""
-        held = np.delete(self.table.inputs, self.axes, axis=1)
-        return np.flatnonzero((held == held[self.row]).all(axis=1))
-
-    def cells(self, points: Array, width: int, height: int) -> list[tuple[int, int]]:
-        """The (x, y) cell of a grid that each point lies in, or is nearest to."""
-        shares = np.full((2, len(points)), 0.5)
-        for share, axis in zip(shares, self.axes):
-            low, high = self.table.limits(axis)
-            with quietly():
-                share[:] = np.nan_to_num((points[:, axis] / 2 - low / 2) / (high / 2 - low / 2)).clip(0, 1)
-        xs, ys = np.rint([shares[0] * (width - 1), (1 - shares[1]) * (height - 1)]).astype(int).tolist()
-        return list(zip(xs, ys))

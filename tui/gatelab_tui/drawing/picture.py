@@ -191,6 +191,7 @@ def _name_regions(sheet: Sheet, picture: Picture, inks: Inks) -> None:
     """Each class's name goes in its own region, clear of the rows and the lines."""
     classes = picture.shading.classes[_centres(sheet, picture)]
     taken = sheet.written | (sheet.dots > 0)
+    taken[0, : cell_len(picture.up.name) + 2] = True  # where a long name of the upward axis goes
     for place in picture.dots.places.tolist():
         column, line = sheet.spot(*place)
         taken[line, max(0, column - 1) : column + 2] = True

@@ -33,7 +33,6 @@ class Grid(CursorPanel):
 
     heading = ""
     sizes = (1e-3, 0.1)  # below the first a number is drawn faint, and above the second bold
-    whole_digits = 1
     _down = _across = range(0)
     _shown: Sequence[tuple[int, int]] = ()
     _label_width = _cell_width = 1

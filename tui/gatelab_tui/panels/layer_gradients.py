@@ -1,33 +1,39 @@
 """The gradient's size in each layer. In a deep sigmoid network it vanishes on the way back, as in an RNN."""
 
+from math import isfinite
+
 import numpy as np
 
 from gatelab.graph.arrays import quietly
-from gatelab.text.numerals import fitted, short
-from gatelab_tui.drawing.canvas import Line, span
+from gatelab.text.numerals import scientific, short
+from gatelab_tui.drawing.canvas import Line, bar, span
 from gatelab_tui.drawing.palette import BOLD, DIM
 from gatelab_tui.panels.scrolling_text import ScrollingText
 
 
 class LayerGradients(ScrollingText):
-    short_name = "by layer"
-
     def content(self, width: int) -> tuple[str, list[Line]]:
-        view, sizes = self.view, self.view.now.gradient_sizes
+        """The sizes lie decades apart, which is the point, so each is written with its own exponent."""
+        view = self.view
+        sizes = view.now.gradient_sizes
         with quietly():
             decades = np.log10(sizes)
         known = decades[np.isfinite(decades)]
-        low, high = (known.min() - 1, max(known.max(), known.min() + 3)) if known.size else (0, 1)
+        low = known.min() - 1 if known.size else 0
+        high = max(known.max(), low + 4) if known.size else 1
+        texts = [scientific(size, max(view.digits - 2, 0)) if isfinite(size) else "∞" for size in sizes]
+        column = max(map(len, texts))
         lines = [[span("layer ‖∂C/∂W‖  log scale"[:width], DIM)]]
-        for layer, (size, decade) in enumerate(zip(sizes, np.nan_to_num(decades).clip(low, high))):
-            bar = "━" * round((width - 14) * (decade - low) / (high - low))
+        for layer, decade in enumerate(np.nan_to_num(decades).clip(low, high)):
             name = "out" if layer == len(sizes) - 1 else str(layer + 1)
-            style = BOLD if layer == view.place.block else DIM
             lines.append(
                 [
-                    span(f"{name:>4} ", style),
-                    span(fitted(size, 8, 5, sign="") + " "),
-                    span(bar, self.palette.side(True)),
+                    span(f"{name:>5} ", BOLD if layer == view.place.block else DIM),
+                    span(texts[layer].ljust(column + 1)),
+                    span(
+                        bar((decade - low) / (high - low), max(0, width - column - 7)),
+                        self.palette.side(True),
+                    ),
                 ]
             )
         if len(sizes) > 1 and len(known) == len(sizes):

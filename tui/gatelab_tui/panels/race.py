@@ -1,49 +1,22 @@
-"""What only the Compare screen shows: both sides' losses on one plot, and their outputs in one table."""
+"""Both sides' outputs in one table, for the Compare screen."""
 
 from collections.abc import Callable
 
 import numpy as np
 
 from gatelab import Race
-from gatelab.text.numerals import numeral
 from gatelab_tui.drawing.canvas import Line, span
 from gatelab_tui.drawing.columns import mark_columns, output_columns, tabulated, target_column, words
 from gatelab_tui.drawing.palette import BOLD
-from gatelab_tui.drawing.plot import PlotPen
 from gatelab_tui.panels.cursor import CursorPanel, more, window
-from gatelab_tui.panels.loss_curve import log_series, loss_plot
-from gatelab_tui.panels.panel import Panel, Select
+from gatelab_tui.panels.panel import Select
 from gatelab_tui.panels.scores import score_line
 from gatelab_tui.state.view import View
 
 
-class RaceLosses(Panel):
-    def __init__(self, source: Callable[[], View], race: Callable[[], Race]) -> None:
-        super().__init__(source)
-        self._race = race
-
-    def draw(self, width: int, height: int) -> list[Line]:
-        race = self._race()
-        digits = self.digits
-        keys = []
-        series = []
-        for letter, lab in zip("AB", race.sides):
-            pen = PlotPen.of(self.palette, letter == "B")
-            keys.append([pen.key(letter), span(numeral(lab.snapshot.loss, digits).ljust(digits + 5), BOLD)])
-            series.append(log_series(lab.snapshot.curve, width, pen))
-        self.entitle("Loss", "log scale, by epochs" * (height > 6))
-        if height > 6:
-            return [keys[0] + keys[1], *loss_plot(series, race.epoch, width - 1, height - 1)]
-        # A low panel has no line to spare, so the numbers go beside the plot.
-        plot = loss_plot(series, race.epoch, width - digits - 6, height)
-        if not plot:
-            return keys
-        beside = [[span(" "), part] for key in keys for part in key]
-        return [line + side for line, side in zip(plot, [*beside, [], []])]
-
-
 class RaceOutputs(CursorPanel):
     _down = range(0)
+    _top = 1  # lines above the rows
 
     def __init__(self, source: Callable[[], View], race: Callable[[], Race]) -> None:
         super().__init__(source)

@@ -165,7 +165,7 @@ class TrainScreen(BaseScreen):
         plan: Plan = {}
         while len(waiting) > 1:
             height = min(self._height_wanted(waiting[0]), most)
-            if room.height - height < min(max(map(self._height_wanted, waiting[1:])), most):
+            if room.height - height < min(max(map(self._height_wanted, waiting[1:])), 8):
                 break
             plan[waiting.pop(0)], room = rows(room, height)
         return plan | {self._in_turn(waiting): room}
