@@ -41,10 +41,9 @@ def plot_network(subject: Subject, path: Path) -> Iterator[bytes]:
 
 
 def plot(subject: Subject, path: Path, only: str | None = None) -> Iterator[bytes]:
-    """`only` is `lines` or `hidden`, for that picture alone. Of a session, what its screen shows is drawn."""
+    """`only` is `lines` or `hidden`, for that picture alone. Of a session, any sweep is drawn, or else its focus."""
     if isinstance(subject, Session):
-        on_sweep = subject.screen == "Sweep" and not only
-        subject = subject.sweep if on_sweep and subject.sweep else subject.in_focus
+        subject = subject.sweep if subject.sweep and not only else subject.in_focus
     check_figure(path, may_move=not isinstance(subject, Sweep))
     if isinstance(subject, Sweep) and not only:
         from gatelab.files.exports.figures.sweeps import sweep_figure
