@@ -54,13 +54,17 @@ def _arrangements(page: _Page, path: Path, width: int, needs_path: bool) -> Iter
     """From the most spacious to the tightest. The last scrolls if it must."""
     stacked = [line for equation in page.equations for line in equation.lines(width, equation.is_main)]
     whole = [line for equation in page.equations for line in equation.lines(width)]
-    yield [*path.lines(roomy=True), [], *stacked]
+    spaced = [line for equation in page.equations for line in [[], *equation.lines(width, equation.is_main)]]
+    ladder = path.lines(roomy=True)
+    yield [[], *ladder, *spaced]
+    yield [*ladder, [], *stacked]
     ladder = path.lines(roomy=False)
     yield [*ladder, [], *stacked]
     yield [*ladder, *stacked]
     yield [*ladder, *whole]
     if needs_path:
-        yield [*ladder, *(line for equation in page.equations for line in equation.brief(width).lines(width))]
+        for kept in (page.equations, page.equations[-2:]):  # the path shows the first links too
+            yield [*ladder, *(line for equation in kept for line in equation.brief(width).lines(width))]
     else:
         yield whole
 

@@ -11,6 +11,7 @@ from gatelab.nn.layout import Layout, Place
 from gatelab_tui.base_screen import BaseScreen, own_key
 from gatelab_tui.keys import (
     checking,
+    debugging,
     digits,
     editing,
     files,
@@ -51,6 +52,7 @@ class ExplainScreen(BaseScreen):
         digits.KEYS,
         zooming.KEYS,
         why.KEYS,
+        debugging.KEYS,
         files.OPEN_KEYS,
         files.SAVE_KEYS,
     )
