@@ -233,7 +233,8 @@ class BaseScreen(Screen[None]):
         self.rearrange()
 
     def draw(self) -> None:
-        if not self._has_panels:  # a frame can fall due while a screen is first being shown
+        # A frame can fall due while a screen is first being shown, or while it is being taken down.
+        if not (self._has_panels and self.app.is_running and self.panel_area.is_attached):
             return
         tutor = self.services.tutor
         self._store_viewpoint()
