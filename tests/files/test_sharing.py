@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from driving import using
-from gatelab import RECURRENT, Experiment, InputError, Race, Sweep
+from gatelab import RECURRENT, Experiment, InputError, Race, Sweep, export
 from gatelab.files.sharing import check_shareable, publish, read_shared, shared_pieces
 from gatelab.lab.session import LessonPlace, Session
 from gatelab.lab.settings import ABOUT
@@ -179,3 +179,32 @@ def test_sharing_replaces_no_other_file():
     publish(SHARED, shared_pieces(Session(Experiment()), True, False, ""))  # as if the link came later
     check_shareable(SHARED)
     assert Path("thesis").read_text() == "mine" and not SHARED.is_symlink()
+
+
+@pytest.mark.parametrize(
+    "settings", [{}, {"split": 0.7}, {"test": "marks.csv"}, {"target": "hours"}, {"weights": "w.json"}]
+)
+def test_columns_that_are_not_used_are_not_shared(settings):
+    rows = (f"Person{n},{7.5 * n},{('red', 'blue')[n % 2]},{'abc'[n % 3]}\n" for n in range(30))
+    Path("marks.csv").write_text("name,hours,colour,grade\n" + "".join(rows))
+    export("weights", Experiment(data="marks.csv").snapshot, "w.json")
+    lab = Experiment(data="marks.csv", seed=1, **settings)
+    lab.step(2)
+    lab.configure(lr=0.1)
+    publish(SHARED, shared_pieces(Session(lab), True, False, ""))
+    assert "Person" not in SHARED.read_text()
+    shared = read_shared(SHARED).session.lab
+    for epoch in (1, 5):
+        mine, theirs = lab.seek(epoch), shared.seek(epoch)
+        assert (mine.outputs.tolist(), mine.tested) == (theirs.outputs.tolist(), theirs.tested)
+
+
+@pytest.mark.parametrize(
+    ("sound", "spoilt"),
+    [('"names":["a",', '"names":['), ('["blue","red"]', "[]"), ('"spread":1.0', '"spread":0')],
+)
+def test_a_table_whose_parts_do_not_fit_is_refused(sound, spoilt):
+    next(contents())
+    SHARED.write_text(SHARED.read_text().replace(sound, spoilt))
+    with pytest.raises(InputError, match="damaged"):
+        read_shared(SHARED)

@@ -1,11 +1,13 @@
 """The screen as an SVG picture."""
 
+import html
 import io
 import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Protocol, cast
 
+from rich.cells import cell_len
 from rich.console import Console
 from rich.segment import Segment, Segments
 from rich.terminal_theme import TerminalTheme
@@ -43,6 +45,26 @@ _COLOURS = TerminalTheme(
 )
 
 
+_TEXT = re.compile(r'<text class="([\w-]+)" x="([\d.]+)" y="([\d.]+)"[^>]*>([^<]*[⠀-⣿][^<]*)</text>')
+_CHARACTER = 12.2  # its width in Rich's SVG, and half its height
+_DOTS = ((0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2), (0, 3), (1, 3))  # the column and row of each bit
+
+
+def _with_drawn_braille(text: re.Match[str]) -> str:
+    """Few monospaced fonts have braille, and a stand-in of another width bends every line."""
+    name, x, baseline, content = text.groups()
+    letters = html.unescape(content)
+    pitch = _CHARACTER / 2
+    top = float(baseline) - 18
+    squares = []
+    for braille in re.finditer("[⠀-⣿]", letters):
+        left = float(x) + _CHARACTER * cell_len(letters[: braille.start()])
+        for bit, (column, row) in enumerate(_DOTS):
+            if ord(braille[0]) >> bit & 1:
+                squares.append(f"M{left + column * pitch + 0.5:.0f} {top + row * pitch:.0f}h5v5h-5z")
+    return re.sub("[⠀-⣿]", "&#160;", text[0]) + f'<path class="{name}" d="{"".join(squares)}"/>'
+
+
 def check_screenshot(path: Path) -> None:
     if path.suffix.lower() != ".svg":
         raise InputError("a screenshot's name must end in .svg")
@@ -55,6 +77,7 @@ def screenshot(app: App[None]) -> bytes:
     for strip in lines_of(app.screen):
         console.print(Segments([*(Segment(part.text, part.style) for part in strip), Segment.line()]), end="")
     picture = console.export_svg(title="gatelab", theme=_COLOURS, unique_id="gatelab")
+    picture = _TEXT.sub(_with_drawn_braille, picture)
     picture = picture.replace("<svg ", '<svg xml:space="preserve" ', 1)
     picture = re.sub(r"@font-face \{.*?\}", "", picture, flags=re.S)
     return picture.replace("Fira Code, monospace", "DejaVu Sans Mono, Menlo, Consolas, monospace").encode()

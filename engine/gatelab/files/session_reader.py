@@ -12,6 +12,8 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
+from gatelab.data.table import Table
+from gatelab.data.targets import Classes
 from gatelab.files import session_format as saved
 from gatelab.files.disk import read_bytes
 from gatelab.files.session_arrays import read_arrays
@@ -135,7 +137,10 @@ class _Reader:
                 about.read(value)
         for name, position in setup.records.items():
             if (name, position) not in self._records:
-                self._records[name, position] = self._unpacked(self._file.records[position], kinds[name])
+                record = self._unpacked(self._file.records[position], kinds[name])
+                if isinstance(record, Table):
+                    _check_table(record)
+                self._records[name, position] = record
             values[name] = self._records[name, position]
         result = build(replace(defaults, **values))
         self._table_sizes[id(result.table)] = result.table.inputs.size
@@ -243,6 +248,19 @@ class _Reader:
         require(all(str(stop).isprintable() for stop in set(columns["stop"])), "a result is not text")
         rows = zip(*(columns[name] for name in Result._fields if name in columns), strict=True)
         return msgspec.convert(list(rows), list[Result])
+
+
+def _check_table(table: Table) -> None:
+    """What it says of its columns must fit the columns that it has."""
+    encoding = table.encoding
+    require(len(encoding.input_codes) == len(table.input_names), "a table's inputs do not fit their codes")
+    if isinstance(table.kind, Classes):
+        require(len(table.kind.names) == len(table.target_names), "a table's classes do not fit its targets")
+    else:
+        require(len(table.kind.names) in (0, 2), "a table's classes do not fit its targets")
+        require(len(encoding.targets) == len(table.target_names), "a table's targets do not fit their codes")
+    for code in (*encoding.inputs, *encoding.targets):
+        require(0 < code.spread < inf and abs(code.centre) < inf, "a column's scale is out of range")
 
 
 def _check_size(array: Array, size: int) -> None:

@@ -53,6 +53,8 @@ def packed(value: Any, arrays: ArrayWriter, role: str = "") -> Packed:
         return sorted(value)
     if isinstance(value, Mapping):
         return {name: packed(part, arrays) for name, part in value.items()}
+    if set(map(type, value)) <= {str, int}:  # a column can have a word for every row
+        return list(value)
     return [packed(part, arrays, f"{role}{place}") for place, part in enumerate(value)]
 
 
@@ -94,7 +96,10 @@ def _built(data: Packed, wanted: Any, arrays: Sequence[AnyArray]) -> Any:
     if isinstance(data, list):
         each = inner if origin is tuple and inner[-1] is not ... else [inner[0]] * len(data)
         require(len(each) == len(data), f"{quoted(data)} has the wrong length")
-        parts = [unpacked(part, kind, arrays) for part, kind in zip(data, each)]
+        if set(each) == set(map(type, data)) == {str} and "".join(data).isprintable():
+            parts = data
+        else:
+            parts = [unpacked(part, kind, arrays) for part, kind in zip(data, each)]
         return origin(parts) if origin in (list, frozenset) else tuple(parts)
     if not isinstance(data, dict):
         return data

@@ -1,6 +1,6 @@
 """Writing a session as JSON, piece by piece, so that neither memory nor a key has to wait for all of it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import fields
 from os import PathLike
 from pathlib import Path
@@ -36,7 +36,11 @@ def save(what: Experiment | Race | Session, path: str | PathLike[str], overwrite
             file.writelines(piece)
 
 
-def pieces(session: Session, checkpoint_numbers: int = CHECKPOINT_NUMBERS) -> Iterator[Piece]:
+def pieces(
+    session: Session,
+    checkpoint_numbers: int = CHECKPOINT_NUMBERS,
+    settings_of: Callable[[Setup], Settings] = lambda setup: setup.settings,
+) -> Iterator[Piece]:
     """The session as it is when the first piece is taken, whatever happens to it after that."""
     writer = _Writer()
     plain_fields = [field.name for field in fields(session) if field.name not in (*SLOTS, "sweep")]
@@ -60,7 +64,7 @@ def pieces(session: Session, checkpoint_numbers: int = CHECKPOINT_NUMBERS) -> It
         yield from _lines("cells", map(writer.cell, sweep.cells), b"},\n")
     share = checkpoint_numbers // len(writer.segments)
     yield from _lines("segments", (writer.segment(segment, share) for segment in writer.segments))
-    yield from _lines("setups", map(writer.setup, writer.setups))
+    yield from _lines("setups", (writer.setup(settings_of(setup)) for setup in writer.setups))
     yield from _lines("records", (writer.packed(record) for _, record in writer.records.values()))
     yield from _list("arrays", writer.arrays.entries(), b"\n}\n")
 
@@ -135,11 +139,11 @@ class _Writer:
             result.ends = self.packed(ends.reshape(-1, len(cell.rates)))
         return result
 
-    def setup(self, setup: Setup) -> saved.SavedSetup:
-        result = saved.SavedSetup(setup.settings.family, {}, {})
+    def setup(self, settings: Settings) -> saved.SavedSetup:
+        result = saved.SavedSetup(settings.family, {}, {})
         undeclared = [name for name in field_types(Settings) if name not in ABOUT and name != "family"]
-        for name in (*setup.settings.names, *undeclared):
-            value = getattr(setup.settings, name)
+        for name in (*settings.names, *undeclared):
+            value = getattr(settings, name)
             if is_record(type(value)):
                 result.records[name] = self.records.setdefault(id(value), (len(self.records), value))[0]
             else:

@@ -9,15 +9,19 @@ import re
 import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 import msgspec
 
+from gatelab.data.sheet import Sheet
 from gatelab.files.session_format import VERSION, require
 from gatelab.files.session_reader import Limits, decoded
 from gatelab.files.session_writer import Piece, pieces
 from gatelab.lab.session import Session
+from gatelab.lab.settings import Settings
+from gatelab.lab.setup import Setup
 from gatelab.text.errors import InputError
 from gatelab.text.reading import expanded
 from gatelab.text.wording import plain
@@ -55,9 +59,17 @@ class Shared(NamedTuple):
 def shared_pieces(session: Session, live: bool, running: bool, speed: str) -> Iterator[Piece]:
     standing = Standing(os.urandom(8).hex(), live, running, speed)
     yield [b'{"sharing": %s,\n' % msgspec.json.encode(standing)]
-    rest = pieces(session, _CHECKPOINT_NUMBERS)
+    rest = pieces(session, _CHECKPOINT_NUMBERS, _without_unused_columns)
     yield [b"".join(next(rest)).removeprefix(b"{\n")]
     yield from rest
+
+
+def _without_unused_columns(setup: Setup) -> Settings:
+    """A file may have columns that the network never sees, such as people's names."""
+    settings = setup.settings
+    if not (isinstance(settings.data, Sheet) or isinstance(settings.test, Sheet)):
+        return settings
+    return replace(settings.but(data=setup.table, test=setup.test), wants_lr=False)
 
 
 def check_shareable(path: Path) -> None:
