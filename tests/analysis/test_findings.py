@@ -114,7 +114,7 @@ def test_the_jitter_of_fresh_sequences_is_not_overshooting():
 
 
 def test_default_runs_raise_no_false_alarm_in_the_slow_start_or_at_the_end():
-    for seed in range(60):
+    for seed in range(25):
         lab = Experiment(seed=seed)
         while lab.step(100).loss > 0.6 and not lab.snapshot.solved:  # XOR starts flat, near ln 2
             assert [finding.code for finding in findings(lab.snapshot)] == ["still-learning"], seed

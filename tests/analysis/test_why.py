@@ -8,7 +8,11 @@ from gatelab.lab.row_settings import ROWS
 TASK = [name for name in (*ROWS, "length", "sequence") if name != "scale"]
 
 
-@pytest.mark.parametrize("name", BROKEN)
+# The first set-up for each cause. The benchmarks try them all.
+ONE_OF_EACH = {case.cause: name for name, case in reversed(BROKEN.items())}
+
+
+@pytest.mark.parametrize("name", ONE_OF_EACH.values())
 def test_the_best_trial_mends_most_fresh_seeds_and_keeps_the_task(name):
     (lab,) = BROKEN[name].failures(1, first_seed=21)
     search = gatelab.why(lab, runs=4)
@@ -47,6 +51,13 @@ def test_the_least_change_wins():
 def test_two_faults_are_mended_together():
     search = gatelab.why(nnum=0, lr=1000, seed=1, maxit=1500)
     assert search.best.remedy.changes == {"lr": 1, "nnum": (4,)} and search.best.solved == 20
+
+
+def test_a_fault_that_hides_behind_another_is_mended_with_nothing_to_spare():
+    search = gatelab.why(nnum=2, init="zeros", seed=1, maxit=1500)
+    assert [finding.code for finding in search.findings] == ["identical-units"]
+    assert search.best.remedy.changes.keys() >= {"init", "nnum"} and search.best.is_reliable
+    assert "activation" not in search.best.remedy.changes
 
 
 def test_given_weights_start_every_run_alike_so_they_run_once():

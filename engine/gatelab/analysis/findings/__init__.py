@@ -118,9 +118,10 @@ def _of_recurrent(now: Snapshot) -> list[Finding]:
     if fit.is_mended(now):
         return []
     held_back = _all(now, in_the_steps.frozen, in_the_steps.penalty)
-    return held_back or _first(
-        now, in_time.memorised, in_the_steps.oscillating, in_time.exploding, in_time.vanishing
-    )
+    if held_back:
+        steps = _all(now, in_the_steps.oscillating) if in_the_steps.is_far_too_high(now) else []
+        return [*steps, *held_back]
+    return _first(now, in_time.memorised, in_the_steps.oscillating, in_time.exploding, in_time.vanishing)
 
 
 _CAUSES = {"layered": _of_layered, "recurrent": _of_recurrent}

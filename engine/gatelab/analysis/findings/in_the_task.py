@@ -156,8 +156,10 @@ def underfitting(now: Snapshot) -> Finding | None:
             return None
         remedy = advised(now, **spare_units(now))
     else:
-        has_room = len(sizes) > 1 and min(sizes) >= 16
-        if has_room or not progress.has_stalled(now, fall=0.2):
+        # A network of a fair size that has learned much is more likely stuck than too small.
+        is_far_off = fit.unexplained(now.table, now.Y) > 0.5
+        is_small = min(sizes) <= 4 or (is_far_off and (len(sizes) == 1 or min(sizes) < 16))
+        if not is_small or not progress.has_stalled(now, fall=0.2):
             return None
         remedy = advised(now, **larger_network(now))
     return Finding("underfitting", {"loss": now.loss, "units": min(sizes)}, remedy)

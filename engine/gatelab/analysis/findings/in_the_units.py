@@ -139,6 +139,8 @@ def plateau(now: Snapshot) -> Finding | None:
     worst = rows[np.argsort(-now.errors[rows].round(1), kind="stable")]
     evidence = {"loss": now.loss, "rows": [now.table.label(row) for row in worst[:4]], "count": len(rows)}
     # Small batches, always in one order, can undo each other for ever.
-    is_cycling = now.setup.updates > 1 and not now.settings.shuffle and not fit.is_sample(now.table)
+    is_cycling = now.setup.updates > 1 and not now.settings.shuffle
     changes = spare_units(now) | ({"batch": None} if is_cycling else {})
+    if fit.is_sample(now.table):
+        changes = {} if now.setup.optimizer.adaptive else {"optimizer": "adam"}
     return Finding("plateau", evidence, advised(now, **changes or new_start(now)))

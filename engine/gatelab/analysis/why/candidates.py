@@ -27,21 +27,18 @@ def unchanged(now: Snapshot) -> Remedy:
     return Remedy({"weights": None} if now.settings.weights else {"seed": None})
 
 
-def together(found: Sequence[Finding]) -> Remedy:
-    """All the findings' advice at once. Where two disagree, the main cause wins, and the lower η."""
-    changes: dict[str, Any] = {}
-    for finding in found:
-        for name, value in finding.remedy.changes.items():
-            changes.setdefault(name, value)
+def together(remedies: Sequence[Remedy]) -> Remedy:
+    """All at once. Where two disagree the later wins, but of two learning rates the lower."""
+    changes: Changes = {}
+    for remedy in remedies:
+        changes |= remedy.changes
     if "lr" in changes:
-        changes["lr"] = min(finding.remedy.changes.get("lr", inf) for finding in found)
+        changes["lr"] = min(remedy.changes.get("lr", inf) for remedy in remedies)
     if len(changes) > 1:
         changes.pop("seed", None)
-    return Remedy(changes, thaw=any(finding.remedy.thaw for finding in found))
-
-
-def advice(found: Sequence[Finding]) -> list[Remedy]:
-    return [finding.remedy for finding in found[:1]] + [together(found)]
+    if changes.keys() & {"nnum", "init", "whh"}:
+        changes.pop("weights", None)  # these draw new weights in any case
+    return Remedy(changes, thaw=any(remedy.thaw for remedy in remedies))
 
 
 def one_change(now: Snapshot) -> Iterator[Remedy]:
@@ -76,7 +73,8 @@ def _recurrent_alternatives(now: Snapshot) -> Iterator[Changes]:
 
 def many_changes(now: Snapshot, found: Sequence[Finding]) -> Iterator[Remedy]:
     """The advice with more and more added, for a run that has several things wrong."""
-    changes = {name: value for name, value in together(found).changes.items() if name not in ("lr", "seed")}
+    advice = together([finding.remedy for finding in found])
+    changes = {name: value for name, value in advice.changes.items() if name not in ("lr", "seed", "size")}
     changes |= {"optimizer": "adam", "batch": None}
     if not fit.overfitted_scores(now):
         changes |= {"l1": 0, "l2": 0}

@@ -1,6 +1,6 @@
 """Which trials to run, in what order, and when to stop."""
 
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterator
 from itertools import chain
 from math import inf
 from time import monotonic, perf_counter
@@ -23,7 +23,9 @@ TASK = set(ROWS) - {"scale"}  # the settings that no trial may change
 RUNS = Whole(1, 1000)
 # Once a remedy works, others are tried only while the whole search is this short. The time is reckoned
 # from the size of the work, and not measured, so that a seed gives the same report on any machine.
-SECONDS_TO_SPARE = 1.0
+SECONDS_FOR_A_GATE = 1.0
+SECONDS_FOR_MORE = 4.0
+ROUNDS_OF_ADVICE = 3
 
 
 class Why:
@@ -39,6 +41,8 @@ class Why:
         self.is_done = False
         self._doing = "Training it as it is"
         self._began = monotonic()
+        is_gate = start.table.is_logic and not fit.is_sample(start.table)
+        self._seconds_to_spare = SECONDS_FOR_A_GATE if is_gate else SECONDS_FOR_MORE
         self._tried: list[Trial] = []
         self._work = self._search(start)
 
@@ -107,49 +111,64 @@ class Why:
         self.findings = findings(self.end)
         now = self.end
         found = self.findings
-        yield from self._try(now, [candidates.unchanged(now), *candidates.advice(found)])
-        self.unchanged = self._tried[0]
-
-        if not found and not self.unchanged.is_reliable:
+        self.unchanged = yield from self._try(now, candidates.unchanged(now))
+        if not found and self.unchanged and not self.unchanged.is_reliable:
             # This start was a lucky one, so look at one that was not.
-            unlucky = {result.seed for result in self.unchanged.cell.results} - {*self.unchanged.mended_seeds}
-            now = yield from _to_the_end(self.unchanged.cell.open(min(unlucky)))
+            now = yield from _to_the_end(self.unchanged.a_failure())
             found = findings(now)
-            yield from self._try(now, candidates.advice(found))
 
-        is_hopeless = bool(found) and all(finding.remedy.by_hand for finding in found)
-        if found and not is_hopeless:
-            yield from self._look_further(now, found)
+        if not all(finding.remedy.by_hand for finding in found):
+            yield from self._follow_advice(now, found)
+            for remedy in chain(candidates.one_change(now), candidates.many_changes(now, found)):
+                if self._has_a_remedy:
+                    break
+                yield from self._try(now, remedy)
+            yield from self._trim(now)
+            for remedy in candidates.one_change(now):
+                yield from self._try(now, remedy, budget=self._seconds_to_spare)
         self.is_done = True
 
-    def _look_further(self, now: Snapshot, found: list[Finding]) -> Iterator[None]:
-        for remedy in chain(candidates.one_change(now), candidates.many_changes(now, found)):
-            if any(trial.is_reliable for trial in self._tried):
-                break
-            yield from self._try(now, [remedy])
-        # Is every part of the best remedy needed?
-        trimmed_already = None
-        while (best := self.best) and best.is_reliable and best is not trimmed_already:
-            trimmed_already = best
-            yield from self._try(now, candidates.trimmed(best.remedy), only_if_quick=True)
-        yield from self._try(now, candidates.one_change(now), only_if_quick=True)
+    @property
+    def _has_a_remedy(self) -> bool:
+        return any(trial.is_reliable for trial in self._tried)
 
-    def _try(self, now: Snapshot, remedies: Iterable[Remedy], only_if_quick: bool = False) -> Iterator[None]:
-        for remedy in remedies:
-            # Advice to get more points is good, but that would be another task.
-            if not (remedy.changes or remedy.thaw) or remedy.changes.keys() & TASK:
-                continue
-            try:
-                trial = Trial(now, remedy, self.runs)
-            except InputError:  # such as a larger network that is past a limit
-                continue
-            is_new = all(trial.args != other.args for other in self._tried)
-            is_quick = sum(other.seconds for other in (*self._tried, trial)) < SECONDS_TO_SPARE
-            if is_new and (is_quick or not only_if_quick):
-                self._doing = f"Trial {len(self._tried) + 1}: {trial.remedy.text}"
-                yield from trial.work()
-                self._tried.append(trial)
-            yield
+    def _follow_advice(self, now: Snapshot, found: list[Finding]) -> Iterator[None]:
+        """One fault can hide another, so where the advice fails, ask why again."""
+        remedies = [finding.remedy for finding in found]
+        for _ in range(ROUNDS_OF_ADVICE):
+            trial = yield from self._try(now, candidates.together(remedies))
+            if trial is None or self._has_a_remedy:
+                return
+            failure = yield from _to_the_end(trial.a_failure())
+            remedies = [trial.remedy, *(finding.remedy for finding in findings(failure))]
+
+    def _trim(self, now: Snapshot) -> Iterator[None]:
+        """Leave out each part of the best remedy in turn, to see whether it is needed."""
+        trimmed = None
+        while (best := self.best) and best.is_reliable and best is not trimmed:
+            trimmed = best
+            for remedy in candidates.trimmed(best.remedy):
+                yield from self._try(now, remedy, budget=1.5 * self._seconds_to_spare)
+                if self.best is not best:
+                    break
+
+    def _try(self, now: Snapshot, remedy: Remedy, budget: float = inf) -> Generator[None, None, Trial | None]:
+        """Gives None for a remedy that is not run. `budget` is for all the trials together, in seconds."""
+        # Advice to get more points is good, but that would be another task.
+        if not (remedy.changes or remedy.thaw) or remedy.changes.keys() & TASK:
+            return None
+        try:
+            trial = Trial(now, remedy, self.runs)
+        except InputError:  # such as a larger network that is past a limit
+            return None
+        yield
+        is_too_long = trial.seconds + sum(other.seconds for other in self._tried) > budget
+        if is_too_long or any(trial.args == other.args for other in self._tried):
+            return None
+        self._doing = f"Trial {len(self._tried) + 1}: {trial.remedy.text}"
+        yield from trial.work()
+        self._tried.append(trial)
+        return trial
 
 
 def _to_the_end(lab: Experiment) -> Generator[None, None, Snapshot]:

@@ -9,6 +9,7 @@ import numpy as np
 from gatelab.analysis.findings import Remedy, fit
 from gatelab.lab.builder import build
 from gatelab.lab.changes import Change, Changeable, Configure, Replace
+from gatelab.lab.experiment import Experiment
 from gatelab.lab.flags import freeze_flags, setting_flags
 from gatelab.lab.setup import Setup
 from gatelab.lab.snapshot import Snapshot
@@ -80,6 +81,11 @@ class Trial:
             scores.append(fit.score(end))
             yield
         self.score = float(np.median(np.nan_to_num(scores, nan=-np.inf)))
+
+    def a_failure(self) -> Experiment:
+        """The first of its runs that was not mended, at epoch 0."""
+        seeds = {result.seed for result in self.cell.results}
+        return self.cell.open(min(seeds.difference(self.mended_seeds)))
 
     def _setup_for(self, seed: int) -> Setup:
         return build(self.cell.setup.settings.but(seed=seed))
