@@ -15,7 +15,7 @@ ONE_OF_EACH = {case.cause: name for name, case in reversed(BROKEN.items())}
 @pytest.mark.parametrize("name", ONE_OF_EACH.values())
 def test_the_best_trial_mends_most_fresh_seeds_and_keeps_the_task(name):
     (lab,) = BROKEN[name].failures(1, first_seed=21)
-    search = gatelab.why(lab, runs=4)
+    search = gatelab.why(lab)
     for trial in search.trials:
         settings = trial.cell.setup.settings
         assert [settings.text(name) for name in TASK] == [lab.settings.text(name) for name in TASK]
