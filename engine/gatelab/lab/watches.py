@@ -17,7 +17,9 @@ from gatelab.lab.snapshot import Snapshot
 from gatelab.lab.timeline import Segment, Timeline, sample_gap, sampled_epochs
 from gatelab.text.errors import InputError, quoted
 
-_MOST_REMEMBERED = 64  # curves, in each segment
+_MOST_CURVES = 64  # that a segment remembers
+_MOST_VALUES = 8192  # of each
+_LATEST_EDITS = 32
 _MICROSECONDS_A_CURVE = 100_000  # about how long a costly value's points may take in all
 _MICROSECONDS_A_SNAPSHOT = 300
 
@@ -69,8 +71,12 @@ class Watch:
         if isinstance(now, Snapshot):
             return self._fact.numbers(now)
         source = self.source_in(now.setup)
-        size = len(now) if source <= Source.LOG else at_once(source, now.setup)
-        parts = [now.take(places) for places in np.split(np.arange(len(now)), range(size, len(now), size))]
+        size = at_once(source, now.setup)
+        parts = [now]
+        if source > Source.LOG and len(now) > size:
+            parts = [
+                now.take(places) for places in np.split(np.arange(len(now)), range(size, len(now), size))
+            ]
         return np.concatenate([np.broadcast_to(self._fact.numbers(part), len(part)) for part in parts])
 
 
@@ -100,18 +106,36 @@ def sampled(followed: Followed, now: Snapshot, deadline: float = inf) -> Sampled
     timeline = now.timeline
     values: dict[int, float] = {}
     is_complete = True
-    for segment, end in timeline.spans(timeline.end + 1):
-        if len(segment.watched) > _MOST_REMEMBERED:
-            segment.watched.clear()
-        known = segment.watched.setdefault(followed.text, {})
+    for segment, end in _spans_to_draw(timeline):
+        known = _known(segment, followed)
         source = followed.source_in(segment.setup)
         points = _points(segment, end, _gap(source, segment.setup, timeline.end))
         missing = {epoch: params for epoch, params in points.items() if epoch not in known}
         is_complete &= _work_out(followed, timeline, segment, missing, deadline)
         values |= {epoch: known[epoch] for epoch in points if epoch in known}
-    values[now.epoch] = float(followed.numbers(now))
+    known = _known(timeline.at(now.epoch), followed)
+    if now.epoch not in known:
+        known[now.epoch] = float(followed.numbers(now))
+    values[now.epoch] = known[now.epoch]
     epochs = sorted(values)
     return Sampled(np.array(epochs), np.array([values[epoch] for epoch in epochs]), is_complete)
+
+
+def _spans_to_draw(timeline: Timeline) -> list[tuple[Segment, int]]:
+    """After very many edits, some of the earlier ones are passed over."""
+    spans = timeline.spans(timeline.end + 1)
+    if len(spans) <= 2 * _LATEST_EDITS:
+        return spans
+    gap = sample_gap(timeline.end)
+    drawn = {timeline.at(epoch) for epoch in range(0, timeline.end, gap)}
+    return [span for span in spans[:-_LATEST_EDITS] if span[0] in drawn] + spans[-_LATEST_EDITS:]
+
+
+def _known(segment: Segment, followed: Followed) -> dict[int, float]:
+    """The values that have been worked out before. Now and then they are forgotten, to bound the memory."""
+    if len(segment.watched) > _MOST_CURVES or len(segment.watched.get(followed.text, ())) > _MOST_VALUES:
+        segment.watched.clear()
+    return segment.watched.setdefault(followed.text, {})
 
 
 def _gap(source: Source, setup: Setup, end: int) -> int:
@@ -147,7 +171,8 @@ def _work_out(
         if perf_counter() >= deadline:
             return False
         some = epochs[first : first + size]
-        params = np.stack([points[epoch] for epoch in some], axis=1)
+        columns = [points[epoch][:, None] for epoch in some]
+        params = np.hstack(columns) if len(columns) > 1 else columns[0]  # a large network's are not copied
         numbers = followed.numbers(Epochs(timeline, segment, np.array(some), params))
         segment.watched[followed.text].update(zip(some, numbers.tolist()))
     return True

@@ -13,8 +13,8 @@ from gatelab.lab.loss_curve import Curve
 from gatelab.text.numerals import MINUS, short
 from gatelab.text.sparkline import sparkline
 from gatelab_tui.drawing.braille import scatter, stroke
-from gatelab_tui.drawing.canvas import clipped
-from gatelab_tui.drawing.palette import DIM
+from gatelab_tui.drawing.canvas import Line, clipped
+from gatelab_tui.drawing.palette import DIM, PLAIN
 from gatelab_tui.drawing.plot import Ticks, count_ticks, power_ticks
 from gatelab_tui.drawing.sheet import Sheet
 
@@ -86,16 +86,16 @@ def draw_curve(sheet: Sheet, curve: Curve, scale: Scale, end: int, pen: Pen) -> 
     sheet.trace(bits, pen.style, merge=False)
 
 
-def write_key(sheet: Sheet, parts: Sequence[tuple[str, Style]]) -> None:
+def write_key(sheet: Sheet, parts: Line) -> None:
     """Each part at the right edge, on the first line where no curve is, or else at the left edge."""
-    for text, style in parts:
-        text = clipped(text, sheet.width)
+    for part in parts:
+        text = clipped(part.text, sheet.width)
         length = cell_len(text)
         spots = [(column, line) for column in (sheet.width - length, 0) for line in range(sheet.height)]
         free = [spot for spot in spots if sheet.is_free(*spot, length)]
         free = free or [spot for spot in spots if sheet.is_free(*spot, length, of_lines=False)]
         if free:
-            sheet.write(*free[0], text, style)
+            sheet.write(*free[0], text, part.style or PLAIN)
 
 
 def bars(curve: Curve, end: int, width: int, from_zero: bool) -> str:

@@ -2,8 +2,7 @@
 
 from collections.abc import Callable
 from math import ceil
-from time import perf_counter
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple, Protocol, cast
 
 import numpy as np
 from rich.cells import cell_len
@@ -12,22 +11,25 @@ from textual import events
 from textual.binding import Binding
 from textual.timer import Timer
 
-from gatelab.graph.arrays import quietly
-from gatelab.lab.loss_curve import Curve
+from gatelab import Experiment, Race
 from gatelab.lab.marks import Kind, Mark
+from gatelab.lab.session import Session
 from gatelab_tui.drawing.axes import left_labels
 from gatelab_tui.drawing.canvas import Line, clipped, left, span
 from gatelab_tui.drawing.curves import Pen, Scale, bars, column_of, draw_curve, draw_time_axis, write_key
 from gatelab_tui.drawing.palette import BAD, BOLD, DIM, GOOD, KEY, PLAIN
-from gatelab_tui.drawing.plot import PlotPen, Series, count_ticks, plot, power_ticks, round_up
+from gatelab_tui.drawing.plot import round_up
 from gatelab_tui.drawing.sheet import Sheet
 from gatelab_tui.panels.panel import Panel
 from gatelab_tui.state import debugging
+from gatelab_tui.state.player import Player
 from gatelab_tui.state.tracks import Gatherer, Plotted, Role, Track, Tracks
 from gatelab_tui.state.view import View
+from gatelab_tui.terminal.pacer import Pacer
 
 # Where two fall on one character, the later in this list shows.
 MARKS: dict[Kind, tuple[str, Style]] = {"solved": ("✓", GOOD), "edit": ("◆", KEY), "breakpoint": ("●", BAD)}
+_FAINT = Style(color="color(244)")  # some terminals have no dim text
 _IN_A_FRAME = 0.003  # seconds for working out curves. The rest is done between frames.
 _BETWEEN_FRAMES = 0.008
 _STRIP = 18  # the least width of a name, a value and some bars
@@ -41,6 +43,19 @@ class _Axis(NamedTuple):
     left: int
     width: int
     end: int
+
+
+class _Services(Protocol):
+    session: Session
+    player: Player
+    pacer: Pacer
+
+
+class _Debugging(Protocol):
+    """A screen. This panel draws more than one moment, so it needs more of the screen than its view."""
+
+    lab: Experiment | Race
+    services: _Services
 
 
 class LossCurve(Panel, can_focus=True):
@@ -64,16 +79,15 @@ class LossCurve(Panel, can_focus=True):
     @property
     def least_height(self) -> int:
         """With its frame, for two curves on each line: the loss, the selected weight and a few watches."""
-        screen = cast(Any, self.screen)
+        screen = cast(_Debugging, self.screen)
         return 3 + min(ceil(len(debugging.watches(screen.services.session, screen.lab)) / 2), 2)
 
     # Gathering
 
     def _gathered(self, seconds: float) -> Tracks:
-        screen = cast(Any, self.screen)
+        screen = cast(_Debugging, self.screen)
         session = screen.services.session
-        deadline = perf_counter() + seconds
-        tracks = self._gatherer.tracks(session, screen.lab, self.view.parameter, self.digits, deadline)
+        tracks = self._gatherer.tracks(session, screen.lab, self.view.parameter, self.digits, seconds)
         if not (tracks.is_complete or self._timer or screen.services.player.running):
             self._timer = self.set_timer(0.005, self._catch_up)
         return tracks
@@ -82,7 +96,7 @@ class LossCurve(Panel, can_focus=True):
         self._timer = None
         if self.display and self.screen.is_current:
             self._gathered(_BETWEEN_FRAMES)
-            cast(Any, self.screen).services.pacer.request(urgent=False)
+            cast(_Debugging, self.screen).services.pacer.request(urgent=False)
 
     # Drawing
 
@@ -91,15 +105,18 @@ class LossCurve(Panel, can_focus=True):
         width -= 1
         across = 2 if width >= 2 * _STRIP else 1
         small = [plotted for track in tracks.others for plotted in track]
-        strip_lines = ceil(len(small) / across)
-        if height >= _CHART * len(tracks.others) + 6:
+        if tracks.loss[0].role == "second" and height < 8:  # a race, where the two losses come first
+            small = [plotted for plotted in small if plotted.role != "weight"]
+        key = self._key_lines(tracks.loss, width) if len(tracks.loss) > 1 else []
+        room = height - len(key)
+        if room >= _CHART * len(tracks.others) + 6:
             self._title(tracks, width, is_charted=True)
-            return self._charts(tracks, tracks.others, width, height)
-        if height >= 4 or height - strip_lines >= 3:
-            strip_lines = min(strip_lines, height - 3)
+            return key + self._charts(tracks, tracks.others, width, room, top=len(key))
+        if room >= 3 + bool(small):
+            strip_lines = min(ceil(len(small) / across), room - 3)
             self._title(tracks, width, is_charted=True, hidden=len(small) - strip_lines * across)
-            charts = self._charts(tracks, [], width, height - strip_lines)
-            return charts + self._strips(tracks, small, width, strip_lines, across)
+            charts = self._charts(tracks, [], width, room - strip_lines, top=len(key))
+            return key + charts + self._strips(tracks, small, width, strip_lines, across)
         losses = [plotted for plotted in tracks.loss if plotted.role != "ghost"]
         self._title(tracks, width, is_charted=False, hidden=len(losses + small) - height * across)
         return self._strips(tracks, losses + small, width, height, across)
@@ -125,13 +142,13 @@ class LossCurve(Panel, can_focus=True):
         return {
             "main": Pen(self.palette.side(True)),
             "second": Pen(self.palette.side(False), dashed=not self.palette.fills),
-            "ghost": Pen(DIM, dashed=True),
+            "ghost": Pen(_FAINT, dashed=True),
             "weight": Pen(PLAIN),
             "watch": Pen(Style(color="magenta")),
         }[role]
 
-    def _charts(self, tracks: Tracks, others: list[Track], width: int, height: int) -> list[Line]:
-        """One above another, over one time axis."""
+    def _charts(self, tracks: Tracks, others: list[Track], width: int, height: int, top: int) -> list[Line]:
+        """One above another, over one time axis. They start on the panel's line `top`."""
         axis_height = 2 if height >= 16 else 1
         room = height - axis_height
         each = max(_CHART, room // (len(others) + 2))
@@ -148,6 +165,8 @@ class LossCurve(Panel, can_focus=True):
         lines = []
         for track, scale, its_height in zip(charted, scales, heights):
             sheet = self._chart(track, scale, tracks.epoch, end, max(1, width - margin - 1), its_height)
+            if len(track) == 1 or track is not tracks.loss:  # or else they have lines of their own
+                write_key(sheet, self._keys(track, sheet.width))
             labels = left_labels(scale.labels, "", margin, its_height)
             edges = ["│"] * its_height if track is tracks.loss else ["┬"] + ["│"] * (its_height - 1)
             lines += [
@@ -158,26 +177,44 @@ class LossCurve(Panel, can_focus=True):
             axis.write(column_of(tracks.epoch, end, axis.width), axis_height - 1, "▲", BOLD)
         _write_marks(axis, tracks.marks, end)
         draw_time_axis(axis, end)
-        self._axis = _Axis(range(room, height), margin + 1, axis.width, end)
+        self._axis = _Axis(range(top + room, top + height), margin + 1, axis.width, end)
         corners = [" " * margin + "╰", " " * (margin + 1)]
         return lines + [[span(corner, DIM), *line] for corner, line in zip(corners, axis.lines())]
 
     def _chart(self, track: Track, scale: Scale, epoch: int, end: int, width: int, height: int) -> Sheet:
-        """What lies ahead, after going back, is dim."""
+        """What lies ahead, after going back, is grey."""
         sheet = Sheet(width, height)
         for plotted in reversed(track):
             pen = self._pen(plotted.role)
             curve = plotted.curve
             if curve.epochs.max(initial=0) > epoch:
-                draw_curve(sheet, curve.where(curve.epochs >= epoch), scale, end, pen._replace(style=DIM))
+                draw_curve(sheet, curve.where(curve.epochs >= epoch), scale, end, pen._replace(style=_FAINT))
             draw_curve(sheet, curve.where(curve.epochs <= epoch), scale, end, pen)
+        return sheet
+
+    def _keys(self, track: Track, width: int) -> Line:
+        """Each curve's name and value, and where there are several, a sample of its line."""
         keys = []
         for plotted in track:
             pen = self._pen(plotted.role)
-            sample = "" if len(track) == 1 else "⠂⠂ " if pen.dashed else "⠒⠒ "
-            keys.append((sample + _label(plotted, width - len(sample)), pen.style + BOLD))
-        write_key(sheet, keys)
-        return sheet
+            sample = "" if len(track) == 1 else "⠂⠂" if pen.dashed else "⠒⠒"
+            keys.append(
+                span(f"{sample} {_label(plotted, width - len(sample) - 1)}".strip(), pen.style + BOLD)
+            )
+        return keys
+
+    def _key_lines(self, track: Track, width: int) -> list[Line]:
+        """Each key has room for any value, so that nothing shifts as the values change."""
+        lines: list[Line] = []
+        used = width
+        for plotted, key in zip(track, self._keys(track, width)):
+            length = max(key.cell_length, len(f"⠒⠒ {plotted.name} ".replace("  ", " ")) + self.digits + 3)
+            if used + length > width:
+                lines.append([])
+                used = 0
+            lines[-1].append(span(left(key.text, length + 1), key.style or PLAIN))
+            used += length + 1
+        return lines
 
     def _strips(
         self, tracks: Tracks, curves: list[Plotted], width: int, height: int, across: int
@@ -208,7 +245,7 @@ class LossCurve(Panel, can_focus=True):
             text = bars(plotted.curve, tracks.end, count, from_zero)
             past = tracks.epoch * count // (tracks.end + 1) + 1
             sheet.write(0, 0, text[:past], style)
-            sheet.write(past, 0, text[past:], DIM)
+            sheet.write(past, 0, text[past:], _FAINT)
         if is_first and count:
             marked = Sheet(count, 1)
             _write_marks(marked, tracks.marks if tracks.end else [], tracks.end + 1)
@@ -240,8 +277,9 @@ class LossCurve(Panel, can_focus=True):
 
 
 def _write_marks(sheet: Sheet, marks: list[Mark], end: int) -> None:
-    for mark in sorted(marks, key=lambda mark: list(MARKS).index(mark.kind)):
-        sheet.write(column_of(mark.epoch, end, sheet.width), 0, *MARKS[mark.kind])
+    for kind, (glyph, style) in MARKS.items():
+        for column in {column_of(mark.epoch, end, sheet.width) for mark in marks if mark.kind == kind}:
+            sheet.write(column, 0, glyph, style)
 
 
 def _label(plotted: Plotted, width: int) -> str:
@@ -255,16 +293,3 @@ def _is_wide(track: Track) -> bool:
     values = np.concatenate([plotted.curve.high for plotted in track])
     values = values[np.isfinite(values)]
     return track[0].role != "weight" and values.size > 0 and bool(0 < values.min() < values.max() / 1000)
-
-
-def log_series(curve: Curve, points: int, pen: PlotPen) -> Series:
-    """Both ends of each stretch are drawn, so that a loss that swings shows as a band."""
-    thin = curve.thinned(points)
-    with quietly():
-        exponents = np.log10(np.column_stack([thin.high, thin.low]).ravel())
-    return Series(np.repeat(thin.epochs, 2).astype(float), exponents, *pen)
-
-
-def loss_plot(series: list[Series], epoch: int, width: int, height: int) -> list[Line]:
-    y_ticks = power_ticks(np.concatenate([one.y for one in series]), height)
-    return plot(series, width, height, count_ticks(round_up(epoch)), y_ticks)

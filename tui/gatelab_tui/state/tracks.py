@@ -41,7 +41,7 @@ class Tracks(NamedTuple):
 
 
 class Gatherer:
-    """It does what it can by a deadline. What it has worked out is kept, so the next call gets further."""
+    """It does what it can in the time given. What it works out is kept, so the next call gets further."""
 
     def __init__(self) -> None:
         self._ghost: Experiment | None = None
@@ -52,9 +52,11 @@ class Gatherer:
         self._is_complete = True
 
     def tracks(
-        self, session: Session, lab: Experiment | Race, parameter: int, digits: int, deadline: float
+        self, session: Session, lab: Experiment | Race, parameter: int, digits: int, seconds: float
     ) -> Tracks:
-        self._deadline = deadline
+        pinned = debugging.watches(session, lab)
+        breakpoints = debugging.breakpoints(session, lab)
+        self._deadline = perf_counter() + seconds
         self._digits = digits
         self._is_complete = True
         now = lab.snapshot
@@ -66,14 +68,12 @@ class Gatherer:
             if now.tested:
                 test = self._watched(_TEST_LOSS, now, "second")
                 loss.append(test._replace(name="", reading=labels.unseen(now)))
-        pinned = debugging.watches(session, lab)
         selected = Watch.of_parameter(now, parameter)
         others = [self._pinned(watch, lab) for watch in reversed(pinned)]
         if selected.text not in [watch.text for watch in pinned]:
             side = f"{'AB'[lab.active]} " if isinstance(lab, Race) else ""
             others.append([self._watched(selected, now, "weight", side)])
-        breakpoints = debugging.breakpoints(session, lab)
-        found = marks(lab, breakpoints, deadline, patient=False)
+        found = marks(lab, breakpoints, self._deadline, patient=False)
         end = max(max(side.timeline.end, side.epoch) for side in lab.snapshots)
         # Stepping back shows just what was there before, unless there is something to see ahead.
         is_marked = any(mark.kind != "solved" or mark.epoch >= lab.epoch for mark in found.marks)

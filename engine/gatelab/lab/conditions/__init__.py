@@ -87,7 +87,8 @@ def tidied(text: str) -> str:
 
 def at_once(source: Source, setup: Setup) -> int:
     """How many epochs to read in one go."""
-    return 1 if source >= Source.SNAPSHOT else max(1, _NUMBERS_AT_ONCE // setup.activity)
+    numbers = max(setup.activity, setup.model.layout.size)
+    return 1 if source >= Source.SNAPSHOT else max(1, _NUMBERS_AT_ONCE // numbers)
 
 
 def _side_of(clause: Clause, sides: Sequence[Now], active: int) -> Now:

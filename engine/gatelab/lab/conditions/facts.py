@@ -81,7 +81,10 @@ def _tested(now: Snapshot) -> Any:
 
 
 def _length(gradient: Array) -> Any:
-    return np.hypot.reduce(gradient, axis=0, initial=0.0)
+    """Scaled first, so that the squares neither overflow nor vanish."""
+    largest = np.abs(gradient).max(axis=0)
+    scaled = gradient / np.where(np.isfinite(largest) & (largest > 0), largest, 1)
+    return largest * np.sqrt((scaled * scaled).sum(axis=0))
 
 
 # analysis/facts.py adds those that need more than the lab.
