@@ -199,3 +199,29 @@ async def test_wiring_xor_by_typing_and_by_moving_lines(opened):
         assert "01,10" in user.text
         await user.press("M", *",,,,,,", *["right"] * 9, "enter")
         assert "3/3 ✓ done" in user.text
+
+
+async def test_an_encoder_shows_its_hidden_code(opened):
+    async with opened(dataset="encoder") as user:
+        await user.press(*"nnn")
+        layer = user.now.layers[0]
+        code = 1 / (1 + np.exp(-(np.array(layer["W"])[:, 2] + layer["b"])))
+        assert re.search("00100000 +" + " +".join(f"{h:.3f}" for h in code), user.text)
+
+
+async def test_a_sweep_shows_how_the_selected_run_ended(opened):
+    async with opened(maxit=300) as user:
+        await user.press("4", "s", "2", "up", "4", "enter")
+        await user.until("4 of 4 runs +paused")
+        assert re.search(r"solved  95% range  median at", user.text) and "Solved so far" in user.text
+        await user.press("enter", "down")
+        assert "Seed 8: Lines h1 and h2" in user.text
+        ended = user.app.main_screen.ending.view.now
+        assert ended.params == pytest.approx(Experiment(seed=8, nnum=2).step(300).params)
+
+
+async def test_the_proof_turns_the_slice_to_its_rows(opened):
+    async with opened(gate="a and (b xor c)") as user:
+        await user.press("P")
+        picture = "\n".join(line[43:] for line in user.lines)
+        assert "a = 1" in picture and all(row in picture for row in ("100", "101", "110", "111"))

@@ -10,7 +10,7 @@ from textual.geometry import Region
 from textual.message import Message
 
 from gatelab.analysis.pictures.hidden_space import has_own_axes, hidden_space
-from gatelab.analysis.pictures.input_space import Unit, input_space
+from gatelab.analysis.pictures.input_space import Unit, input_space, plane_of_proof
 from gatelab.analysis.pictures.picture import UNSEEN, Picture
 from gatelab.analysis.surface import Plane
 from gatelab.graph.arrays import Array
@@ -180,7 +180,8 @@ class InputSpace(PicturePanel):
     def plane(self) -> Plane:
         table = self.view.now.table
         across, up = self._axes if max(self._axes) < len(table.input_names) else (0, 1)
-        return Plane(table, across, up, self.view.row)
+        plane = Plane(table, across, up, self.view.row)
+        return plane_of_proof(self.view.now, plane, self.view.output) if self.view.proof else plane
 
     def picture(self, size: tuple[int, int]) -> Picture:
         return input_space(self.view.now, self.plane, self.selected, size, self.view.proof)

@@ -1,11 +1,15 @@
 """The proof that one line can separate the rows, or that none can, in words."""
 
+import re
+
 from gatelab import proof
 from gatelab.analysis.perceptron import cycle_lines
 from gatelab_tui.drawing.canvas import Line, clipped, span
 from gatelab_tui.drawing.palette import BOLD, PLAIN
 from gatelab_tui.panels.scrolling_text import ScrollingText
 from gatelab_tui.panels.status_bars import wrapped
+
+_GLUE = "\ue000"  # stands in for a space at which a line must not break, as in "> 0"
 
 
 class Proof(ScrollingText):
@@ -15,5 +19,7 @@ class Proof(ScrollingText):
         lines = []
         for number, text in enumerate([*argument, *cycle_lines(now)]):
             style = BOLD if number in (0, len(argument) - 1) else PLAIN
-            lines += [[span(line, style)] for line in wrapped(self.app.console, text, width, 99)]
+            glued = re.sub(r" ([<>]) 0", rf"{_GLUE}\1{_GLUE}0", text)
+            for line in wrapped(self.app.console, glued, width, 99):
+                lines.append([span(line.replace(_GLUE, " "), style)])
         return clipped(f"Is {now.table.name} separable?", width - 2), lines

@@ -125,8 +125,8 @@ class CompareScreen(BaseScreen):
         if self.viewpoint.proof:
             picture, proof = columns(room, room.width * 2 // 5)
             return {self.lines[0]: picture, self.proof: proof}
-        wanted = grid_height(self.lab.snapshot.layout)
-        # The pictures get thirteen lines, less what the weights cannot do without.
+        wanted = 7 if self.viewpoint.view % 2 else grid_height(self.lab.snapshot.layout)
+        # The pictures get thirteen lines, less what the weights or four rows of outputs cannot do without.
         below = max(room.height - max(13, room.height * 2 // 3), min(wanted, 7, room.height * 2 // 5))
         top, bottom = rows(room, room.height - below)
         weights, rest = columns(bottom, min(self._weights_width(), room.width * 3 // 5))

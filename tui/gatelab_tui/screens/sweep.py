@@ -1,12 +1,15 @@
 """The Sweep screen: many starts of Train's set-up at once."""
 
 import re
+from collections.abc import Callable
+from typing import NamedTuple
 
 from textual.geometry import Region
 
 from gatelab import Experiment, InputError, Sweep
 from gatelab.analysis.pictures.comparing import differing
 from gatelab.data.sequences import GATED_LENGTHS, LENGTHS, REMEDIES
+from gatelab.lab.session import Session
 from gatelab.lab.settings import ABOUT
 from gatelab_tui import labels
 from gatelab_tui.base_screen import BaseScreen, own_key
@@ -20,8 +23,20 @@ from gatelab_tui.panels.sweep import SolvedCurve, SweepCells, SweepRuns
 _SIZES = {"nnum": "2 3 4", "lr": "", "optimizer": "", "runs": "200"}
 _LENGTHS = {"cell": "", "length": " ".join(LENGTHS), "remedies": "on", "runs": "16"}
 _CELLS = {"cell": "rnn gru lstm", "length": " ".join(GATED_LENGTHS), "remedies": "off", "runs": "8"}
-_HOMES = {"layered": "Train", "recurrent": "RNN"}  # the screen on which each family's runs are opened
 _MOST_KEPT = 100_000  # final parameters, over all runs; a larger sweep has no pictures of its runs
+
+
+class _Family(NamedTuple):
+    home: str  # the screen on which its runs are opened
+    source: Callable[[Session], Experiment]  # the experiment whose set-up is swept
+    other: str  # the family that m turns to
+    has_pictures: bool
+
+
+_FAMILIES = {
+    "layered": _Family("Train", lambda session: session.lab, other="recurrent", has_pictures=True),
+    "recurrent": _Family("RNN", lambda session: session.recurrent, other="layered", has_pictures=False),
+}
 
 
 class SweepScreen(BaseScreen):
@@ -48,9 +63,7 @@ class SweepScreen(BaseScreen):
 
     @property
     def _source(self) -> Experiment:
-        """The experiment whose set-up is swept."""
-        session = self.services.session
-        return session.lab if self._family == "layered" else session.recurrent
+        return _FAMILIES[self._family].source(self.services.session)
 
     @property
     def sweep(self) -> Sweep:
@@ -72,10 +85,8 @@ class SweepScreen(BaseScreen):
         if len(vary.get("optimizer", ())) == 1:
             lab.configure(optimizer=vary.pop("optimizer")[0])
         sweep = Sweep(lab, vary, typed["runs"], REMEDIES if typed.get("remedies") == "on" else None)
-        if (
-            self._family == "layered"
-            and sweep.runs * sum(len(cell.rates) for cell in sweep.cells) <= _MOST_KEPT
-        ):
+        weights = sweep.runs * sum(len(cell.rates) for cell in sweep.cells)
+        if _FAMILIES[self._family].has_pictures and weights <= _MOST_KEPT:
             for cell in sweep.cells:
                 cell.ends = {}
         return sweep
@@ -85,7 +96,7 @@ class SweepScreen(BaseScreen):
         if lengths:
             self._sweep_recurrent(_LENGTHS)
         else:
-            self._family = "recurrent" if self._family == "layered" else "layered"
+            self._family = _FAMILIES[self._family].other
             self.action_restart()
 
     def sweep_cells(self) -> None:
@@ -135,7 +146,9 @@ class SweepScreen(BaseScreen):
 
     def plan(self, room: Region) -> Plan:
         """The selected run's picture has a place of its own, or takes the curve's while runs are picked."""
-        cells, bottom = rows(room, min(len(self.sweep.cells) + 3, max(room.height // 2, room.height - 8)))
+        cells, bottom = rows(room, min(len(self.sweep.cells) + 3, max(room.height // 2, room.height - 4)))
+        if bottom.height < 7:  # too low for a curve
+            return {self.cells: cells, self.runs: bottom}
         runs, rest = columns(bottom, min(44, room.width * 11 // 20))
         plan: Plan = {self.cells: cells, self.runs: runs}
         if not self.runs.ending():
@@ -194,7 +207,7 @@ class SweepScreen(BaseScreen):
             run = cell.results[self.runs.at]
             lab: Experiment = cell.open(run.seed)
             self.services.session.adopt("the opening of a sweep's run", lab)
-            await self.services.action_show(_HOMES[self._family])
+            await self.services.action_show(_FAMILIES[self._family].home)
             shown = self.services.main_screen
             running.go_to(shown, run.epochs)
             shown.changed(f"Opened seed {run.seed}. r replays it, and u brings back what was here.")

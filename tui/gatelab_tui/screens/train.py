@@ -23,6 +23,7 @@ from gatelab_tui.keys import (
     zooming,
 )
 from gatelab_tui.panels.diagram import Diagram
+from gatelab_tui.panels.hidden_code import HiddenCode, has_code
 from gatelab_tui.panels.inspector import Inspector
 from gatelab_tui.panels.landscape import LandscapeMap
 from gatelab_tui.panels.layer_gradients import LayerGradients
@@ -76,6 +77,7 @@ class TrainScreen(BaseScreen):
         self.weights = WeightGrid(self.view)
         self.lines = InputSpace(self.view)
         self.hidden = HiddenSpace(self.view)
+        self.code = HiddenCode(self.view)
         self.landscape = LandscapeMap(self.view)
         self.proof = Proof(self.view)
         self.truth = TruthTable(self.view)
@@ -96,7 +98,7 @@ class TrainScreen(BaseScreen):
             self.sizes: "by layer",
             self.inspector: "all digits",
         }
-        pictures = [self.lines, self.hidden, self.landscape]
+        pictures = [self.lines, self.code, self.hidden, self.landscape]
         return [self.weights, *pictures, self.proof, *self.view_names, self.loss, self.diagram]
 
     def view(self) -> View:
@@ -177,6 +179,8 @@ class TrainScreen(BaseScreen):
         pictures: list[Framed] = [self.lines, self.hidden]
         if is_wide != self.viewpoint.other_picture and not self.viewpoint.proof:
             pictures.reverse()
+            if has_code(self.lab.snapshot):
+                pictures = [self.code, self.hidden]
         return [self.landscape, pictures[0]] if self.viewpoint.landscape else pictures
 
     def _confusion(self) -> list[Framed]:

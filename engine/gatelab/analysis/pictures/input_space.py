@@ -60,7 +60,7 @@ def input_space(
         dots=dots._replace(behind=behind),
         class_names=answers.class_names(table),
         boundary=answers.boundary(table, Z, Y, output),
-        lines=_unit_lines(now, trace, selected, (height, width)),
+        lines=() if verdict else _unit_lines(now, trace, selected, (height, width)),
         proof_rows=proof_rows,
         note=_held_still(plane),
     )
@@ -76,6 +76,17 @@ def input_space(
         picture = replace(picture, proof=_chords(picture))
     picture = with_remarks(now, picture)
     return replace(picture, headline="") if len(picture.proof) else picture
+
+
+def plane_of_proof(now: Snapshot, plane: Plane, output: int) -> Plane:
+    """The slice through one of a contradiction's rows, along the inputs in which they differ most."""
+    verdict = separate(now.table, now.setup.features, output)
+    if not isinstance(verdict, Contradiction) or len(now.table.input_names) <= 2:
+        return plane
+    with quietly():
+        spreads = np.ptp(now.table.inputs[list(verdict.rows)], axis=0)
+    across, up = sorted(np.argsort(-spreads, kind="stable")[:2].tolist())
+    return Plane(now.table, across, up, verdict.rows[0])
 
 
 def with_remarks(now: Snapshot, picture: Picture) -> Picture:

@@ -28,9 +28,11 @@ _FIRST_MS = 900  # a film rests at both ends, to be read
 _LAST_MS = 2500
 _FINE = (281, 281)
 
+Draw = Callable[[Any, Snapshot], None]  # fills one pair of axes
+
 
 class Panel(NamedTuple):
-    draw: Callable[[Any, Snapshot], None]
+    draw: Draw
     side: int = 0
 
 
@@ -57,19 +59,27 @@ def _hidden(axes: Any, now: Snapshot) -> None:
     draw_picture(axes, hidden_space(now), now.table, name_rows=True)
 
 
+def _layered_panels(now: Snapshot, only: str | None, is_alone: bool) -> list[Draw]:
+    if only:
+        return [_lines if only == "lines" else _hidden]
+    return [_lines, _hidden] if tells_more(now) else [_lines]
+
+
+def _recurrent_panels(now: Snapshot, only: str | None, is_alone: bool) -> list[Draw]:
+    if only:
+        raise InputError("a recurrent network has no lines to draw; ask for its plot")
+    return list(panels_through_time(now, is_alone))
+
+
+_PANELS_OF = {"layered": _layered_panels, "recurrent": _recurrent_panels}
+
+
 def _panels(sides: Sequence[Snapshot], only: str | None) -> list[Panel]:
-    panels = []
-    for side, now in enumerate(sides):
-        if now.settings.family == "recurrent":
-            if only:
-                raise InputError("a recurrent network has no lines to draw; ask for its plot")
-            panels += [Panel(draw, side) for draw in panels_through_time(now, is_alone=len(sides) == 1)]
-            continue
-        if only != "hidden":
-            panels.append(Panel(_lines, side))
-        if only == "hidden" or (not only and tells_more(now)):
-            panels.append(Panel(_hidden, side))
-    return panels
+    return [
+        Panel(draw, side)
+        for side, now in enumerate(sides)
+        for draw in _PANELS_OF[now.settings.family](now, only, len(sides) == 1)
+    ]
 
 
 def _sheet(sides: Sequence[Snapshot], panels: list[Panel], with_loss: bool) -> tuple[Figure, list[Any]]:
