@@ -55,6 +55,15 @@ async def test_the_run_pauses_at_the_first_epoch_and_runs_back_to_it(opened, spe
         await user.until("epoch 950  paused")
 
 
+async def test_an_edit_during_the_run_can_trip_a_breakpoint(opened):
+    async with opened(speed=30) as user:
+        await user.press("b", *"h1.x1 > 20", "enter", "space")
+        await user.until(r"epoch [1-9]\d* +running")
+        await user.press("enter", *"21", "enter")
+        await user.until("Breakpoint: h1.x1 > 20")
+        assert user.now["h1.x1"] == 21
+
+
 async def test_on_the_rnn_screen(opened):
     settings = {"length": 3, "nnum": 3, "sequences": 8}
     expected = first_epoch(lambda now: now.solved, Experiment(RECURRENT, seed=7, **settings))

@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from gatelab.graph.arrays import Array, Indices, quietly
+from gatelab.graph.arrays import Array, Indices
 from gatelab.lab.conditions import Sided, at_once, tidied
 from gatelab.lab.conditions.clause import split_at_sign, split_opening
 from gatelab.lab.conditions.facts import Now, Source, number_named, parameter_at
@@ -57,8 +57,7 @@ class Watch:
     def check_for_a_run(self, lab: Sided) -> None:
         if self.side is not None and len(lab.snapshots) == 1:
             raise InputError(f"in {quoted(self.text)}, sides A and B exist only on Compare")
-        with quietly():
-            self._fact.read(lab.snapshots[self.side_in(lab)])
+        self._fact.check(lab.snapshots[self.side_in(lab)])
 
     def side_in(self, lab: Sided) -> int:
         return lab.active if self.side is None else self.side

@@ -7,9 +7,17 @@ from gatelab_tui.state import debugging
 
 
 def run(screen: BaseScreen) -> None:
+    before = screen.lab.fork()  # as the last slice of work left it
+
     def work(epochs: float, seconds: float) -> bool:
+        nonlocal before
         lab = screen.lab
-        stop = lab.run(epochs, seconds, breakpoints=debugging.breakpoints(screen.services.session, lab))
+        breakpoints = debugging.breakpoints(screen.services.session, lab)
+        # An edit between two slices can make a condition come true too.
+        edited = breakpoints if lab.moment != before.moment else []
+        made_true = next((one for one in edited if one.holds(lab) and not one.holds(before)), None)
+        stop = lab.run(epochs, seconds, until=made_true, breakpoints=breakpoints)
+        before = lab.fork()
         if stop == "until" and lab.hit:
             screen.notice = f"Breakpoint: {lab.hit.condition.text}. Space goes on."
         return stop is None

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from gatelab.graph.arrays import Mask, quietly
+from gatelab.graph.arrays import Mask
 from gatelab.lab.conditions.facts import Fact, Now, Source, fact_named, number_named
 from gatelab.lab.epochs import Epochs
 from gatelab.lab.setup import Setup
@@ -83,9 +83,7 @@ class Clause:
         if self.fact.source is Source.SCREEN:
             raise InputError(f"only a lesson can wait for {self.name}, since training does not change it")
         for fact in self.facts:
-            if fact.source is not Source.PAST:  # every run has those, and they are slow to read
-                with quietly():
-                    fact.read(now)
+            fact.check(now)
         if not self._sign and self.fact.words is None and not self.fact.is_switch:
             raise InputError(f"compare {quoted(self.name)} with a number, as in {self.name} > 0.5")
         is_share = self.name.lower().endswith("accuracy")

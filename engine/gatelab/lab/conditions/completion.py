@@ -70,7 +70,11 @@ def _names(now: Snapshot, typed: str, numbers_only: bool) -> Iterator[str]:
 
 
 def _exists(fact: Fact, now: Snapshot) -> bool:
-    return fact.source is Source.PAST or fact.at(now) is not None
+    try:
+        fact.check(now)
+    except InputError:
+        return False
+    return True
 
 
 def _parameters(layout: Layout, typed: str) -> Iterator[str]:

@@ -47,6 +47,12 @@ class Fact:
             return Source.SNAPSHOT
         return self.source
 
+    def check(self, now: Now) -> None:
+        """Raises InputError if this experiment has no such thing."""
+        if self.source is not Source.PAST:  # every run has those, and they are slow to read
+            with quietly():
+                self.read(now)
+
     def at(self, now: Now) -> Any:
         """None if it has no value, as when its unit has been removed."""
         try:
