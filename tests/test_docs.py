@@ -12,7 +12,7 @@ from gatelab.files.exports import EXPORTS
 from gatelab.lab.settings import ABOUT, flag
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def shape(line):
