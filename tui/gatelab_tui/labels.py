@@ -6,7 +6,7 @@ from math import ceil, floor, isnan
 import numpy as np
 
 from gatelab import Settings, Snapshot
-from gatelab.analysis.pictures.comparing import setting_name
+from gatelab.analysis.pictures.comparing import brief_name, setting_name
 from gatelab.analysis.surface import Plane
 from gatelab.lab.settings import DEFAULTS
 from gatelab.lab.sweep import Sweep
@@ -46,9 +46,7 @@ def corners(plane: Plane) -> list[str]:
 def setup(now: Snapshot) -> str:
     """Such as `XOR · 2-4-1 sigmoid · η 1 · seed 7`."""
     settings = now.settings
-    name = now.table.name
-    if len(name) > 24:
-        name = name.rpartition("/")[2]  # a file's name, without its folders
+    name = brief_name(now.table)
     if len(name) > 24:
         name = "…" + name[-23:]
     if "length" in settings.names:

@@ -34,6 +34,8 @@ def scatter(places: Array, width: int, height: int) -> Indices:
 
 def _one_for_each_column(dots: Mask, xs: Array, ys: Array, thick: bool, dashed: bool) -> None:
     """Light the nearest dot in each column that a segment crosses, or the two nearest."""
+    if len(xs) == 0:
+        return
     height, width = dots.shape
     firsts = np.ceil(xs.min(axis=1).clip(0, width)).astype(int)
     lasts = np.floor(xs.max(axis=1).clip(-1, width - 1)).astype(int)

@@ -101,7 +101,7 @@ def _draw_dots(sheet: Sheet, picture: Picture, inks: Inks) -> None:
         column, line = sheet.spot(*places[dot])
         marked = wrong[dot] and few_wrong
         if marked or sheet.inks[line][column] is not inks.boundary or not sheet.dots[line, column]:
-            number = classes[dot] if picture.class_names else 1
+            number = classes[dot]
             faint = inks.coloured and unseen[dot]
             sheet.glyphs[line][column] = "✗" if marked else "·" if faint else inks.shape(number)
             sheet.inks[line][column] = inks.dot(number)
@@ -121,7 +121,7 @@ def _by_spot(sheet: Sheet, picture: Picture, dots: list[int]) -> dict[Spot, list
 def _draw_badge(sheet: Sheet, picture: Picture, inks: Inks, spot: Spot, members: list[int]) -> None:
     column, line = spot
     dots = picture.dots
-    classes = set(dots.classes[members].tolist()) if picture.class_names else {1}
+    classes = set(dots.classes[members].tolist())
     number = classes.pop() if len(classes) == 1 else -1
     glyph = "◐" if classes else badge_glyph(picture, inks, number)
     if inks.coloured:

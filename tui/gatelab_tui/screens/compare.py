@@ -7,7 +7,7 @@ from textual import on
 from textual.geometry import Region
 
 from gatelab import Race
-from gatelab.analysis.pictures.comparing import differences
+from gatelab.analysis.pictures.comparing import brief_name, differences
 from gatelab.analysis.pictures.hidden_space import tells_more
 from gatelab.analysis.verdict import diagnosis
 from gatelab_tui.base_screen import BaseScreen, own_key
@@ -92,7 +92,7 @@ class CompareScreen(BaseScreen):
 
     def status(self) -> tuple[str, str]:
         a, b = (side.snapshot for side in self.lab.sides)
-        return f"{a.table.name} · A: {a.model} · B: {b.model}", super().status()[1]
+        return f"{brief_name(a.table)} · A: {a.model} · B: {b.model}", super().status()[1]
 
     def verdicts(self) -> list[VerdictLine]:
         """Each side has only one line, so a long verdict gives up what matters least."""

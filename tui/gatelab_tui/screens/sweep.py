@@ -7,7 +7,7 @@ from typing import NamedTuple
 from textual.geometry import Region
 
 from gatelab import Experiment, InputError, Sweep
-from gatelab.analysis.pictures.comparing import differing
+from gatelab.analysis.pictures.comparing import brief_name, differing
 from gatelab.data.sequences import GATED_LENGTHS, LENGTHS, REMEDIES
 from gatelab.lab.session import Session
 from gatelab.lab.settings import ABOUT
@@ -123,7 +123,7 @@ class SweepScreen(BaseScreen):
         setup = self.cells.cell.setup
         recipe = labels.recipe(setup.settings, differing(self.sweep))
         about = " · ".join(
-            filter(None, [setup.table.name, str(setup.model), recipe, f"seeds from {setup.seed}"])
+            filter(None, [brief_name(setup.table), str(setup.model), recipe, f"seeds from {setup.seed}"])
         )
         return about, f"{self.sweep.finished:,} of {self.sweep.total:,} runs"
 

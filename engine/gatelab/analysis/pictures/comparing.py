@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gatelab.data.table import Table
 from gatelab.graph.arrays import Array, Indices
 from gatelab.lab.settings import ABOUT
 from gatelab.lab.snapshot import Snapshot
@@ -14,6 +15,11 @@ _IN_THE_MODELS_NAME = ("nnum", "activation", "output_activation", "weights", "ce
 
 def setting_name(name: str) -> str:
     return _SHORT_NAMES.get(name, name)
+
+
+def brief_name(table: Table) -> str:
+    """A long name is a file's, and its folders are of no interest to an audience."""
+    return table.name if len(table.name) <= 24 else table.name.rpartition("/")[2]
 
 
 def differences(now: Snapshot, other: Snapshot) -> str:

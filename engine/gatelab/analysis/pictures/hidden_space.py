@@ -14,8 +14,8 @@ import numpy as np
 from gatelab.analysis.pictures import answers
 from gatelab.analysis.pictures.answers import Sample
 from gatelab.analysis.pictures.contours import NO_SEGMENTS, joined
-from gatelab.analysis.pictures.input_space import Unit, shown_output, target_axis, with_remarks
-from gatelab.analysis.pictures.picture import NO_CLASS, Axis, Picture, Shading, grid
+from gatelab.analysis.pictures.input_space import Unit, as_fit, shown_output, target_axis, with_remarks
+from gatelab.analysis.pictures.picture import NO_CLASS, Axis, Picture, grid
 from gatelab.analysis.surface import predict
 from gatelab.data.targets import Classes, Quantity
 from gatelab.graph.arrays import Array, quietly
@@ -62,7 +62,7 @@ def hidden_space(now: Snapshot, selected: Unit | None = None, size: tuple[int, i
     )
     if isinstance(table.kind, Quantity):
         curve = joined(np.linspace(0, 1, width), space.up.share(Y[output, 0]))
-        return replace(picture, shading=Shading.blank(), curve=curve)
+        return as_fit(replace(picture, curve=curve))
     if has_own_axes(now):
         picture = replace(picture, trails=_trails(now, space))
     elif len(table.class_names) > 3:

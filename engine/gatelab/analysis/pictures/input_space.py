@@ -66,7 +66,9 @@ def input_space(
     )
     if _plots_the_output(plane):
         curve = joined(np.linspace(0, 1, width), up.share(Y[output, 0]))
-        picture = replace(picture, curve=curve, shading=picture.shading if table.classes else Shading.blank())
+        picture = replace(picture, curve=curve)
+        if not table.classes:
+            picture = as_fit(picture)
         if not table.classes and len(now.layout.blocks) > 1:
             picture = replace(picture, lines=_shares(now, trace, selected, up, width))
     if isinstance(verdict, Separator):
@@ -87,6 +89,12 @@ def plane_of_proof(now: Snapshot, plane: Plane, output: int) -> Plane:
         spreads = np.ptp(now.table.inputs[list(verdict.rows)], axis=0)
     across, up = sorted(np.argsort(-spreads, kind="stable")[:2].tolist())
     return Plane(now.table, across, up, verdict.rows[0])
+
+
+def as_fit(picture: Picture) -> Picture:
+    """Where a quantity runs upwards, its colours would only say the same again."""
+    dots = picture.dots._replace(classes=np.ones_like(picture.dots.classes))
+    return replace(picture, shading=Shading.blank(), dots=dots)
 
 
 def with_remarks(now: Snapshot, picture: Picture) -> Picture:

@@ -109,7 +109,7 @@ def _name_line(axes: Any, line: UnitLine) -> None:
 def _draw_dots(axes: Any, picture: Picture) -> None:
     dots = picture.dots
     is_few = picture.has_few_rows
-    classes = dots.classes if picture.class_names else np.ones_like(dots.classes)
+    classes = dots.classes
     shown = ~dots.behind if is_few else np.ones_like(dots.behind)
     has_digits = is_few and picture.has_one_letter_classes
     for number in np.unique(classes):

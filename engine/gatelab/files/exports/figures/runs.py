@@ -10,7 +10,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
-from gatelab.analysis.pictures.comparing import contrast
+from gatelab.analysis.pictures.comparing import brief_name, contrast
 from gatelab.analysis.pictures.hidden_space import hidden_space, tells_more
 from gatelab.analysis.pictures.input_space import input_space
 from gatelab.files.exports.figures.losses import draw_losses
@@ -104,7 +104,9 @@ def _draw(sheet: Figure, pictures: list[Any], panels: list[Panel], sides: Sequen
     networks = str(now.model)
     if len(sides) == 2:
         networks = f"A is {contrast(now, sides[1])}, B is {contrast(sides[1], now)}"
-    sheet.suptitle(f"{now.table.name}: {networks}, epoch {max(side.epoch for side in sides):,}", wrap=True)
+    sheet.suptitle(
+        f"{brief_name(now.table)}: {networks}, epoch {max(side.epoch for side in sides):,}", wrap=True
+    )
 
 
 def film_epochs(last: int) -> list[int]:

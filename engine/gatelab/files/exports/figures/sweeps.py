@@ -8,7 +8,13 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from gatelab.analysis.pictures.comparing import differing, last_epoch_worth_showing, setting_name, solved_by
+from gatelab.analysis.pictures.comparing import (
+    brief_name,
+    differing,
+    last_epoch_worth_showing,
+    setting_name,
+    solved_by,
+)
 from gatelab.files.exports.figures.sheets import BLUE, CLASS_COLOURS, SIDE, as_bytes, drawing
 from gatelab.lab.sweep import Sweep
 from gatelab.lab.sweep_cell import Cell
@@ -30,7 +36,7 @@ def sweep_figure(sweep: Sweep, path: Path) -> Iterator[bytes]:
         runs = counted(sweep.runs, "start") + " each" * (len(cells) > 1)
         if sweep.finished < sweep.total:
             runs = f"{sweep.finished:,} of {sweep.total:,} runs"
-        sheet.suptitle(f"{table.name}, {runs}")
+        sheet.suptitle(f"{brief_name(table)}, {runs}")
         if table.classes or cells[0].setup.is_judged_unseen:
             left, right = sheet.subplots(1, 2)
             _draw_shares(left, cells, names)
