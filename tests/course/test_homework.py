@@ -211,7 +211,7 @@ def test_names_stay_text_and_cannot_steer_a_path(cli):
     [
         "Ann Lee\n\n  Bob  Ray \n# away: Cy\n",
         'Name\n"Ann Lee",,\nBob Ray,,\n,,\n',
-        "Class of spring\n\nid;Student name;mail\n1;Ann Lee;a@b\n2;Bob Ray;c@d",
+        "Students\n\nid;Student name;mail\n1;Ann Lee;a@b\n2;Bob Ray;c@d",
         "Surname\tFirst name\nLee\tAnn\nRay\tBob",
     ],
 )
@@ -219,7 +219,15 @@ def test_a_list_of_names_as_people_keep_it(text):
     assert read_names(text) == ["Ann Lee", "Bob Ray"]
 
 
-@pytest.mark.parametrize(("text", "words"), [("Ann\nann", "'ann' comes twice"), ("\n\n", "no names")])
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("Ann\nann", "'ann' comes twice"),
+        ("\n\n", "no names"),
+        ("1,Ann\n2,Bob", "a row of a table"),
+        ("id,name\n1,Ann\n2,", "has no name"),
+    ],
+)
 def test_a_faulty_list_of_names_is_refused(text, words):
     with pytest.raises(InputError, match=words):
         read_names(text)

@@ -42,7 +42,7 @@ def check(worked: WorkedEpoch, answers: object) -> Checked:
     exercise = Exercise(worked)
     paper = _paper(exercise, answers)
     if not paper.answers and not paper.blanks:
-        raise InputError("it holds no numbers to check; write lines such as `Y = 0.62`")
+        raise InputError("it holds no numbers to check; write lines such as `Y = 0.62`, or JSON alone")
     marks = marked(exercise, paper.answers)
     return Checked(
         len(paper.answers),

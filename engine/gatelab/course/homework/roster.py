@@ -2,8 +2,9 @@
 
 import csv
 import re
+import sys
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from gatelab.text.errors import InputError, quoted
 from gatelab.text.wording import plain
@@ -25,16 +26,36 @@ def read_names(text: str) -> list[str]:
     lines = [line for line in text.split("\n") if line.strip(' \t,;"\xa0') and line.lstrip()[:1] != "#"]
     try:
         for number, line in enumerate(lines[:_HEADER_WITHIN]):
-            separator = max(",;\t", key=line.count)
-            header = next(csv.reader([line], delimiter=separator))
-            if columns := _name_columns(header):
-                rows = csv.reader(lines[number + 1 :], delimiter=separator, skipinitialspace=True)
-                if sum(bool(cell.strip()) for cell in header) == 1 and columns == [0]:
-                    return checked(map(_unquoted, lines[number + 1 :]))
-                return checked(" ".join(row[k] for k in columns if k < len(row)) for row in rows)
+            header = next(_rows([line], line))
+            columns = _name_columns(header)
+            if columns and sum(bool(cell.strip()) for cell in header) > 1:
+                return checked(_name_in(row, columns) for row in _rows(lines[number + 1 :], line))
     except csv.Error as error:
         raise InputError(f"it is not a list of names: {error}") from None
-    return checked(map(_unquoted, lines))
+
+    names = list(map(_unquoted, lines))
+    if table_row := next((name for name in names if _is_table_row(name)), None):
+        raise InputError(f"{quoted(table_row)} looks like a row of a table; head the names' column `name`")
+    headings = [number for number, name in enumerate(names[:_HEADER_WITHIN]) if _name_columns([name])]
+    return checked(names[headings[0] + 1 :] if headings else names)
+
+
+def _rows(lines: list[str], header: str) -> Iterator[list[str]]:
+    separator = max(",;\t", key=header.count)
+    return csv.reader((f"{line}\n" for line in lines), delimiter=separator, skipinitialspace=True)
+
+
+def _name_in(row: list[str], columns: list[int]) -> str:
+    name = " ".join(row[column] for column in columns if column < len(row))
+    if not name.strip():
+        raise InputError(f"the row {quoted(','.join(row))} has no name")
+    return name
+
+
+def _is_table_row(line: str) -> bool:
+    """`Lee, Ann` is a name. With a number or an address beside it, it is not."""
+    cells = [cell.strip(' "') for cell in re.split(r"[,;\t]", line)]
+    return len(cells) > 1 and any(cell.isdecimal() or "@" in cell for cell in cells)
 
 
 def _name_columns(header: list[str]) -> list[int]:
@@ -100,4 +121,5 @@ def file_stems(names: Iterable[str]) -> dict[str, str]:
 
 
 def _is_safe(char: str) -> bool:
-    return unicodedata.category(char)[0] in "LMN" or char in " .,'-_@"
+    can_be_written = bool(char.encode(sys.getfilesystemencoding(), "ignore"))
+    return can_be_written and (unicodedata.category(char)[0] in "LMN" or char in " .,'-_@")

@@ -13,7 +13,7 @@ _SIGN = re.compile(r"[=≈＝]|:(?!=)|\t")
 _BULLET = re.compile(r"^(?:[-*•]|\d{1,4}[.)])\s+")
 _HEADING = re.compile(r"(row|update|batch)\s*#?(\d{1,10})\b\s*(?:$|[:.]|of\b)", re.IGNORECASE)
 _WITHOUT_SIGN = re.compile(r"(.*?[\w)\]\"])[\s,;]+([-+−–]?[.,]?\d[\d.,e+-]*)")
-_NUMBER = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+))(?:(?:e|[x×*·]10(?:\^|\*\*)?)\(?([-+]?\d{1,3})\)?)?")
+_NUMBER = re.compile(r"([-+]?(?:\d+(?:\.\d*)?|\.\d+))(?:(?:e|[x×*·]10(?:\^|\*\*)?)\(?([-+]?\d{1,3})\)?)?")
 _FRACTION = re.compile(r"([-+]?\d{1,9})/([1-9]\d{0,8})")
 _PLAIN_SIGNS = str.maketrans({"−": "-", "–": "-", "—": "-", "‐": "-", ",": ".", "⁄": "/"})
 _SPELLED = str.maketrans({"δ": "delta", "∂": "d", "η": "eta", "′": "'"})
@@ -33,6 +33,8 @@ def read_lines(text: str) -> list[Line]:
     row = ""
     update = ""
     for number, whole in enumerate(text.removeprefix("\ufeff").split("\n"), 1):
+        if not whole:
+            continue
         if heading := _HEADING.match(whole.strip()):
             is_row = heading[1].lower() == "row"
             row = ("row " if "#" in heading[0] else "") + heading[2] if is_row else ""

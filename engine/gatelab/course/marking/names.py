@@ -2,23 +2,24 @@
 
 import re
 from collections import defaultdict
+from functools import cached_property
 
 from gatelab.analysis.worked.working import Term
 from gatelab.course.marking.exercise import ASKED, BY_ROW, Exercise
 from gatelab.course.marking.lines import Line, spelled
 from gatelab.text.errors import InputError, quoted
 
-_PLACE = re.compile(r"(.+?)\s*\[\s*(row|update|batch|#)?\s*#?(\d{1,10})\s*\]", re.IGNORECASE)
+_PLACE = re.compile(r"(.+)\[ ?(row|update|batch|#)? ?#?(\d{1,10}) ?\]", re.IGNORECASE)
 
 
 def split_place(name: str) -> tuple[str, str]:
     """`h1[row 2]` gives h1 and `row 2`. `h1[01]` gives h1 and `01`."""
-    found = _PLACE.fullmatch(name)
+    found = _PLACE.fullmatch(" ".join(name.split()))
     if not found:
         return name, ""
     word = (found[2] or "").lower()
     word = {"#": "row", "batch": "update"}.get(word, word)
-    return found[1], f"{word} {found[3]}".strip()
+    return found[1].strip(), f"{word} {found[3]}".strip()
 
 
 class Names:
@@ -62,6 +63,11 @@ class Names:
             raise InputError(f"{symbol} has no [{place}]; its {word}s run from 1 to {len(terms)}")
         return terms[index]
 
+    @cached_property
+    def _examples(self) -> str:
+        first = {term.kind: term for term in reversed(self._exercise.asked)}
+        return ", ".join(self._exercise.symbol(first[kind]).text for kind in ASKED)
+
     def _symbol(self, name: str) -> str:
         if name in self._terms:
             return name
@@ -69,7 +75,5 @@ class Names:
         if len(symbols) > 1:
             raise InputError(f"{quoted(name)} could be {' or '.join(symbols[:2])}; write it just so")
         if not symbols:
-            first = {term.kind: term for term in reversed(self._exercise.asked)}
-            examples = ", ".join(self._exercise.symbol(first[kind]).text for kind in ASKED)
-            raise InputError(f"nothing here is called {quoted(name)}; the names are like {examples}")
+            raise InputError(f"nothing here is called {quoted(name)}; the names are like {self._examples}")
         return symbols[0]
