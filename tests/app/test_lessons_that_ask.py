@@ -108,6 +108,16 @@ async def test_a_record_that_cannot_be_written_is_said_so(opened):
         assert "This will be forgotten" in user.text
 
 
+async def test_the_bars_keys_can_be_clicked(opened):
+    async with opened(lesson=quiz()) as user:
+        await user.click("N Skip")
+        await user.click("G Predict")
+        assert "Your prediction:" in user.text
+        await user.press("escape")
+        await user.click("L Leave")
+        assert "Quiz" not in user.text
+
+
 async def test_answers_so_far_are_saved_with_the_session(opened):
     async with opened(lesson=quiz()) as user:
         await user.press(*answer(2.5))

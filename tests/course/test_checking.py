@@ -212,6 +212,13 @@ def test_several_mistakes_are_each_named_once(mistakes):
     assert check(*paper(mistakes, "", loss="squared")).mistakes == mistakes
 
 
+@pytest.mark.parametrize("decimals", [3, 4])
+def test_a_mistake_is_named_even_where_its_first_answer_is_a_bare_zero(decimals):
+    sheet = set_homework(["Ann"], "hw", seed=5, gate="XOR", rows=4).sheets["Ann"].read_text()
+    text = student.filled(sheet, ["no-bias"], decimals=decimals).partition("# Forward")[2]
+    assert check(Question.read(read_lines(sheet)).exercise.worked, text).mistakes == ["no-bias"]
+
+
 def test_a_slip_of_the_pen_costs_one_answer():
     epoch, text = paper([], "")
     result = check(epoch, re.sub(r"\nh2 = .*", "\nh2 = 0.9871", text))

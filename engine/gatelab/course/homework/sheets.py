@@ -38,7 +38,7 @@ def sheet(name: str, question: Question) -> str:
     for heading, given in givens.items():
         lines += ["", f"# {heading}", *(f"{name} = {value}" for name, value in given.items())]
     for heading, terms in groupby(exercise.asked, lambda term: _SECTIONS[term.kind]):
-        lines += ["", f"# {heading}", *(f"{exercise.name(term)} = " for term in terms)]
+        lines += ["", f"# {heading}", *(f"{exercise.name(term)} =" for term in terms)]
     return "\n".join(lines) + "\n"
 
 

@@ -57,8 +57,8 @@ def marked(exercise: Exercise, answers: Sequence[Answer], decimals: int | None =
         if not marks.faults:
             return marks
         readings.append((first, marks))
-        for rival in first.rivals:
-            marker = _Marker(exercise, answers, precision, opposite_delta, rival)
+        for suspects in first.second_thoughts(marks):
+            marker = _Marker(exercise, answers, precision, opposite_delta, suspects)
             readings.append((marker, marker.marks()))
         if not any(_is_delta(mark.answer) for mark in marks.faults):
             break
@@ -83,15 +83,16 @@ class _Marker:
         answers: list[Answer],
         precision: Precision,
         opposite_delta: bool,
-        suspect: Slip | None = None,
+        suspects: Slips = frozenset(),
     ) -> None:
-        """Where several slips would explain an answer, the `suspect` is blamed."""
+        """Where several slips would explain an answer, one of the `suspects` is blamed."""
         self._exercise = exercise
         self._answers = answers
         self._precision = precision
         self._opposite_delta = opposite_delta
         is_small = len(exercise.now.table) * exercise.now.layout.size <= MOST_FOR_NAMING
-        self._slips = sorted(SLIPS, key=lambda slip: slip != suspect) if is_small else []
+        self._slips = sorted(SLIPS, key=lambda slip: slip not in suspects) if is_small else []
+        self._suspects = suspects
 
         # People go on either from the numbers that they wrote, or from those in their calculator.
         self._written = {answer.term: self._given(answer) for answer in answers if answer.term}
@@ -101,7 +102,7 @@ class _Marker:
 
         self._has_strayed = False
         self._made: Slips = frozenset()
-        self.rivals: dict[Slip, None] = {}  # that would have explained an answer as well, in order
+        self._rivals: dict[Slip, None] = {}  # that would have explained an answer as well, in order
 
     def marks(self) -> Marks:
         unshown = self._unshown_steps()
@@ -113,6 +114,11 @@ class _Marker:
             if answer.term:
                 self._carried[answer.term] = self._in_calculator(answer, answer.term, slack)
         return Marks(marks, self._opposite_delta)
+
+    def second_thoughts(self, marks: Marks) -> list[Slips]:
+        """Suspects for other readings. A slip that was found late may explain an earlier answer too."""
+        found_late = [self._made] if self._made and UNKNOWN in marks.mistakes else []
+        return [frozenset([rival]) for rival in self._rivals] + found_late
 
     def lapses(self, marks: Marks) -> int:
         """How many answers are free of a slip that was made in others."""
@@ -166,14 +172,16 @@ class _Marker:
         for slips in [[slip] for slip in again] + [again] * (len(again) > 1):
             if self._gives(answer, upstream.union(slips), slack):
                 return slips
-        if slack > abs(answer.given) / 5 and answer.decimals < FULL_DECIMALS:
-            return []  # almost any mistake could give so rough a number
 
-        suspects = here if self._is_all_written(answer) else self._slips
+        if slack > abs(answer.given) / 5 and answer.decimals < FULL_DECIMALS:
+            here = [slip for slip in here if slip in self._suspects]  # any might give so rough a number
+            suspects = here
+        else:
+            suspects = here if self._is_all_written(answer) else self._slips
         fitting = [slip for slip in suspects if self._gives(answer, upstream | {slip}, slack)]
         if fitting:
             first = fitting[0]
-            self.rivals |= {slip: None for slip in fitting if slip.mistake.code != first.mistake.code}
+            self._rivals |= {slip: None for slip in fitting if slip.mistake.code != first.mistake.code}
             return [first]
         pairs = combinations([slip for slip in here if slip.layers == "all"], 2)
         return next((pair for pair in pairs if self._gives(answer, upstream.union(pair), slack)), [])

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from decimal import Decimal
 from functools import partial
+from itertools import product
 from typing import NamedTuple
 
 from gatelab.analysis.worked.working import Term
@@ -46,8 +47,12 @@ class Precision:
 
         roundings: list[Rounding] = [partial(significant, digits=figures)]
         # A mean of rounded numbers often ends in exactly 5, and people break that tie either way.
-        roundings += [partial(_to_places, count, tie) for count in places for tie in (-1e-13, 1e-13)]
-        self.habits = [Habit(rounding, products) for rounding in roundings for products in (float, rounding)]
+        roundings += [partial(_to_places, count, tie) for count in places for tie in (0, -1e-13, 1e-13)]
+        self.habits = [
+            Habit(rounding, products, slopes)
+            for rounding in roundings
+            for products, slopes in product((float, rounding), repeat=2)
+        ]
 
     def decimals(self, answer: Answer, is_untouched: bool) -> int:
         """Those that it is held to. 0.5 among answers of four decimals means 0.5000."""

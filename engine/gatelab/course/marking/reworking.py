@@ -6,7 +6,8 @@ from typing import NamedTuple
 from gatelab.analysis.worked.working import Term
 from gatelab.course.marking.exercise import Exercise, operands
 from gatelab.course.marking.mistakes import MISTAKES, Slip
-from gatelab.graph.arithmetic import Expression, Operand, evaluate
+from gatelab.graph import operations as op
+from gatelab.graph.arithmetic import Apply, Expression, Operand, evaluate
 
 Rounding = Callable[[float], float]
 
@@ -35,6 +36,7 @@ class Habit(NamedTuple):
 
     terms: Rounding = float  # those that they do not write down
     products: Rounding = float  # within a sum
+    slopes: Rounding = float
 
 
 class Reworking:
@@ -57,8 +59,15 @@ class Reworking:
             if missing:
                 waiting += [term, *missing]
             else:
-                self._values[term] = evaluate(formula, self._operand, self._habit.products)
+                self._values[term] = self._evaluated(term, formula)
         return self._values[wanted]
+
+    def _evaluated(self, term: Term, formula: Expression) -> float:
+        if term.kind == "delta" and isinstance(formula, Apply) and formula.operation is op.MULTIPLY:
+            *others, slope = formula.operands
+            rounded = Operand(self._habit.slopes(evaluate(slope, self._operand)))
+            formula = Apply(op.MULTIPLY, [*others, rounded])
+        return evaluate(formula, self._operand, self._habit.products)
 
     def _operand(self, operand: Operand) -> float:
         term = operand.term
