@@ -69,7 +69,7 @@ class Commands(click.Group):
 
 def _give_common_manners(command: click.Command) -> None:
     """Help in groups, and file names that Tab completes, without each command having to ask."""
-    command.format_options = partial(write_options, command)  # type: ignore[assignment]
+    command.format_options = partial(write_options, command)  # type: ignore[method-assign]
     for parameter in command.params:
         if getattr(parameter.type, "func", None) is Path:
             parameter.type = FILE
