@@ -61,13 +61,13 @@ def connect(tmp_path):
 def test_an_edit_survives_a_dropped_connection(connect):
     with connect("--seed", "7") as term:
         term.expect("epoch 0 +paused")
-        term.expect(r"(?s)epoch 7 .*-3\.250", "nnnnnnn\r-3.25\r")
+        term.expect(r"(?s)epoch 7 .*−3\.250", "nnnnnnn\r-3.25\r")
         term.child.kill(signal.SIGKILL)
     deadline = time.monotonic() + 10
     while not (autosave.earlier() and autosave.latest()[0].lab.done) and time.monotonic() < deadline:
         time.sleep(0.05)
     with connect("--resume") as term:
-        term.expect(r"(?s)epoch 7 +paused.*-3\.250")
+        term.expect(r"(?s)epoch 7 +paused.*−3\.250")
         term.expect("epoch 6 ", "p")
         term.send("q")
         assert term.status() == 0

@@ -14,7 +14,7 @@ from terminal import GATELAB, FarTerminal, Terminal
 def test_a_session_in_a_real_terminal():
     with Terminal("--seed", "7") as term:
         term.expect("epoch 0 +paused")
-        term.expect(r"(?s)epoch 3 .*\+1\.500\*", "\r1.5\rfnnn")
+        term.expect(r"(?s)epoch 3 .* 1\.500\*", "\r1.5\rfnnn")
         term.settle()
         assert not term.read(1), "nothing is sent while idle"
         term.child.send("\x03")
@@ -26,7 +26,7 @@ def test_without_colour_the_surface_is_shaded():
         term.expect("paused")
         term.expect("epoch 900 +paused", "e900\r")
         term.settle()
-        assert b"38;5" not in term.output and "█▓▒░" in term.text.replace("▓▓", "▓").replace("▒▒", "▒")
+        assert b"38;5" not in term.output and "░ ● ░" in term.text and "  ○  " in term.text
 
 
 def test_a_stray_byte_is_ignored():
@@ -38,7 +38,7 @@ def test_a_stray_byte_is_ignored():
 def test_the_linux_console_gets_only_what_its_font_has():
     with Terminal("--seed", "7", size=(120, 40), env={"TERM": "linux"}) as term:
         term.expect("paused")
-        for screen in "123456":
+        for screen in "1234567":
             term.send(screen + "n")
             term.settle()
         assert b"38;5" not in term.output
@@ -56,7 +56,7 @@ def test_an_abrupt_end_loses_nothing(ending):
     )
     with Terminal(*command, command="sh" if command[0] == "-c" else GATELAB) as term:
         term.expect("paused")
-        term.expect(r"(?s)epoch 5 .*\+4\.000", "nnnnn\r4\r")
+        term.expect(r"(?s)epoch 5 .* 4\.000", "nnnnn\r4\r")
         if ending == "stalled link":
             term.send("2131" * 30)
             time.sleep(1)  # without reading
@@ -69,7 +69,7 @@ def test_an_abrupt_end_loses_nothing(ending):
                 time.sleep(0.01)
     with Terminal("--resume") as term:
         term.expect("paused")
-        term.expect(r"(?s)epoch 5 +paused.*\+4\.000.*Deltas", "1")
+        term.expect(r"(?s)epoch 5 +paused.* 4\.000.*Truth table", "1")
         term.expect("epoch 4 ", "p")
 
 
@@ -96,7 +96,7 @@ def test_a_slow_link_never_falls_far_behind_and_loses_no_key(far):
             term.send(keys)
             worst = max(worst, term.wait(1 / 30))
         term.expect(f"epoch {target} +paused")
-        assert max(worst, term.wait(3)) < 60_000 and "Keys" not in term.text and "Deltas" in term.text
+        assert max(worst, term.wait(3)) < 60_000 and "Keys" not in term.text and "Weights" in term.text
         assert (b"\x1b[6n" in term.output) == ("env" not in far)
 
 
@@ -132,7 +132,7 @@ def test_a_cursor_reply_in_two_parts_is_no_key(cut):
         term.expect("= 4", "4")
         term.settle()
         term.screen.write_process_input = term.answer
-        term.expect(r"(?s)epoch 3 +paused +100/s.*\+4\.0", "\r")
+        term.expect(r"(?s)epoch 3 +paused +100/s.* 4\.0", "\r")
 
 
 def test_escape_is_still_a_key_while_a_reply_is_due():
@@ -145,9 +145,9 @@ def test_escape_is_still_a_key_while_a_reply_is_due():
 def test_the_keypad_under_the_kitty_protocol():
     with Terminal("--seed", "7") as term:
         term.expect("paused")
-        term.expect(r"\+2\.50", "\r\x1b[57401;129;50u\x1b[57409u\x1b[57404u\x1b[57414u")
-        term.expect(r"\+2\.70", "\x1b[57413;129;43u\x1b[57413u")
-        term.expect(r"\+2\.60", "\x1b[57412;;45u")
+        term.expect(r" 2\.50", "\r\x1b[57401;129;50u\x1b[57409u\x1b[57404u\x1b[57414u")
+        term.expect(r" 2\.70", "\x1b[57413;129;43u\x1b[57413u")
+        term.expect(r" 2\.60", "\x1b[57412;;45u")
 
 
 @pytest.mark.skipif(not shutil.which("screen"), reason="GNU screen is not installed")

@@ -14,7 +14,14 @@ from gatelab_tui.terminal.paced_app import PacedApp
 from gatelab_tui.terminal.screen_copy import ScreenCopy
 
 # The Linux console's font has little beyond code page 437.
-_CONSOLE = str.maketrans("╭╮╰╯━▁▂▃▅▆▇✓✗∂ηΔρ‖′−–…›×", "┌┐└┘═__▄▄██√xdnDp|'--.>x") | {
+_STAND_INS = {
+    "╭╮╰╯━┃┏┓┗┛┣┫┳┻╋╌╱╲": "┌┐└┘═║╔╗╚╝╠╣╦╩╬-/\\",
+    "▁▂▃▅▆▇▖": "__▄▄██▄",
+    "✓✗●○◆◐▲▼△□◀▶↗↖↙↘": "√x•o*@^vA#<>/\\/\\",
+    "∂ηΔρλβμ‖′−–—…›×⋅≠’": "dnDplßµ|'---.>x·#'",
+    "⁻⁰¹³⁴⁵⁶⁷⁸⁹": "-013456789",
+}
+_CONSOLE = str.maketrans("".join(_STAND_INS), "".join(_STAND_INS.values())) | {
     0x2800 + dots: " " if not dots else "·" if dots.bit_count() < 4 else ":" for dots in range(256)
 }
 
