@@ -110,6 +110,10 @@ class Autosave:
         self._saved_view: object = None
 
     @property
+    def has_saved(self) -> bool:
+        return self._saved_view is not None
+
+    @property
     def _view(self) -> object:
         return self._session.screen, deepcopy(self._session.viewpoints)
 
@@ -149,7 +153,7 @@ class Autosave:
         """An earlier save that is still being written gives way to a later one."""
         locked = self._lock.acquire(timeout=0.7)  # a signal handler may have interrupted its holder
         try:
-            first = not self.path.exists()
+            first = not self.has_saved
             folder().mkdir(mode=0o700, parents=True, exist_ok=True)
             with writing(self.path, overwrite=True, mode=0o600) as file:
                 for piece in content:

@@ -201,7 +201,7 @@ class FollowerApp(GatelabApp):
                 self.warned_of_loss = True
                 self.main_screen.changed("Your copy is not saved: J again gives it up.")
                 return
-            if self.autosave.path.exists():
+            if self.autosave.has_saved:
                 notice = "Your copy is saved. o finds it under Earlier work."
         self.warned_of_loss = False
         self.autosave.begin_another()

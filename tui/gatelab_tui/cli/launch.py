@@ -82,7 +82,7 @@ def _launch(opening: Opening, speed: float | None, share: Path | None, bandwidth
     finally:
         if problem := app.wind_up():
             click.echo(problem, err=True)
-        elif app.autosave.path.exists():
+        elif app.autosave.has_saved:
             click.echo("Your work is saved. `gatelab --resume` brings it back.", err=True)
     sys.exit(app.return_code)
 
