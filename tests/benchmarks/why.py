@@ -15,7 +15,7 @@ GATES = [
     "-g 01101001 --lr 100",
     "-n 2 --activation relu --freeze biases",
 ]
-FRESH = range(9000, 9010)
+FRESH = range(10_000, 10_010)
 
 
 def gates():

@@ -44,18 +44,22 @@ class TrialList(Canvas):
         counts = [f"{trial.mended} of {trial.runs}" for trial in self._shown]
         count_width = max(map(len, counts), default=0)
         typical_width = max((len(trial.typical) for trial in self._shown), default=0)
-        room = max(10, width - BAR - count_width - typical_width - 4)
+        room = max(10, width - count_width - typical_width - 4)
+        # The bars make way for long remedies.
+        longest = max((len(trial.remedy.text) for trial in self._shown), default=0)
+        bar = BAR if longest + BAR < room else 0
+        room -= bar
 
         more = len(trials) - first - len(self._shown)
-        heading = left(" Tried" + (f" ({more} more ↓)" if more else ""), room) + " Starts that it mends"
+        heading = left(" Tried" + (f" ({more} more ↓)" if more else ""), room + bar + 2) + "Mended"
         lines = [[span(heading, DIM)]]
         for trial, count in zip(self._shown, counts):
-            filled = round(BAR * trial.mended / trial.runs)
+            filled = round(bar * trial.mended / trial.runs)
             mood = GOOD if trial.is_reliable else PLAIN if trial.mended else BAD
             line = [
                 span(left(f" {trial.remedy.text}", room), CURSOR if trial is self.chosen else PLAIN),
                 span(" " + "━" * filled, mood),
-                span("·" * (BAR - filled), DIM),
+                span("·" * (bar - filled), DIM),
                 span(f" {count:>{count_width}}", mood),
                 span(f"  {trial.typical}", DIM),
             ]

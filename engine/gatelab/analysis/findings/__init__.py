@@ -89,6 +89,15 @@ def _of_layered(now: Snapshot) -> list[Finding]:
     if now.setup.rosenblatt:
         return [*held_back, *contradiction]
 
+    found = _with_the_units(now, steps, held_back)
+    found = found or _first(now, in_the_task.underfitting, in_the_units.plateau)
+    if contradiction and not found:
+        found = _all(now, in_the_steps.still_learning)
+    return [*found, *contradiction]
+
+
+def _with_the_units(now: Snapshot, steps: list[Finding], held_back: list[Finding]) -> list[Finding]:
+    """The causes in the updates and those in the units, with each cause before what follows from it."""
     start = _first(now, in_the_units.identical_units, in_the_units.small_start)
     stuck = _first(now, in_the_units.dead_units, in_the_units.saturated)
     if _has(steps, "unscaled") or (steps and _has(stuck, "saturated")):
@@ -98,11 +107,7 @@ def _of_layered(now: Snapshot) -> list[Finding]:
     # Units that were driven or started into saturation starve the layers before them, however few.
     is_starved = steps or held_back or (stuck and not in_the_units.is_drawn_well(now))
     vanishing = [] if is_starved or _has(stuck, "dead-units") else _all(now, in_the_units.vanishing)
-    found = [*start, *steps, *held_back, *vanishing, *stuck, *large]
-    found = found or _first(now, in_the_task.underfitting, in_the_units.plateau)
-    if contradiction and not found:
-        found = _all(now, in_the_steps.still_learning)
-    return [*found, *contradiction]
+    return [*start, *steps, *held_back, *vanishing, *stuck, *large]
 
 
 def _wild_steps(now: Snapshot) -> Finding | None:

@@ -13,7 +13,7 @@ from gatelab.lab.snapshot import Snapshot
 from gatelab.lab.timeline import Segment, Timeline
 from gatelab.nn.cells import CELLS
 
-PLAIN_REACH = 25  # the time steps that a plain cell learns to bridge, from a good start
+PLAIN_REACH = 18  # the time steps that a plain cell can be trusted to bridge, from a good start
 FAIR_TRY = 25  # half the effort of a default run
 
 

@@ -16,9 +16,8 @@ from gatelab.lab.snapshot import Snapshot
 from gatelab.lab.sweep import Sweep
 from gatelab.lab.sweep_cell import Cell
 from gatelab.lab.timeline import beginning
-from gatelab.text.numerals import short
 
-RELIABLE = 0.85  # the share of starts that a remedy must mend to end the search
+RELIABLE = 0.9  # the share of starts that a remedy must mend to end the search
 SLICE = 0.002  # seconds of work between yields
 
 
@@ -126,7 +125,7 @@ class Trial:
         tested = "test " if self.cell.setup.test else ""
         if self.cell.setup.table.classes:
             return f"{self.score:.0%} of {tested}rows"
-        return f"{tested}R² {short(self.score, 3)}" if self.score > -10 else ""
+        return f"{tested}R² {max(self.score, 0):.2f}" if self.score > -0.005 else ""
 
     @property
     def text(self) -> str:
