@@ -98,6 +98,12 @@ def test_applying_a_trial_is_one_step_of_undo(racing):
     assert lab.settings == before.settings and (lab.snapshot.params == before.params).all()
 
 
+def test_trials_that_diverge_are_ranked_last():
+    search = gatelab.why(dataset="plane", size=40, nnum=0, output_activation="linear", lr=1000, seed=1)
+    assert search.best.is_reliable and search.unchanged.mended == 0
+    assert search.unchanged.score < -1e100 and search.unchanged.typical == ""
+
+
 def test_bad_arguments():
     with pytest.raises(InputError, match="runs"):
         gatelab.why(runs=0)

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import inf, isnan
+from statistics import median_low
 
 import numpy as np
 
@@ -79,7 +81,8 @@ class Trial:
                 self.mended_seeds.append(result.seed)
             scores.append(fit.score(end))
             yield
-        self.score = float(np.median(np.nan_to_num(scores, nan=-np.inf)))
+        # A diverged run's score may be past any number, so nothing is averaged.
+        self.score = median_low(-inf if isnan(score) else score for score in scores)
 
     def a_failure(self) -> Experiment:
         """The first of its runs that was not mended, at epoch 0."""
