@@ -20,11 +20,11 @@ def test_the_best_trial_mends_most_fresh_seeds_and_keeps_the_task(name):
         settings = trial.cell.setup.settings
         assert [settings.text(name) for name in TASK] == [lab.settings.text(name) for name in TASK]
     mended = 0
-    for seed in (501, 502, 503):
+    for seed in range(501, 511):
         fresh = search.best.cell.open(seed)
         fresh.run()
         mended += has_learned(fresh.snapshot)
-    assert mended >= 2
+    assert mended > 5
 
 
 def test_the_counts_are_those_of_single_runs():
