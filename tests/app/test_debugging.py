@@ -13,8 +13,8 @@ from gatelab.files.session_writer import save
 from gatelab.lab.loss_curve import Curve
 from gatelab.text.numerals import numeral
 from gatelab_tui.drawing.curves import Pen, Scale, bars, draw_curve
+from gatelab_tui.drawing.page import Page
 from gatelab_tui.drawing.palette import PLAIN
-from gatelab_tui.drawing.sheet import Sheet
 from gatelab_tui.panels.loss_curve import LossCurve
 
 ROOMY = (120, 40)
@@ -180,7 +180,7 @@ def test_any_values_can_be_drawn_and_lie_within_their_scale():
         values = np.array(chance.choices(extremes, k=chance.randint(1, 4)), float)
         curve = Curve(np.arange(len(values)), values, values)
         for is_log in (True, False):
-            draw_curve(Sheet(20, 4), curve, Scale.of([curve], 4, is_log), 10, Pen(PLAIN))
+            draw_curve(Page(20, 4), curve, Scale.of([curve], 4, is_log), 10, Pen(PLAIN))
         ticks = Scale.of([curve], 4, False).ticks
         slack = (ticks[-1][0] - ticks[0][0]) * 1e-9
         assert all(

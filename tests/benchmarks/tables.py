@@ -60,7 +60,8 @@ def learning(argument):
         scores.append(now.r2 if now.accuracy is None else now.accuracy)
     what = "R²" if now.accuracy is None else "accuracy"
     print(
-        f"{Path(file).name}: {len(now.table)} rows, η {now.settings.lr}, {what} {min(scores):.3f} to {max(scores):.3f}"
+        f"{Path(file).name}: {len(now.table)} rows, η {now.settings.lr}, "
+        f"{what} {min(scores):.3f} to {max(scores):.3f}"
     )
 
 

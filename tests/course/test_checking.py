@@ -13,7 +13,7 @@ from gatelab import Experiment, InputError, WorkedEpoch
 from gatelab.analysis.worked.document import document
 from gatelab.course.checking import check
 from gatelab.course.homework import set_homework
-from gatelab.course.homework.question import Question
+from gatelab.course.homework.question import SheetQuestion
 from gatelab.course.marking.lines import read_lines
 from reference import MAZUR
 
@@ -191,7 +191,7 @@ def paper(mistakes, keep, **settings):
     """An epoch, and those lines of a student's paper that match `keep`."""
     sheet = set_homework(["Ann"], "hw", seed=5, **settings).sheets["Ann"].read_text()
     lines = student.filled(sheet, mistakes).partition("# Forward")[2].splitlines()
-    epoch = Question.read(read_lines(sheet)).exercise.worked
+    epoch = SheetQuestion.read(read_lines(sheet)).exercise.worked
     return epoch, "\n".join(line for line in lines if re.match(keep, line))
 
 
@@ -216,7 +216,7 @@ def test_several_mistakes_are_each_named_once(mistakes):
 def test_a_mistake_is_named_even_where_its_first_answer_is_a_bare_zero(decimals):
     sheet = set_homework(["Ann"], "hw", seed=5, gate="XOR", rows=4).sheets["Ann"].read_text()
     text = student.filled(sheet, ["no-bias"], decimals=decimals).partition("# Forward")[2]
-    assert check(Question.read(read_lines(sheet)).exercise.worked, text).mistakes == ["no-bias"]
+    assert check(SheetQuestion.read(read_lines(sheet)).exercise.worked, text).mistakes == ["no-bias"]
 
 
 def test_a_slip_of_the_pen_costs_one_answer():

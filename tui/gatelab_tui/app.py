@@ -17,7 +17,7 @@ from gatelab_tui.dialogs.command_search import CommandSearch
 from gatelab_tui.dialogs.prompt import Question
 from gatelab_tui.dialogs.text_box import TextDialog, key_table
 from gatelab_tui.drawing.palette import BASIC, RICH, THEME
-from gatelab_tui.guide import Entry, every_command, keys_in_force
+from gatelab_tui.guide import HelpEntry, every_command, keys_in_force
 from gatelab_tui.keys.answering import ask_for_answer
 from gatelab_tui.lecturer import Lecturer
 from gatelab_tui.panels.key_bar import Badge
@@ -29,7 +29,7 @@ from gatelab_tui.screens.rnn import RnnScreen
 from gatelab_tui.screens.rnn_compare import RnnCompareScreen
 from gatelab_tui.screens.sweep import SweepScreen
 from gatelab_tui.screens.train import TrainScreen
-from gatelab_tui.state.player import Player
+from gatelab_tui.state.player import Runner
 from gatelab_tui.state.tutor import Tutor
 from gatelab_tui.terminal.link import Link
 from gatelab_tui.terminal.paced_app import PacedApp
@@ -86,7 +86,7 @@ class GatelabApp(PacedApp):
         session.screen = self.tab_or_default(session.screen)
         self.DEFAULT_MODE = session.screen  # type: ignore[misc]
         super().__init__(link)
-        self.player = Player(speed, lambda: self.pacer.request(urgent=False))
+        self.player = Runner(speed, lambda: self.pacer.request(urgent=False))
         self.autosave = Autosave(session)
         self.lecturer = Lecturer(session, self.player)
         self.followed: Path | None = None
@@ -236,7 +236,7 @@ class GatelabApp(PacedApp):
         rows = [(entry.does, entry.keys) for entry in commands]
         self.push_screen(CommandSearch(rows, lambda number: self.call_later(self._do, commands[number])))
 
-    async def _do(self, command: Entry) -> None:
+    async def _do(self, command: HelpEntry) -> None:
         if command.tab:
             await self.action_show(command.tab)
             await self.main_screen.action_press(command.key)

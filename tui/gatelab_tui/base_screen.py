@@ -22,7 +22,7 @@ from gatelab_tui.panels.lesson_bar import LessonBar
 from gatelab_tui.panels.panel import Framed, PanelArea, Plan, Select
 from gatelab_tui.panels.status_bars import StatusLine, VerdictBar, VerdictLine
 from gatelab_tui.panels.tabs import Tabs
-from gatelab_tui.state.player import SLICE, Player, Work
+from gatelab_tui.state.player import SLICE, Runner, Work
 from gatelab_tui.state.tutor import Tutor
 from gatelab_tui.state.view import View
 from gatelab_tui.state.viewpoint import Viewpoint
@@ -36,7 +36,7 @@ class Services(Protocol):
     """What the app offers to its screens and their keys."""
 
     session: Session
-    player: Player
+    player: Runner
     tutor: Tutor
     pacer: Pacer
     save_name: str

@@ -42,7 +42,7 @@ HEADINGS: dict[str, tuple[Sequence[Key], ...]] = {
 }
 
 
-class Entry(NamedTuple):
+class HelpEntry(NamedTuple):
     heading: str
     keys: str  # as they are shown
     does: str
@@ -50,7 +50,7 @@ class Entry(NamedTuple):
     tab: str | None  # the screen that has it, or None for a key of the whole app
 
 
-def keys_of(app: App[None], screen: type[BaseScreen]) -> list[Entry]:
+def keys_of(app: App[None], screen: type[BaseScreen]) -> list[HelpEntry]:
     """A screen's own keys, and then its groups under their headings."""
     entries = [_entry(app, screen.TAB, binding, screen.TAB) for binding in screen.OWN_KEYS]
     for heading in (*HEADINGS, "More"):
@@ -61,10 +61,10 @@ def keys_of(app: App[None], screen: type[BaseScreen]) -> list[Entry]:
     return [entry for entry in entries if entry.does]
 
 
-def keys_in_force(app: App[None], screen: BaseScreen) -> list[Entry]:
+def keys_in_force(app: App[None], screen: BaseScreen) -> list[HelpEntry]:
     """The screen's keys, then those of the panel in focus and of the app."""
     entries = keys_of(app, type(screen))
-    others: dict[str, Entry] = {}
+    others: dict[str, HelpEntry] = {}
     for node, binding, *_ in sorted(screen.active_bindings.values(), key=lambda active: active.node is app):
         if binding.tooltip and binding.tooltip not in (entry.does for entry in entries):
             entry = _entry(app, "Everywhere" if node is app else "Move", binding, None)
@@ -74,7 +74,7 @@ def keys_in_force(app: App[None], screen: BaseScreen) -> list[Entry]:
     return entries + list(others.values())
 
 
-def every_command(app: App[None], here: BaseScreen, screens: Iterable[type[BaseScreen]]) -> list[Entry]:
+def every_command(app: App[None], here: BaseScreen, screens: Iterable[type[BaseScreen]]) -> list[HelpEntry]:
     """What can be done here, and then what only another screen can do."""
     commands = {entry.does: entry for entry in keys_in_force(app, here) if entry.heading != "Move"}
     for screen in screens:
@@ -83,7 +83,7 @@ def every_command(app: App[None], here: BaseScreen, screens: Iterable[type[BaseS
     return list(commands.values())
 
 
-def _entry(app: App[None], heading: str, binding: Binding, tab: str | None) -> Entry:
+def _entry(app: App[None], heading: str, binding: Binding, tab: str | None) -> HelpEntry:
     names = binding.key.split(",")
     shown = " ".join(app.get_key_display(binding.with_key(name)) for name in names)
-    return Entry(heading, shown, binding.tooltip, names[0], tab)
+    return HelpEntry(heading, shown, binding.tooltip, names[0], tab)

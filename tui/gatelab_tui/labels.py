@@ -10,7 +10,7 @@ from gatelab.analysis.pictures.comparing import brief_name, setting_name
 from gatelab.analysis.surface import Plane
 from gatelab.lab.settings import DEFAULTS
 from gatelab.lab.sweep import Sweep
-from gatelab.lab.sweep_cell import Cell
+from gatelab.lab.sweep_cell import SweepCell
 from gatelab.nn.starts import STARTS
 from gatelab.text.numerals import exact, numeral, short
 
@@ -72,7 +72,7 @@ def recipe(settings: Settings, varied: Collection[str] = ()) -> str:
     return " · ".join(text for name, text in parts.items() if name in settings.names and name not in varied)
 
 
-def is_judged(cell: Cell) -> bool:
+def is_judged(cell: SweepCell) -> bool:
     """Does each run end solved or not? A table of numbers is only fitted more or less well."""
     return bool(cell.setup.table.classes or cell.setup.is_judged_unseen)
 
@@ -83,7 +83,7 @@ def sweep_headings(sweep: Sweep) -> list[str]:
     return [*varied, "runs", "solved", "95% range", "median at", *rest]
 
 
-def sweep_row(sweep: Sweep, cell: Cell) -> list[str]:
+def sweep_row(sweep: Sweep, cell: SweepCell) -> list[str]:
     count = len(cell.results)
     row = [*(cell.setup.settings.text(name) for name in sweep.varied), str(count)]
     row += [_percent(cell.solved, count), _range(cell)] if count and is_judged(cell) else ["-", "-"]
@@ -93,7 +93,7 @@ def sweep_row(sweep: Sweep, cell: Cell) -> list[str]:
     return row + [_percent(cell.centres(high), cell.solved) if cell.solved else "-" for high in (False, True)]
 
 
-def sweep_sentence(cell: Cell) -> str:
+def sweep_sentence(cell: SweepCell) -> str:
     if not cell.results:
         return ""
     if not is_judged(cell):
@@ -118,7 +118,7 @@ def _percent(part: int, whole: int) -> str:
     return f"{rounded}%" if 0 < rounded < 100 or part in (0, whole) else ">99%" if rounded else "<1%"
 
 
-def _range(cell: Cell) -> str:
+def _range(cell: SweepCell) -> str:
     low, high = cell.interval
     return f"{floor(100 * low + 1e-9)}–{ceil(100 * high - 1e-9)}%"
 

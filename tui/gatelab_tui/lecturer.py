@@ -14,7 +14,7 @@ from gatelab.lab.session import Session
 from gatelab.text.wording import plain
 from gatelab_tui.autosave import in_slices
 from gatelab_tui.on_screen import on_screen
-from gatelab_tui.state.player import Player
+from gatelab_tui.state.player import Runner
 from gatelab_tui.terminal.pacer import at_most
 
 _HEAD_START = 0.03  # seconds in which the lecturer's own frame goes out first
@@ -22,7 +22,7 @@ _RUNNING_GAP = 0.2  # seconds between versions of the file while training
 
 
 class Lecturer:
-    def __init__(self, session: Session, player: Player) -> None:
+    def __init__(self, session: Session, player: Runner) -> None:
         self._session = session
         self._player = player
         self.path: Path | None = None  # None unless the screen is being shared

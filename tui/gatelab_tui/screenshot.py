@@ -15,7 +15,7 @@ from textual.app import App
 
 from gatelab import InputError
 from gatelab_tui.drawing.palette import RICH, Palette
-from gatelab_tui.state.player import Player
+from gatelab_tui.state.player import Runner
 from gatelab_tui.terminal.internals import lines_of
 from gatelab_tui.terminal.typeahead import Typeahead
 
@@ -85,7 +85,7 @@ def screenshot(app: App[None]) -> bytes:
 
 class _Stageable(Protocol):
     palette: Palette
-    player: Player
+    player: Runner
     typeahead: Typeahead
 
 

@@ -13,7 +13,7 @@ from gatelab.course.marking.exercise import Exercise
 from gatelab.course.marking.givens import givens
 from gatelab.course.marking.json_answers import json_answers
 from gatelab.course.marking.lines import read_lines
-from gatelab.course.marking.marker import Mark, Marks, marked
+from gatelab.course.marking.marker import MarkedAnswer, MarkedPaper, marked
 from gatelab.course.marking.paper import Paper, read_paper
 from gatelab.course.marking.precision import Answer
 from gatelab.text.errors import InputError
@@ -21,7 +21,7 @@ from gatelab.text.numerals import short
 from gatelab.text.wording import counted, plain
 
 
-class Checked(NamedTuple):
+class CheckedPaper(NamedTuple):
     checked: int  # the number of answers
     wrong: Answer | None  # the first
     text: str
@@ -34,7 +34,7 @@ class Checked(NamedTuple):
         return not self.wrong and not self.not_done
 
 
-def check(worked: WorkedEpoch, answers: object) -> Checked:
+def check(worked: WorkedEpoch, answers: object) -> CheckedPaper:
     """`answers` is lines of `name = value`, or any part of the epoch's JSON, as text or as data.
 
     In data, give numbers as Decimals to keep their trailing zeros.
@@ -44,7 +44,7 @@ def check(worked: WorkedEpoch, answers: object) -> Checked:
     if not paper.answers and not paper.blanks:
         raise InputError("it holds no numbers to check; write lines such as `Y = 0.62`, or JSON alone")
     marks = marked(exercise, paper.answers)
-    return Checked(
+    return CheckedPaper(
         len(paper.answers),
         marks.faults[0].answer if marks.faults else None,
         "\n".join(map(plain, _report(exercise, paper, marks))),
@@ -73,7 +73,7 @@ def _paper(exercise: Exercise, answers: object) -> Paper:
     return paper
 
 
-def _report(exercise: Exercise, paper: Paper, marks: Marks) -> Iterator[str]:
+def _report(exercise: Exercise, paper: Paper, marks: MarkedPaper) -> Iterator[str]:
     if marks.faults:
         yield from _first_wrong(exercise, marks.faults[0])
         yield ""
@@ -88,7 +88,7 @@ def _report(exercise: Exercise, paper: Paper, marks: Marks) -> Iterator[str]:
     yield from feedback.not_done(exercise, paper.blanks)
 
 
-def _first_wrong(exercise: Exercise, mark: Mark) -> Iterator[str]:
+def _first_wrong(exercise: Exercise, mark: MarkedAnswer) -> Iterator[str]:
     answer = mark.answer
     digits = feedback.digits_for(mark)
     text = f"{answer.where} is {answer.given}, but should be {short(answer.true, digits)}."

@@ -74,7 +74,7 @@ class Step(msgspec.Struct, forbid_unknown_fields=True):
             if isinstance(path := self.setup.get(name), str)
         }
         defaults = RECURRENT if self.slot in ("rnn", "rnn_race") else DEFAULTS
-        lab = Experiment(defaults.but(seed=1), **self.setup | files)
+        lab = Experiment(defaults.changed(seed=1), **self.setup | files)
         return Race.against(lab, **self.against) if self.slot in ("race", "rnn_race") else lab
 
 

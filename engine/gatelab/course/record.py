@@ -14,7 +14,7 @@ from gatelab.text.errors import InputError
 from gatelab.text.wording import plain
 
 
-class Progress(msgspec.Struct):
+class LessonProgress(msgspec.Struct):
     """Within one lesson. Steps count from 0."""
 
     steps_done: list[int] = []
@@ -37,7 +37,7 @@ class Attempt(msgspec.Struct):
     predicted_rightly: int
 
     @classmethod
-    def of(cls, lesson: Lesson, progress: Progress) -> "Attempt":
+    def of(cls, lesson: Lesson, progress: LessonProgress) -> "Attempt":
         return cls(
             lesson.name,
             lesson.title,

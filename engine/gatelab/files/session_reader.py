@@ -28,7 +28,7 @@ from gatelab.lab.session import SLOTS, Session, Slot, slot_of
 from gatelab.lab.settings import ABOUT, FAMILY_DEFAULTS, Settings
 from gatelab.lab.setup import Setup
 from gatelab.lab.sweep import MOST_CELLS, RUNS, Sweep
-from gatelab.lab.sweep_cell import Cell, Result
+from gatelab.lab.sweep_cell import Result, SweepCell
 from gatelab.lab.timeline import Moment, Segment, Timeline
 from gatelab.text.errors import InputError, quoted
 from gatelab.text.wording import plain
@@ -232,7 +232,7 @@ class _Reader:
             results = self._results(cell.results)
             require(set(sweep.varied) <= set(setup.settings.names), "its sweep varies no setting")
             require(len(results) <= runs, "its sweep has too many results")
-            cells.append(Cell(setup, self._rates(cell.rates, setup), results))
+            cells.append(SweepCell(setup, self._rates(cell.rates, setup), results))
             if cell.ends is not None:
                 ends: Array = self._unpacked(cell.ends, Array)
                 require(

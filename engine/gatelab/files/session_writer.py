@@ -18,7 +18,7 @@ from gatelab.lab.race import Race
 from gatelab.lab.session import SLOTS, Session
 from gatelab.lab.settings import ABOUT, Settings
 from gatelab.lab.setup import Setup
-from gatelab.lab.sweep_cell import Cell
+from gatelab.lab.sweep_cell import SweepCell
 from gatelab.lab.timeline import Moment, Segment, Timeline
 
 # Every edit and undo step is saved. Checkpoints only shorten a replay, so they share this many numbers.
@@ -127,7 +127,7 @@ class _Writer:
             divergence=self.packed(segment.divergence),
         )
 
-    def cell(self, cell: Cell) -> saved.SavedCell:
+    def cell(self, cell: SweepCell) -> saved.SavedCell:
         names = cell.results[0]._fields if cell.results else ()
         columns: dict[str, saved.Packed] = dict(zip(names, zip(*cell.results)))
         if columns:

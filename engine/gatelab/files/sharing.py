@@ -69,7 +69,7 @@ def _without_unused_columns(setup: Setup) -> Settings:
     settings = setup.settings
     if not (isinstance(settings.data, Sheet) or isinstance(settings.test, Sheet)):
         return settings
-    return replace(settings.but(data=setup.table, test=setup.test), wants_lr=False)
+    return replace(settings.changed(data=setup.table, test=setup.test), wants_lr=False)
 
 
 def check_shareable(path: Path) -> None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from gatelab.graph import operations as op
 from gatelab.graph.arrays import quietly
 from gatelab.graph.nodes import Name
-from gatelab.graph.operations import ATOM, PRODUCT, SUM, Notation, Operation
+from gatelab.graph.operations import ATOM, PRODUCT, SUM, Operation, Syntax
 from gatelab.text.numerals import short
 
 
@@ -28,7 +28,7 @@ class Apply(NamedTuple):
 
 Expression = Operand | Apply
 
-SUM_OF_ROWS = Operation("add", notation=Notation(" + ", " + ", SUM, later=SUM))  # in symbols, Σ and one term
+SUM_OF_ROWS = Operation("add", notation=Syntax(" + ", " + ", SUM, later=SUM))  # in symbols, Σ and one term
 
 
 def evaluate(
@@ -58,7 +58,7 @@ def evaluate(
         return result(expression, product)
 
 
-def _notation(expression: Apply) -> Notation:
+def _notation(expression: Apply) -> Syntax:
     assert expression.operation.notation
     return expression.operation.notation
 

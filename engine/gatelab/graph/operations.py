@@ -13,7 +13,7 @@ import numpy as np
 SUM, PRODUCT, ATOM = 1, 2, 3  # how tightly a piece of notation holds together
 
 
-class Notation(NamedTuple):
+class Syntax(NamedTuple):
     text: str  # a pattern with a {} for each operand, or what stands between any number of them
     latex: str
     binding: int = ATOM
@@ -26,11 +26,11 @@ class Operation:
     name: str
     compute: Callable[..., Any] | None = None  # takes its inputs, and then the array to write into
     back: Callable[..., Sequence[Any]] | None = None  # None where no gradient passes
-    notation: Notation | None = None  # only operations that work entry by entry have one
+    notation: Syntax | None = None  # only operations that work entry by entry have one
 
 
-def _function(name: str) -> Notation:
-    return Notation(name + "({})", "\\" + name + "({})")
+def _function(name: str) -> Syntax:
+    return Syntax(name + "({})", "\\" + name + "({})")
 
 
 def _share_of_larger(a: Any, b: Any) -> Any:
@@ -40,31 +40,31 @@ def _share_of_larger(a: Any, b: Any) -> Any:
 
 # Entry by entry
 
-ADD = Operation("add", np.add, lambda d, out, a, b: (d, d), Notation(" + ", " + ", SUM, later=SUM))
+ADD = Operation("add", np.add, lambda d, out, a, b: (d, d), Syntax(" + ", " + ", SUM, later=SUM))
 SUBTRACT = Operation(
-    "subtract", np.subtract, lambda d, out, a, b: (d, -d), Notation(" − ", " - ", SUM, later=PRODUCT)
+    "subtract", np.subtract, lambda d, out, a, b: (d, -d), Syntax(" − ", " - ", SUM, later=PRODUCT)
 )
 MULTIPLY = Operation(
     "multiply",
     np.multiply,
     lambda d, out, a, b: (d * b, d * a),
-    Notation(" × ", r" \times ", PRODUCT, first=PRODUCT, later=PRODUCT),
+    Syntax(" × ", r" \times ", PRODUCT, first=PRODUCT, later=PRODUCT),
 )
 DIVIDE = Operation(
     "divide",
     np.divide,
     lambda d, out, a, b: (d / b, -d * out / b),
-    Notation("{} / {}", r"{} \,/\, {}", PRODUCT, first=PRODUCT, later=ATOM),
+    Syntax("{} / {}", r"{} \,/\, {}", PRODUCT, first=PRODUCT, later=ATOM),
 )
-NEGATE = Operation("negate", np.negative, lambda d, out, a: (-d,), Notation("−{}", "-{}", SUM, first=PRODUCT))
-SQUARE = Operation("square", np.square, lambda d, out, a: (d * 2 * a,), Notation("{}²", "{}^2", first=ATOM))
+NEGATE = Operation("negate", np.negative, lambda d, out, a: (-d,), Syntax("−{}", "-{}", SUM, first=PRODUCT))
+SQUARE = Operation("square", np.square, lambda d, out, a: (d * 2 * a,), Syntax("{}²", "{}^2", first=ATOM))
 POWER: Operation = Operation(
     "power",
     np.power,
     lambda d, out, a, b: (d * b * a ** (b - 1), d * out * a.apply(LN)),
-    Notation("{}^{}", "{}^{{{}}}", first=ATOM, later=ATOM),
+    Syntax("{}^{}", "{}^{{{}}}", first=ATOM, later=ATOM),
 )
-ROOT = Operation("sqrt", np.sqrt, lambda d, out, a: (d / (2 * out),), Notation("√({})", r"\sqrt{{{}}}"))
+ROOT = Operation("sqrt", np.sqrt, lambda d, out, a: (d / (2 * out),), Syntax("√({})", r"\sqrt{{{}}}"))
 EXP = Operation("exp", np.exp, lambda d, out, a: (d * out,), _function("exp"))
 LN: Operation = Operation("ln", np.log, lambda d, out, a: (d / a,), _function("ln"))
 SIN: Operation = Operation("sin", np.sin, lambda d, out, a: (d * a.apply(COS),), _function("sin"))
@@ -76,24 +76,24 @@ LOG_ADD_EXP = Operation(
     "logaddexp",
     np.logaddexp,
     lambda d, out, a, b: (d * (a - out).apply(EXP), d * (b - out).apply(EXP)),
-    Notation("ln(exp({}) + exp({}))", r"\ln(\exp({}) + \exp({}))"),
+    Syntax("ln(exp({}) + exp({}))", r"\ln(\exp({}) + \exp({}))"),
 )
 MAXIMUM = Operation(
     "max",
     lambda a, b, out=None: np.maximum(a, b, out=out),
     lambda d, out, a, b: (d * _share_of_larger(a, b), d * _share_of_larger(b, a)),
-    Notation("max({}, {})", r"\max({}, {})"),
+    Syntax("max({}, {})", r"\max({}, {})"),
 )
 MINIMUM = Operation(
     "min",
     lambda a, b, out=None: np.minimum(a, b, out=out),
     lambda d, out, a, b: (d * _share_of_larger(b, a), d * _share_of_larger(a, b)),
-    Notation("min({}, {})", r"\min({}, {})"),
+    Syntax("min({}, {})", r"\min({}, {})"),
 )
-COPY = Operation("copy", np.positive, lambda d, out, a: (d,), Notation("{}", "{}"))
-SIGN = Operation("sign", np.sign, None, Notation("sign({})", r"\operatorname{{sign}}({})"))
-ABOVE = Operation("above", np.greater, None, Notation("[{} > {}]", "[{} > {}]"))
-AT_LEAST = Operation("at least", np.greater_equal, None, Notation("[{} ≥ {}]", r"[{} \ge {}]"))
+COPY = Operation("copy", np.positive, lambda d, out, a: (d,), Syntax("{}", "{}"))
+SIGN = Operation("sign", np.sign, None, Syntax("sign({})", r"\operatorname{{sign}}({})"))
+ABOVE = Operation("above", np.greater, None, Syntax("[{} > {}]", "[{} > {}]"))
+AT_LEAST = Operation("at least", np.greater_equal, None, Syntax("[{} ≥ {}]", r"[{} \ge {}]"))
 
 # Over many entries
 

@@ -7,7 +7,7 @@ from gatelab.graph import operations as op
 from gatelab.graph.arithmetic import SUM_OF_ROWS, Apply, Expression, Operand, evaluate
 from gatelab.graph.arrays import Array, quietly
 from gatelab.graph.nodes import Name, Node
-from gatelab.graph.operations import Notation, Operation
+from gatelab.graph.operations import Operation, Syntax
 from gatelab.graph.plan import rows_of_parts
 
 # What an unwritten factor becomes. They are told apart from a written 1 or 0 by identity.
@@ -36,7 +36,7 @@ class Worked:
         node, i, j = _located(node, i, j)
         if node.symbol:
             name, argument = node.symbol
-            function = Operation(name.text, notation=Notation(name.text + "({})", name.latex + "({})"))
+            function = Operation(name.text, notation=Syntax(name.text + "({})", name.latex + "({})"))
             return Apply(function, [self.entry(argument, i, j)], meaning=self._computed(node, i, j))
         if node.usual_form and node.always_usual:
             return self.entry(node.usual_form, i, j)

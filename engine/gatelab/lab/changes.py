@@ -74,7 +74,7 @@ class Configure(Change):
     changes: Mapping[str, Any]
 
     def made_to(self, now: Snapshot) -> Changed | None:
-        settings = now.settings.but(**self.changes)
+        settings = now.settings.changed(**self.changes)
         changed = [name for name in settings.names if getattr(settings, name) != getattr(now.settings, name)]
         if not changed:
             return None
@@ -125,9 +125,9 @@ class Flip(Change):
         usual_names = {f"x{k + 1}" for k in range(len(table.input_names))}
         is_plain = not (now.settings.data or now.settings.dataset or now.setup.test or table.notes)
         if is_plain and set(table.input_names) == usual_names:
-            settings = now.settings.but(gate=column_of(table))
+            settings = now.settings.changed(gate=column_of(table))
         else:
-            settings = now.settings.but(data=table, test=now.setup.test)
+            settings = now.settings.changed(data=table, test=now.setup.test)
         setup = build(replace(settings, wants_lr=False))
         return Changed(f"the flip of row {table.label(row)}", _branch(now, setup, now.params, now.rates))
 
@@ -144,7 +144,7 @@ class Restart(Change):
             return Changed("the restart", beginning(now.setup, now.timeline.start.params, now.rates))
         is_random = now.settings.init not in ("zeros", "suggested")
         init = now.settings.init if is_random else DEFAULTS.init
-        setup = build(replace(now.settings, init=init).but(seed=self.seed, weights=None))
+        setup = build(replace(now.settings, init=init).changed(seed=self.seed, weights=None))
         setup = _with_the_same_rows(now, setup)
         return Changed("the new start", beginning(setup, setup.start(setup.seed), now.rates))
 
@@ -216,8 +216,10 @@ def _with_the_same_rows(now: Snapshot, setup: Setup) -> Setup:
         or is_same(setup)
     ):
         return setup
-    unscaled = build(setup.settings.but(scale="none"))
-    return unscaled if is_same(unscaled) else build(setup.settings.but(data=now.table, test=now.setup.test))
+    unscaled = build(setup.settings.changed(scale="none"))
+    return (
+        unscaled if is_same(unscaled) else build(setup.settings.changed(data=now.table, test=now.setup.test))
+    )
 
 
 def _branch(now: Snapshot, setup: Setup, params: Array, rates: Array) -> Moment:

@@ -29,7 +29,7 @@ class Experiment(Undoable[Moment], Changeable, Runnable):
 
     def __init__(self, settings: Settings = DEFAULTS, **changes: Any) -> None:
         super().__init__()
-        setup = build(settings.but(**changes))
+        setup = build(settings.changed(**changes))
         self.moment = beginning(setup, setup.start(setup.seed), setup.rates())
 
     @classmethod

@@ -17,7 +17,7 @@ def setting_flags(settings: Settings, leave_out: tuple[str, ...] = ()) -> list[s
     names = [name for name in settings.in_force if name not in leave_out]
     needed = _differing(settings, settings.defaults, names)
     # Some defaults follow from other settings, such as η from the data, so see what those flags give.
-    rebuilt = build(settings.defaults.but(**{name: getattr(settings, name) for name in needed}))
+    rebuilt = build(settings.defaults.changed(**{name: getattr(settings, name) for name in needed}))
     needed |= _differing(settings, rebuilt.settings, names)
     return [word for name in names if name in needed for word in _words(settings, name)]
 

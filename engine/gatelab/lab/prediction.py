@@ -78,7 +78,7 @@ def predict(now: Snapshot, rows: Any) -> Prediction:
 
 def trained(weights: Any, **settings: Any) -> Snapshot:
     """The network in a weights file, with no rows but a blank one, to predict with."""
-    given = DEFAULTS.but(weights=weights, **settings)
+    given = DEFAULTS.changed(weights=weights, **settings)
     assert given.weights
     encoding = given.weights.encoding or _plain_encoding(given)
     inputs = input_names(encoding)
@@ -87,7 +87,7 @@ def trained(weights: Any, **settings: Any) -> Snapshot:
     table = Table(
         "its columns", inputs, targets, np.zeros((1, len(inputs))), blank, "", encoding.kind, encoding
     )
-    setup = build(given.but(data=table))
+    setup = build(given.changed(data=table))
     return Snapshot(*beginning(setup, setup.start(0), setup.rates()))
 
 

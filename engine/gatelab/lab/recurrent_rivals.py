@@ -25,7 +25,7 @@ def common_ground(settings: Settings, varied: Mapping[str, Iterable[Any]]) -> di
     if "cell" not in settings.names:
         return {}
     common = _same_sequences(settings) if "seed" in varied else {}
-    cells = [settings.but(cell=cell, activation="tanh").cell for cell in varied.get("cell", ())]
+    cells = [settings.changed(cell=cell, activation="tanh").cell for cell in varied.get("cell", ())]
     if any(CELLS[cell].gated for cell in cells) and not CELLS[settings.cell].gated:
         common |= _training(settings) | settings.gated_defaults({}) | {"activation": "tanh"}
     return common

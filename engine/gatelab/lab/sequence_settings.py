@@ -14,7 +14,7 @@ UNITS = Sizes(layers=1, units=128, optional=False)
 LENGTH = Whole(1, 20_000)
 
 RECURRENT_DEFAULTS: dict[str, Any] = {"nnum": (8,), "activation": "tanh", "lr": 0.1, "maxit": 500}
-# A gate alone does not get past the wall, so a gated cell comes with these. The η is for an adaptive optimizer.
+# A gate alone does not get past the wall, so a gated cell comes with these. The η is for Adam.
 GATED_DEFAULTS: dict[str, Any] = {"optimizer": "adam", "lr": 0.01, "clip": 1.0, "fresh": True, "maxit": 1000}
 _PLAIN_DEFAULTS = RECURRENT_DEFAULTS | {"optimizer": "sgd", "clip": 0.0, "fresh": False}
 RECURRENT_ABOUT: dict[str, dict[str, Any]] = {
@@ -53,7 +53,7 @@ class SequenceSettings:
     forget_bias: float | None = setting(
         None,
         "Forget bias",
-        "The starting bias of the gate that keeps the state. Without one, each unit's is ln U(1, length − 1).",
+        "The starting bias of the gate that keeps the state. By default each unit's is ln U(1, length − 1).",
         Number(-1e100, 1e100),
         Effect.REDRAW,
         "X",

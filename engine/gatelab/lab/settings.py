@@ -22,14 +22,14 @@ from gatelab.nn.optimizers import OPTIMIZERS
 from gatelab.nn.starts import STARTS
 from gatelab.text.errors import InputError, quoted
 from gatelab.text.numerals import exact
-from gatelab.text.values import Choice, Choices, Number, Sizes, Switch, Whole, limits
+from gatelab.text.values import Choice, ChoiceList, Number, Sizes, Switch, Whole, limits
 
 HIDDEN = Sizes(layers=32, units=1024)
 
 
 @dataclass(frozen=True)
 class Settings(RowSettings):
-    """A whole set-up. Build one with `Settings().but(lr=0.5, nnum="4,3")`, which checks each value."""
+    """A whole set-up. Build one with `Settings().changed(lr=0.5, nnum="4,3")`, which checks each value."""
 
     features: tuple[str, ...] = setting(
         (),
@@ -117,7 +117,7 @@ class Settings(RowSettings):
         "sigmoid",
         "Hidden activation",
         "The hidden units' activation, or one for each layer with commas between.",
-        Choices(ACTIVATIONS),
+        ChoiceList(ACTIVATIONS),
         Effect.RESTART,
         models=BOTH,
     )
@@ -174,13 +174,9 @@ class Settings(RowSettings):
         0.0, "L2 penalty", "Add λ·W to each weight's gradient.", Number(), Effect.LIVE, "X", models=BOTH
     )
     family: Family = "layered"
-    # The η that gatelab chose, or None once the user has. `but` asks for a new choice, and `build` makes it.
+    # The η that gatelab chose, or None once the user has. `changed` asks anew, and `build` chooses.
     own_lr: float | None = field(default=1.0, compare=False)
     wants_lr: bool = field(default=False, compare=False)
-
-    @property
-    def recurrent(self) -> bool:
-        return self.family == "recurrent"
 
     @property
     def defaults(self) -> "Settings":
@@ -200,7 +196,7 @@ class Settings(RowSettings):
     def about(self, name: str) -> About:
         return _FAMILY_ABOUT[self.family][name]
 
-    def but(self, **changes: Any) -> "Settings":
+    def changed(self, **changes: Any) -> "Settings":
         """These settings with some changed. Values may be text, as typed."""
         if unknown := changes.keys() - self.names:
             raise InputError(f"there is no setting {quoted(min(unknown))}; there are {', '.join(self.names)}")

@@ -16,7 +16,7 @@ from gatelab.lab.changes import carried_rates
 from gatelab.lab.experiment import Experiment
 from gatelab.lab.recurrent_rivals import common_ground
 from gatelab.lab.settings import Settings, blaming
-from gatelab.lab.sweep_cell import Cell, Result
+from gatelab.lab.sweep_cell import Result, SweepCell
 from gatelab.text.errors import InputError
 from gatelab.text.values import Whole
 from gatelab.train.many_runs import group_size
@@ -34,7 +34,7 @@ _WORTH_SHARING = 0.6  # seconds of work that repay starting other processes
 
 
 class Job(NamedTuple):
-    cell: Cell
+    cell: SweepCell
     seeds: list[int]
 
 
@@ -56,22 +56,22 @@ class Sweep:
         if not 0 < count <= MOST_CELLS or count * self.runs > MOST_RUNS:
             raise InputError(f"a sweep has 1 to {MOST_CELLS} cells and at most {MOST_RUNS:,} runs in all")
         now = lab.snapshot
-        common = now.settings.but(**common_ground(now.settings, options))
+        common = now.settings.changed(**common_ground(now.settings, options))
         cells = []
         for more, *values in product([{}, also] if also else [{}], *options.values()):
-            setup = build(common.but(**dict(zip(options, values)) | dict(more)))
-            cells.append(Cell(setup, carried_rates(now, setup)))
+            setup = build(common.changed(**dict(zip(options, values)) | dict(more)))
+            cells.append(SweepCell(setup, carried_rates(now, setup)))
         self._begin(cells, (*options, *(name for name in also or () if name not in options)))
 
     @classmethod
-    def of_cells(cls, cells: list[Cell], varied: tuple[str, ...], runs: int) -> "Sweep":
+    def of_cells(cls, cells: list[SweepCell], varied: tuple[str, ...], runs: int) -> "Sweep":
         """Over any set-ups. It goes on from whatever results they have."""
         sweep = cls.__new__(cls)
         sweep.runs = runs
         sweep._begin(cells, varied)
         return sweep
 
-    def _begin(self, cells: list[Cell], varied: tuple[str, ...]) -> None:
+    def _begin(self, cells: list[SweepCell], varied: tuple[str, ...]) -> None:
         self.cells = cells
         self.varied = varied
         self.cores = min(_usable_cores(), _MOST_CORES)
@@ -188,7 +188,7 @@ def _train_apart(
     settings: Settings, rates: Array, seeds: list[int], keep_ends: bool
 ) -> tuple[list[Result], dict[int, Array]]:
     """What a worker does."""
-    cell = Cell(build(settings), rates, ends={} if keep_ends else None)
+    cell = SweepCell(build(settings), rates, ends={} if keep_ends else None)
     with quietly():
         for _ in cell.train(seeds):
             pass

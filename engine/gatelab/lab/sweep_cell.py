@@ -27,7 +27,7 @@ class Result(NamedTuple):
 
 
 @dataclass(eq=False)
-class Cell:
+class SweepCell:
     """One combination of the settings that are varied, and its finished runs."""
 
     setup: Setup
@@ -93,4 +93,4 @@ class Cell:
 
     def open(self, seed: int) -> Experiment:
         """One of the runs, at its start."""
-        return Experiment.starting(build(self.setup.settings.but(seed=seed)), self.rates)
+        return Experiment.starting(build(self.setup.settings.changed(seed=seed)), self.rates)

@@ -67,7 +67,7 @@ class Choice:
         return choice
 
 
-class Choices(Choice):
+class ChoiceList(Choice):
     """One choice, or several with commas between. If they are all the same, they are one."""
 
     def __call__(self, value: Any) -> str:

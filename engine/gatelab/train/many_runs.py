@@ -24,7 +24,7 @@ class Ending(NamedTuple):
     learned_at: int  # the epoch from which every training row stayed right; beyond the end if it never did
 
 
-class Task(Protocol):
+class Starts(Protocol):
     """What the starts have in common."""
 
     @property
@@ -43,7 +43,7 @@ class Task(Protocol):
 
 
 def train_starts(
-    task: Task, rates: Array, seeds: Sequence[int], maxit: int, endings: list[Ending]
+    task: Starts, rates: Array, seeds: Sequence[int], maxit: int, endings: list[Ending]
 ) -> Iterator[None]:
     """Add each seed's ending to `endings`. Yields often, so that the caller can do other things.
 
@@ -58,7 +58,7 @@ def train_starts(
         yield from _Group(task, rates, waiting, maxit, endings, interleaved=False).train()
 
 
-def group_size(task: Task, maxit: int) -> int:
+def group_size(task: Starts, maxit: int) -> int:
     """The most runs to train at once. Machine code gains more from the cache, and numpy from fewer calls."""
     training = task.training
     fitting = max(1, _CACHE // (training.activity + training.network.layout.size))
@@ -66,11 +66,11 @@ def group_size(task: Task, maxit: int) -> int:
     return min(fitting, 256 if is_compiled and 256 * maxit * training.activity > _LONG else 1000)
 
 
-def _can_interleave(task: Task) -> bool:
+def _can_interleave(task: Starts) -> bool:
     return task.training.activity <= 200 and _falls_smoothly(task)
 
 
-def _falls_smoothly(task: Task) -> bool:
+def _falls_smoothly(task: Starts) -> bool:
     """Does the loss fall at every epoch, unless the run overshoots?"""
     rule = task.training.rule
     rows = task.training.rows
@@ -80,7 +80,7 @@ def _falls_smoothly(task: Task) -> bool:
 
 class _Group:
     def __init__(
-        self, task: Task, rates: Array, seeds: Indices, maxit: int, endings: list[Ending], interleaved: bool
+        self, task: Starts, rates: Array, seeds: Indices, maxit: int, endings: list[Ending], interleaved: bool
     ) -> None:
         self._task = task
         self._rates = rates

@@ -18,7 +18,7 @@ from gatelab_tui.cli.options import FILE, given, json_option, print_json, settin
 if TYPE_CHECKING:
     from gatelab.course.homework.grading import Grades
 
-_SHEET_DEFAULTS = DEFAULTS.but(nnum=2, lr=0.5)  # for the help
+_SHEET_DEFAULTS = DEFAULTS.changed(nnum=2, lr=0.5)  # for the help
 force_option = click.option("--force", is_flag=True, help="Overwrite files.")
 
 

@@ -13,7 +13,7 @@ from gatelab import InputError, Settings
 from gatelab.lab.about import Effect
 from gatelab.lab.settings import ABOUT
 from gatelab.nn.starts import STARTS
-from gatelab.text.values import Choice, Choices
+from gatelab.text.values import Choice, ChoiceList
 from gatelab_tui.dialogs.chooser import Chooser
 from gatelab_tui.dialogs.dialog import Dialog
 from gatelab_tui.dialogs.prompt import Field
@@ -117,6 +117,6 @@ def _entry(name: str, settings: Settings) -> Entry:
         return entry
     if getattr(settings.defaults, name) is None and name != "dataset":
         return entry._replace(options=(_AUTO, *about.read.options), text=text or _AUTO)
-    typable = isinstance(about.read, Choices)
+    typable = isinstance(about.read, ChoiceList)
     overruled = any(getattr(settings, other) != getattr(settings.defaults, other) for other in about.replaces)
     return entry._replace(options=about.read.options, text="" if overruled else text, typable=typable)

@@ -27,7 +27,7 @@ def table_preview(settings: Settings, changes: dict[str, Any], height: int) -> P
     """`changes` holds the sheet as `data`, and what was chosen for it."""
     sheet: Sheet = changes["data"]
     try:
-        table = Configure(changes).built(settings.but(**changes)).table
+        table = Configure(changes).built(settings.changed(**changes)).table
     except InputError as error:
         return Preview(_columns(sheet, {}, height), refusal=error)
     summary, *more = table.notes

@@ -16,7 +16,7 @@ from gatelab.text.numerals import MINUS, exact, numeral
 Role = Literal["wire", "name", "gate", "value", "gradient", "slope"]
 
 
-class Mark(NamedTuple):
+class Lettering(NamedTuple):
     x: int
     y: int
     text: str
@@ -74,7 +74,7 @@ class CircuitDrawing:
         self._steps = steps
         self._slopes = slopes
         self._digits = digits
-        self._marks: list[Mark] = []
+        self._marks: list[Lettering] = []
         self._next_line = 0
         self._indent = max(map(cell_len, steps.circuit.inputs), default=0)
         for point in steps.circuit.gates:
@@ -83,7 +83,7 @@ class CircuitDrawing:
         self.width = max(mark.x + cell_len(mark.text) for mark in self._marks)
         self.height = self._next_line - spacing.pitch + 2
 
-    def marks(self, number: int) -> Iterator[Mark]:
+    def marks(self, number: int) -> Iterator[Lettering]:
         """What shows once the step of that number is done. Later marks go over earlier ones."""
         steps = self._steps
         for mark in self._marks:
@@ -110,8 +110,8 @@ class CircuitDrawing:
         start = self._gate(point)
         end = start.x + self._length(point, None, start)
         self._wire(point, None, start, end)
-        self._marks.append(Mark(end, start.y, "▶", "wire", point))
-        self._marks.append(Mark(end + 2, start.y, point.name, "name", point))
+        self._marks.append(Lettering(end, start.y, "▶", "wire", point))
+        self._marks.append(Lettering(end + 2, start.y, point.name, "name", point))
 
     def _gate(self, point: Point) -> _End:
         symbol, wires = _face(point)
@@ -126,10 +126,10 @@ class CircuitDrawing:
             self._wire(wire.source, wire, start, left)
             if start.y != line:
                 corner = "─" * (middle - left) + ("╮" if start.y < line else "╯")
-                self._marks.append(Mark(left, start.y, corner, "wire", wire.source, wire))
+                self._marks.append(Lettering(left, start.y, corner, "wire", wire.source, wire))
                 for y in range(min(start.y, line) + 1, max(start.y, line)):
-                    self._marks.append(Mark(middle, y, "│", "wire", wire.source, wire))
-        self._marks.append(Mark(left, line, symbol, "gate", point))
+                    self._marks.append(Lettering(middle, y, "│", "wire", wire.source, wire))
+        self._marks.append(Lettering(left, line, symbol, "gate", point))
         return _End(left + len(symbol), line, len(wires) > 1 or starts[0].is_clear_above, overhang)
 
     def _source(self, wire: Wire) -> _End:
@@ -139,25 +139,27 @@ class CircuitDrawing:
         line = self._next_line
         self._next_line += self.spacing.pitch
         indent = max(self._indent - cell_len(point.name), 0)
-        self._marks.append(Mark(indent, line, point.name, "name", point, wire))
+        self._marks.append(Lettering(indent, line, point.name, "name", point, wire))
         return _End(indent + cell_len(point.name) + 1, line)
 
     def _wire(self, point: Point, wire: Wire | None, start: _End, end: int) -> None:
         name, value, gradient, slope = self._labels(point, wire)
-        self._marks.append(Mark(start.x, start.y, "─" * (end - start.x), "wire", point, wire))
+        self._marks.append(Lettering(start.x, start.y, "─" * (end - start.x), "wire", point, wire))
         if self._is_raised(start):
             x = start.x - start.overhang + 1
-            self._marks.append(Mark(x, start.y - 1, name.lstrip(), "name", point, wire))
-            self._marks.append(Mark(x + cell_len(name.lstrip()), start.y - 1, value, "value", point, wire))
-            self._marks.append(Mark(x, start.y + 1, gradient, "gradient", point, wire))
+            self._marks.append(Lettering(x, start.y - 1, name.lstrip(), "name", point, wire))
+            self._marks.append(
+                Lettering(x + cell_len(name.lstrip()), start.y - 1, value, "value", point, wire)
+            )
+            self._marks.append(Lettering(x, start.y + 1, gradient, "gradient", point, wire))
             return
         x = start.x + 1 + self.spacing.stretch
         value_at = x + cell_len(name.rstrip())
         under = max(start.x, value_at + 1 + len(value) - len(gradient))
-        self._marks.append(Mark(x, start.y, name, "name", point, wire))
-        self._marks.append(Mark(value_at, start.y, f" {value} ", "value", point, wire))
-        self._marks.append(Mark(under, start.y + 1, gradient, "gradient", point, wire))
-        self._marks.append(Mark(under + len(gradient), start.y + 1, slope, "slope", point, wire))
+        self._marks.append(Lettering(x, start.y, name, "name", point, wire))
+        self._marks.append(Lettering(value_at, start.y, f" {value} ", "value", point, wire))
+        self._marks.append(Lettering(under, start.y + 1, gradient, "gradient", point, wire))
+        self._marks.append(Lettering(under + len(gradient), start.y + 1, slope, "slope", point, wire))
 
     def _length(self, point: Point, wire: Wire | None, start: _End, overhang: int = 0) -> int:
         """Of the shortest wire that has room for its labels, which may `overhang` the gate at its end."""

@@ -17,7 +17,7 @@ from gatelab_tui.drawing.palette import BAD, BOLD, CURSOR, DIM, GOOD, PLAIN
 _LONGEST_NAME = 10
 
 
-class Column(NamedTuple):
+class TextColumn(NamedTuple):
     name: str
     cells: Sequence[str]
     styles: Sequence[Style]
@@ -30,11 +30,11 @@ class Column(NamedTuple):
         return max(name, *map(cell_len, self.cells)) + 1
 
 
-def words(name: str, cells: Sequence[str], style: Style = PLAIN) -> Column:
-    return Column(name, cells, [style] * len(cells))
+def words(name: str, cells: Sequence[str], style: Style = PLAIN) -> TextColumn:
+    return TextColumn(name, cells, [style] * len(cells))
 
 
-def given(name: str, values: Array, digits: int, style: Style = PLAIN) -> Column:
+def given(name: str, values: Array, digits: int, style: Style = PLAIN) -> TextColumn:
     """Inputs or targets. Whole numbers are written whole, and a don't-care is a dash."""
     known = values[~np.isnan(values)]
     if (known == known.round()).all() and (np.abs(known) < 1e6).all():
@@ -45,7 +45,7 @@ def given(name: str, values: Array, digits: int, style: Style = PLAIN) -> Column
     )
 
 
-def output_columns(now: Snapshot, rows: Indices, output: int, digits: int, name: str) -> list[Column]:
+def output_columns(now: Snapshot, rows: Indices, output: int, digits: int, name: str) -> list[TextColumn]:
     """One output in the file's units, or the class that all of them pick and its output."""
     table = now.table
     if isinstance(table.kind, Classes):
@@ -63,7 +63,7 @@ def output_columns(now: Snapshot, rows: Indices, output: int, digits: int, name:
     return [words(name, list(map(write, values)))._replace(factor=write.factor)]
 
 
-def target_column(now: Snapshot, rows: Indices, output: int, digits: int, name: str) -> Column:
+def target_column(now: Snapshot, rows: Indices, output: int, digits: int, name: str) -> TextColumn:
     table = now.table
     if table.class_names and (isinstance(table.kind, Classes) or table.encoding.targets[0].words):
         names = shortened(table.class_names, _LONGEST_NAME)
@@ -71,15 +71,15 @@ def target_column(now: Snapshot, rows: Indices, output: int, digits: int, name: 
     return given(name, table.encoding.targets[output].unscaled(table.targets[rows, output]), digits, BOLD)
 
 
-def mark_columns(now: Snapshot, rows: Indices) -> list[Column]:
+def mark_columns(now: Snapshot, rows: Indices) -> list[TextColumn]:
     if now.right is None:
         return []
     tied = now.table.tied(now.Y)
     marks = ["✓" if now.right[row] else "=" if tied[row] else "✗" for row in rows]
-    return [Column("", marks, [GOOD if mark == "✓" else BAD for mark in marks])]
+    return [TextColumn("", marks, [GOOD if mark == "✓" else BAD for mark in marks])]
 
 
-def tabulated(columns: Sequence[Column], cursor: int | None = None) -> list[Line]:
+def tabulated(columns: Sequence[TextColumn], cursor: int | None = None) -> list[Line]:
     """The headings, and then a line for each row."""
     names = shortened([column.name for column in columns], _LONGEST_NAME)
     headings = [right(name + column.factor, column.width - 1) + " " for name, column in zip(names, columns)]
@@ -91,5 +91,5 @@ def tabulated(columns: Sequence[Column], cursor: int | None = None) -> list[Line
     return lines
 
 
-def total_width(columns: Sequence[Column]) -> int:
+def total_width(columns: Sequence[TextColumn]) -> int:
     return sum(column.width for column in columns)

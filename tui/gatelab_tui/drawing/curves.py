@@ -14,9 +14,9 @@ from gatelab.text.numerals import MINUS, short
 from gatelab.text.sparkline import sparkline
 from gatelab_tui.drawing.braille import scatter, stroke
 from gatelab_tui.drawing.canvas import Line, clipped
+from gatelab_tui.drawing.page import Page
 from gatelab_tui.drawing.palette import DIM, PLAIN
 from gatelab_tui.drawing.plot import Ticks, count_ticks, power_ticks
-from gatelab_tui.drawing.sheet import Sheet
 
 _LARGEST = 1e300  # a scale's ends must leave room to round them outwards
 
@@ -66,7 +66,7 @@ def _round_ticks(low: float, high: float) -> Ticks:
     return tuple((count * step, short(count * step).replace("-", MINUS, count < 0)) for count in counts)
 
 
-def draw_curve(sheet: Sheet, curve: Curve, scale: Scale, end: int, pen: Pen) -> None:
+def draw_curve(sheet: Page, curve: Curve, scale: Scale, end: int, pen: Pen) -> None:
     """Both ends of each stretch are drawn, so that a value that swings shows as a band."""
     if not len(curve.epochs):
         return
@@ -86,7 +86,7 @@ def draw_curve(sheet: Sheet, curve: Curve, scale: Scale, end: int, pen: Pen) -> 
     sheet.trace(bits, pen.style, merge=False)
 
 
-def write_key(sheet: Sheet, parts: Line) -> None:
+def write_key(sheet: Page, parts: Line) -> None:
     """Each part at the right edge, on the first line where no curve is, or else at the left edge."""
     for part in parts:
         text = clipped(part.text, sheet.width)
@@ -113,7 +113,7 @@ def column_of(epoch: int, end: int, width: int) -> int:
     return min(epoch * width // end, width - 1)
 
 
-def draw_time_axis(sheet: Sheet, end: int) -> None:
+def draw_time_axis(sheet: Page, end: int) -> None:
     """A rule on the first line, after any marks. Its numbers go below it, or on it where no mark is."""
     line = sheet.height - 1
     for epoch, label in count_ticks(end):

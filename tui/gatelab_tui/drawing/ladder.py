@@ -14,8 +14,8 @@ from rich.cells import cell_len
 from rich.style import Style
 
 from gatelab_tui.drawing.canvas import Line, clipped, left
+from gatelab_tui.drawing.page import Page
 from gatelab_tui.drawing.palette import BOLD, CURSOR, DIM, KEY, PLAIN
-from gatelab_tui.drawing.sheet import Sheet
 
 _GUTTER = 6
 _LONGEST_STRETCH = 10
@@ -42,7 +42,7 @@ class Rung(NamedTuple):
         return max(cell_len(self.name), len(self.value), len(self.gradient))
 
 
-class Fork(NamedTuple):
+class Branching(NamedTuple):
     """Where the last value feeds several."""
 
     onward: str  # their names
@@ -50,7 +50,7 @@ class Fork(NamedTuple):
     paths: Sequence[Sequence[str]]  # a line for each, in parts; the later parts go if there is no room
 
 
-def width_needed(rungs: Sequence[Rung], fork: Fork | None) -> int:
+def width_needed(rungs: Sequence[Rung], fork: Branching | None) -> int:
     return _GUTTER + sum(rung.width for rung in rungs) + sum(_gaps(rungs)) + _fork_width(fork, parts=1)
 
 
@@ -68,19 +68,19 @@ def _gaps(rungs: Sequence[Rung]) -> list[int]:
     ]
 
 
-def _fork_width(fork: Fork | None, parts: int) -> int:
+def _fork_width(fork: Branching | None, parts: int) -> int:
     return 7 + max(cell_len("".join(path[:parts])) for path in fork.paths) if fork else 0
 
 
 class Ladder:
-    def __init__(self, rungs: Sequence[Rung], fork: Fork | None, width: int, roomy: bool) -> None:
+    def __init__(self, rungs: Sequence[Rung], fork: Branching | None, width: int, roomy: bool) -> None:
         """A `roomy` one also names each slope and each gradient."""
         self._rungs = rungs
         self._fork = fork
         self._roomy = roomy
         self._going_back = any(rung.has_gradient for rung in rungs)
         self._back = 5 if roomy else 3  # the line of the gradients
-        self._sheet = Sheet(width, self._back + 1 + roomy)
+        self._sheet = Page(width, self._back + 1 + roomy)
 
         spare = width - width_needed(rungs, fork) + _fork_width(fork, parts=1) - _fork_width(fork, parts=2)
         stretch = max(0, min(spare // max(len(rungs) - 1, 1), _LONGEST_STRETCH))
@@ -147,7 +147,7 @@ class Ladder:
         if self._sheet.is_free(start, line, cell_len(text)):
             self._sheet.write(start, line, text, style)
 
-    def _draw_fork(self, fork: Fork) -> None:
+    def _draw_fork(self, fork: Branching) -> None:
         sheet = self._sheet
         last = self._rungs[-1]
         x = self._lefts[-1] + last.width + 1

@@ -15,8 +15,8 @@ from rich.cells import cell_len
 from rich.style import Style
 
 from gatelab_tui.drawing.braille import stroke
+from gatelab_tui.drawing.page import Page
 from gatelab_tui.drawing.palette import CURSOR, PLAIN
-from gatelab_tui.drawing.sheet import Sheet
 
 _NARROWEST_FAN = 8
 # By the arms that a joint has: up, down, left and right. Thin, and then thick.
@@ -59,7 +59,7 @@ class Edge(NamedTuple):
     label: Words | None = None
 
 
-class Column(NamedTuple):
+class UnitColumn(NamedTuple):
     faces: dict[int, Face]
     width: int  # to keep for the faces' words, which may need less for now
 
@@ -84,11 +84,11 @@ class Spot(NamedTuple):
     source: int | None = None
 
 
-def width_needed(columns: Sequence[Column], gaps: Sequence[Gap]) -> int:
+def width_needed(columns: Sequence[UnitColumn], gaps: Sequence[Gap]) -> int:
     return sum(map(_column_width, columns)) + sum(map(_gap_width, gaps)) + _tail(columns[-1])
 
 
-def _column_width(column: Column) -> int:
+def _column_width(column: UnitColumn) -> int:
     under = (cell_len(words.text) for face in column.faces.values() for words in face.under)
     return max(column.width + 2, *under, 0)
 
@@ -102,13 +102,13 @@ def _crossing(gap: Gap) -> int:
     return _NARROWEST_FAN if gap.fans else 2
 
 
-def _tail(column: Column) -> int:
+def _tail(column: UnitColumn) -> int:
     return max(cell_len(face.after.text) for face in column.faces.values())
 
 
 class NetworkDrawing:
-    def __init__(self, columns: Sequence[Column], gaps: Sequence[Gap], width: int, height: int) -> None:
-        self.sheet = Sheet(width, height)
+    def __init__(self, columns: Sequence[UnitColumn], gaps: Sequence[Gap], width: int, height: int) -> None:
+        self.sheet = Page(width, height)
         self.spots: list[Spot] = []
         extra = max(width - width_needed(columns, gaps), 0) // len(gaps)
         lefts = [0]

@@ -13,8 +13,8 @@ from gatelab.graph.arrays import Indices
 from gatelab_tui.drawing.braille import stroke
 from gatelab_tui.drawing.canvas import clipped
 from gatelab_tui.drawing.inks import Inks
+from gatelab_tui.drawing.page import Page, Spot
 from gatelab_tui.drawing.palette import BOLD, DIM
-from gatelab_tui.drawing.sheet import Sheet, Spot
 
 _LEVELS = (0.1, 0.6)  # the strengths at which the shading deepens
 _ARROWS = "→↗↑↖←↙↓↘"
@@ -22,9 +22,9 @@ _ARROWS = "→↗↑↖←↙↓↘"
 RowName = Callable[[int], str]
 
 
-def paint(picture: Picture, width: int, height: int, inks: Inks, name: RowName, name_all: bool) -> Sheet:
+def paint(picture: Picture, width: int, height: int, inks: Inks, name: RowName, name_all: bool) -> Page:
     """Rows are named if they are in a proof, or if there are few and `name_all` is set."""
-    sheet = Sheet(width, height)
+    sheet = Page(width, height)
     _shade(sheet, picture, inks)
     _draw_curves(sheet, picture, inks)
     has_badges = picture.has_few_rows
@@ -51,7 +51,7 @@ def paint(picture: Picture, width: int, height: int, inks: Inks, name: RowName, 
     return sheet
 
 
-def _centres(sheet: Sheet, picture: Picture) -> tuple[Indices, ...]:
+def _centres(sheet: Page, picture: Picture) -> tuple[Indices, ...]:
     """Picks from the shading's grid the point nearest the middle of each character."""
     height, width = picture.shading.classes.shape
     ups = np.rint((1 - (np.arange(sheet.height) + 0.5) / sheet.height) * (height - 1))
@@ -59,7 +59,7 @@ def _centres(sheet: Sheet, picture: Picture) -> tuple[Indices, ...]:
     return np.ix_(ups.astype(np.int64), alongs.astype(np.int64))
 
 
-def _shade(sheet: Sheet, picture: Picture, inks: Inks) -> None:
+def _shade(sheet: Page, picture: Picture, inks: Inks) -> None:
     classes, strength = picture.shading
     centres = _centres(sheet, picture)
     # One number for each pair of a class and a level, so that each is looked up once.
@@ -72,7 +72,7 @@ def _shade(sheet: Sheet, picture: Picture, inks: Inks) -> None:
         sheet.inks = [[DIM] * sheet.width for _ in range(sheet.height)]
 
 
-def _draw_curves(sheet: Sheet, picture: Picture, inks: Inks) -> None:
+def _draw_curves(sheet: Page, picture: Picture, inks: Inks) -> None:
     size = sheet.width, sheet.height
     if len(picture.trails):
         sheet.trace(stroke(picture.trails, *size, dashed=True), inks.trail)
@@ -89,7 +89,7 @@ def _draw_curves(sheet: Sheet, picture: Picture, inks: Inks) -> None:
         sheet.trace(stroke(picture.proof, *size), inks.proof, merge=False)
 
 
-def _draw_dots(sheet: Sheet, picture: Picture, inks: Inks) -> None:
+def _draw_dots(sheet: Page, picture: Picture, inks: Inks) -> None:
     """One character for each row of many. They leave the boundary showing, unless they are wrong."""
     dots = picture.dots
     few_wrong = np.count_nonzero(dots.wrong) <= MOST_BADGES
@@ -107,7 +107,7 @@ def _draw_dots(sheet: Sheet, picture: Picture, inks: Inks) -> None:
             sheet.inks[line][column] = inks.dot(number)
 
 
-def _by_spot(sheet: Sheet, picture: Picture, dots: list[int]) -> dict[Spot, list[int]]:
+def _by_spot(sheet: Page, picture: Picture, dots: list[int]) -> dict[Spot, list[int]]:
     """Rows so close that their badges would overlap share one."""
     groups: dict[Spot, list[int]] = {}
     for dot in dots:
@@ -118,7 +118,7 @@ def _by_spot(sheet: Sheet, picture: Picture, dots: list[int]) -> dict[Spot, list
     return groups
 
 
-def _draw_badge(sheet: Sheet, picture: Picture, inks: Inks, spot: Spot, members: list[int]) -> None:
+def _draw_badge(sheet: Page, picture: Picture, inks: Inks, spot: Spot, members: list[int]) -> None:
     column, line = spot
     dots = picture.dots
     classes = set(dots.classes[members].tolist())
@@ -143,7 +143,7 @@ def _names(rows: list[int], name: RowName) -> str:
     return ",".join(map(name, rows)) if len(rows) <= 2 else f"{len(rows)} rows"
 
 
-def _write_beside(sheet: Sheet, spot: Spot, text: str, ink: Style) -> None:
+def _write_beside(sheet: Page, spot: Spot, text: str, ink: Style) -> None:
     column, line = spot
     length = cell_len(text)
     centred = max(0, min(column - length // 2, sheet.width - length))
@@ -155,7 +155,7 @@ def _write_beside(sheet: Sheet, spot: Spot, text: str, ink: Style) -> None:
                 return
 
 
-def _name_line(sheet: Sheet, line: UnitLine, ink: Style) -> None:
+def _name_line(sheet: Page, line: UnitLine, ink: Style) -> None:
     """The name goes near an end of the line, with an arrow towards the side on which the unit fires.
 
     It goes beside the line, on that side. In a crowd it breaks the line, as a height does on a map.
@@ -187,7 +187,7 @@ def _from_the_ends(line: UnitLine) -> list[list[float]]:
     return places
 
 
-def _name_regions(sheet: Sheet, picture: Picture, inks: Inks) -> None:
+def _name_regions(sheet: Page, picture: Picture, inks: Inks) -> None:
     """Each class's name goes in its own region, clear of the rows and the lines."""
     classes = picture.shading.classes[_centres(sheet, picture)]
     taken = sheet.written | (sheet.dots > 0)
@@ -207,7 +207,7 @@ def _name_regions(sheet: Sheet, picture: Picture, inks: Inks) -> None:
             sheet.write(int(columns[best]), int(lines[best]), text, inks.dot(number))
 
 
-def _draw_headline(sheet: Sheet, headline: str, inks: Inks) -> None:
+def _draw_headline(sheet: Page, headline: str, inks: Inks) -> None:
     lines = [clipped(line, sheet.width) for line in headline.splitlines()]
     for number, text in enumerate(lines, (sheet.height - len(lines)) // 2):
         sheet.write((sheet.width - cell_len(text)) // 2, number, text, inks.boundary)

@@ -20,8 +20,8 @@ def pick_cloud(screen: BaseScreen) -> None:
         configure(screen, {"dataset": settings.dataset} | changes)
 
     settings = screen.lab.settings
-    settings = settings.but(dataset=settings.dataset or DATASETS[0])
-    settings = settings.but(split=settings.split or USUAL_SPLIT)
+    settings = settings.changed(dataset=settings.dataset or DATASETS[0])
+    settings = settings.changed(split=settings.split or USUAL_SPLIT)
     screen.app.push_screen(settings_form("Points", CLOUD, settings, apply))
 
 

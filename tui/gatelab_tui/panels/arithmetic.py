@@ -13,12 +13,12 @@ from gatelab.text.numerals import short
 from gatelab_tui.drawing.canvas import Line, span
 from gatelab_tui.drawing.equations import Equation
 from gatelab_tui.drawing.palette import DIM
-from gatelab_tui.panels.path import MOST_PATHS, Path
+from gatelab_tui.panels.path import MOST_PATHS, ChainPath
 from gatelab_tui.panels.scrolling_text import ScrollingText
 from gatelab_tui.state.view import View
 
 
-class _Page(NamedTuple):
+class _Working(NamedTuple):
     title: str
     equations: list[Equation]
     caption: str
@@ -37,7 +37,9 @@ class Arithmetic(ScrollingText):
         most_terms = 8 if height >= 12 else MOST_PATHS if view.phase.kind == "delta" else 5
         chain = Chain(Working(view.update, most_terms), view.batch_row)
         page = _PAGES[view.phase.kind](view, chain)
-        path = Path(Chain(Working(view.update, MOST_PATHS), view.batch_row), view.phase, view.digits, width)
+        path = ChainPath(
+            Chain(Working(view.update, MOST_PATHS), view.batch_row), view.phase, view.digits, width
+        )
         path.follow(view.now.layout.place(self._followed()), through=view.place)
 
         options = _arrangements(page, path, width, needs_path=view.phase.kind in ("delta", "gradient"))
@@ -50,7 +52,7 @@ class Arithmetic(ScrollingText):
         return page.title, [*lines, [], [span(page.caption, DIM)]] if has_room else lines
 
 
-def _arrangements(page: _Page, path: Path, width: int, needs_path: bool) -> Iterator[list[Line]]:
+def _arrangements(page: _Working, path: ChainPath, width: int, needs_path: bool) -> Iterator[list[Line]]:
     """From the most spacious to the tightest. The last scrolls if it must."""
     stacked = [line for equation in page.equations for line in equation.lines(width, equation.is_main)]
     whole = [line for equation in page.equations for line in equation.lines(width)]
@@ -88,22 +90,22 @@ def _scaling(view: View, steps: list[Calculation]) -> list[Equation]:
     return [Equation(f"scaled {name}", middle[-1:], result) for name, middle, result, _ in equations]
 
 
-def _forward(view: View, chain: Chain) -> _Page:
+def _forward(view: View, chain: Chain) -> _Working:
     equations = _scaling(view, chain.scaled_source(view.place))
     equations += [Equation.of(step, view.digits) for step in _steps(view, chain)]
     caption = "A unit weighs its sources, adds its bias, and applies its activation."
-    return _Page(f"Forward: {_unit_on_row(view)}", equations, caption)
+    return _Working(f"Forward: {_unit_on_row(view)}", equations, caption)
 
 
-def _loss(view: View, chain: Chain) -> _Page:
+def _loss(view: View, chain: Chain) -> _Working:
     equations = _scaling(view, chain.scaled_target(view.output))
     equations.append(Equation.of(_steps(view, chain)[0], view.digits))
     equations.append(Equation.of(chain.over_rows("loss"), view.digits))
     title = f"Loss on row {view.now.table.label(view.row)}, then over the rows"
-    return _Page(title, equations, "The loss measures how far the outputs are from their targets.")
+    return _Working(title, equations, "The loss measures how far the outputs are from their targets.")
 
 
-def _delta(view: View, chain: Chain) -> _Page:
+def _delta(view: View, chain: Chain) -> _Working:
     layer, unit, _ = view.place
     *links, delta = chain.working_for_delta(layer, unit)
     cancelled = [Equation.of(step, view.digits, is_main=True) for step in chain.cancelled(layer, unit)]
@@ -118,10 +120,10 @@ def _delta(view: View, chain: Chain) -> _Page:
         caption = "The slope cancels the denominators, and leaves output − target."
     elif layer < chain.working.last and len(view.now.layout.blocks[layer + 1].units) > 1:
         caption = "This unit feeds several, so what comes back along each path adds up."
-    return _Page(f"Back: δ of {_unit_on_row(view)}", equations, caption)
+    return _Working(f"Back: δ of {_unit_on_row(view)}", equations, caption)
 
 
-def _gradient(view: View, chain: Chain) -> _Page:
+def _gradient(view: View, chain: Chain) -> _Working:
     assert view.update
     product = Equation.of(chain.gradient(view.place), view.digits, is_main=True)
     total = Equation.of(chain.over_rows("gradient", view.place), view.digits)
@@ -132,10 +134,10 @@ def _gradient(view: View, chain: Chain) -> _Page:
         total = total._replace(name=f"all rows {total.name}")
     check = _checked(view.update, view.parameter)
     caption = f"Central differences give {short(check.differences, view.digits)}: {check.outcome}."
-    return _Page(title, [product, total], caption.replace("give -", "give −"))
+    return _Working(title, [product, total], caption.replace("give -", "give −"))
 
 
-def _update(view: View, chain: Chain) -> _Page:
+def _update(view: View, chain: Chain) -> _Working:
     *before, new = _steps(view, chain)
     equations = [Equation.of(step, view.digits) for step in before]
     equations.append(Equation.of(new, view.digits, is_main=True))
@@ -144,7 +146,7 @@ def _update(view: View, chain: Chain) -> _Page:
         caption = "The step is made from the gradient. All use the same old weights."
     if view.now.rates[view.parameter] == 0:
         caption = "This weight is frozen, so it stays. f releases it."
-    return _Page(f"Update of {view.now.layout.name(view.parameter)}", equations, caption)
+    return _Working(f"Update of {view.now.layout.name(view.parameter)}", equations, caption)
 
 
 _PAGES = {"forward": _forward, "loss": _loss, "delta": _delta, "gradient": _gradient, "update": _update}

@@ -7,12 +7,12 @@ from functools import lru_cache
 from rich.cells import cell_len
 from rich.style import Style
 
-from gatelab.analysis.circuit.steps import Step, Steps
+from gatelab.analysis.circuit.steps import CircuitStep, Steps
 from gatelab_tui.drawing.canvas import Line, clipped, left, right, shortened, span
-from gatelab_tui.drawing.circuit import Mark, fitting, value_text
+from gatelab_tui.drawing.circuit import Lettering, fitting, value_text
 from gatelab_tui.drawing.equations import Equation
+from gatelab_tui.drawing.page import Page
 from gatelab_tui.drawing.palette import BAD, BOLD, CURSOR, DIM, KEY, PLAIN
-from gatelab_tui.drawing.sheet import Sheet
 from gatelab_tui.panels.cursor import Cursor, more, window
 
 _HEAVY = str.maketrans("─│╮╯", "━┃┓┛")
@@ -28,7 +28,7 @@ class CircuitView:
     digits: int
 
     @property
-    def step(self) -> Step:
+    def step(self) -> CircuitStep:
         return self.steps.all[self.number]
 
     @property
@@ -58,10 +58,10 @@ class CircuitMap(_CircuitPanel):
     """A circuit that is too large follows the step, and the arrows move about it."""
 
     _across = _down = range(0)
-    _followed: Step | None = None
+    _followed: CircuitStep | None = None
     _shift = (0, 0)  # from the panel to the drawing
     _scrolls = False
-    _marks: list[Mark] = []
+    _marks: list[Lettering] = []
 
     def draw(self, width: int, height: int) -> list[Line]:
         view = self._source()
@@ -82,7 +82,7 @@ class CircuitMap(_CircuitPanel):
         hint = more(self._across, drawing.width, self._down, drawing.height)
         self.entitle(view.steps.circuit.formula, hint or "values on the wires, gradients beneath")
 
-        sheet = Sheet(width, height)
+        sheet = Page(width, height)
         for mark in self._marks:
             if mark.y in self._down:
                 self._write(sheet, mark, view)
@@ -102,7 +102,7 @@ class CircuitMap(_CircuitPanel):
             y = mark.y - height // 2
         return x, y
 
-    def _write(self, sheet: Sheet, mark: Mark, view: CircuitView) -> None:
+    def _write(self, sheet: Page, mark: Lettering, view: CircuitView) -> None:
         x = mark.x - self._shift[0]
         text = mark.text
         is_lit = _is_lit(mark, view.step)
@@ -112,7 +112,7 @@ class CircuitMap(_CircuitPanel):
             x = max(x, 0)
         sheet.write(x, mark.y - self._shift[1], text, self._style(mark, view, is_lit))
 
-    def _style(self, mark: Mark, view: CircuitView, is_lit: bool) -> Style:
+    def _style(self, mark: Lettering, view: CircuitView, is_lit: bool) -> Style:
         is_forward = view.step.kind == "forward"
         match mark.role:
             case "gate" if is_lit:
@@ -151,7 +151,7 @@ def _within(start: int, room: int, total: int) -> range:
     return range(start, min(start + room, total))
 
 
-def _is_lit(mark: Mark, step: Step) -> bool:
+def _is_lit(mark: Lettering, step: CircuitStep) -> bool:
     """Is it part of what a step reads or works out?"""
     is_own = mark.point is step.point
     leads_in = mark.wire is not None and mark.wire.target is step.point

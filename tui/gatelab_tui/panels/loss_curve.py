@@ -17,12 +17,12 @@ from gatelab.lab.session import Session
 from gatelab_tui.drawing.axes import left_labels
 from gatelab_tui.drawing.canvas import Line, clipped, left, span
 from gatelab_tui.drawing.curves import Pen, Scale, bars, column_of, draw_curve, draw_time_axis, write_key
+from gatelab_tui.drawing.page import Page
 from gatelab_tui.drawing.palette import BAD, BOLD, DIM, GOOD, KEY, PLAIN
 from gatelab_tui.drawing.plot import round_up
-from gatelab_tui.drawing.sheet import Sheet
 from gatelab_tui.panels.panel import Panel
 from gatelab_tui.state import debugging
-from gatelab_tui.state.player import Player
+from gatelab_tui.state.player import Runner
 from gatelab_tui.state.tracks import Gatherer, Plotted, Role, Track, Tracks
 from gatelab_tui.state.view import View
 from gatelab_tui.terminal.pacer import Pacer
@@ -47,7 +47,7 @@ class _Axis(NamedTuple):
 
 class _Services(Protocol):
     session: Session
-    player: Player
+    player: Runner
     pacer: Pacer
 
 
@@ -172,7 +172,7 @@ class LossCurve(Panel, can_focus=True):
             lines += [
                 [*label, span(edge, DIM), *line] for label, edge, line in zip(labels, edges, sheet.lines())
             ]
-        axis = Sheet(sheet.width, axis_height)
+        axis = Page(sheet.width, axis_height)
         if tracks.epoch < tracks.end:
             axis.write(column_of(tracks.epoch, end, axis.width), axis_height - 1, "▲", BOLD)
         _write_marks(axis, tracks.marks, end)
@@ -181,9 +181,9 @@ class LossCurve(Panel, can_focus=True):
         corners = [" " * margin + "╰", " " * (margin + 1)]
         return lines + [[span(corner, DIM), *line] for corner, line in zip(corners, axis.lines())]
 
-    def _chart(self, track: Track, scale: Scale, epoch: int, end: int, width: int, height: int) -> Sheet:
+    def _chart(self, track: Track, scale: Scale, epoch: int, end: int, width: int, height: int) -> Page:
         """What lies ahead, after going back, is grey."""
-        sheet = Sheet(width, height)
+        sheet = Page(width, height)
         for plotted in reversed(track):
             pen = self._pen(plotted.role)
             curve = plotted.curve
@@ -237,7 +237,7 @@ class LossCurve(Panel, can_focus=True):
             plotted = plotted._replace(name=f"Loss {plotted.name}".strip())
         label = _label(plotted, max(width - 4, 1))
         indent = min(max(cell_len(label), cell_len(plotted.name) + self.digits + 3) + 1, width)
-        sheet = Sheet(width - indent, 1)
+        sheet = Page(width - indent, 1)
         count = min(sheet.width, tracks.end + 1)
         if count:
             style = self._pen(plotted.role).style
@@ -247,7 +247,7 @@ class LossCurve(Panel, can_focus=True):
             sheet.write(0, 0, text[:past], style)
             sheet.write(past, 0, text[past:], _FAINT)
         if is_first and count:
-            marked = Sheet(count, 1)
+            marked = Page(count, 1)
             _write_marks(marked, tracks.marks if tracks.end else [], tracks.end + 1)
             for column in np.flatnonzero(marked.written[0]).tolist():
                 sheet.write(column, 0, marked.glyphs[0][column], marked.inks[0][column])
@@ -276,7 +276,7 @@ class LossCurve(Panel, can_focus=True):
         self.pointed_at = None
 
 
-def _write_marks(sheet: Sheet, marks: list[Mark], end: int) -> None:
+def _write_marks(sheet: Page, marks: list[Mark], end: int) -> None:
     for kind, (glyph, style) in MARKS.items():
         for column in {column_of(mark.epoch, end, sheet.width) for mark in marks if mark.kind == kind}:
             sheet.write(column, 0, glyph, style)

@@ -12,7 +12,7 @@ from gatelab.graph.arrays import Array
 from gatelab.nn.layout import BIAS
 from gatelab.text.numerals import Notation, numeral
 from gatelab_tui.drawing.canvas import left, shortened
-from gatelab_tui.drawing.network import Column, Edge, Face, Gap, Words
+from gatelab_tui.drawing.network import Edge, Face, Gap, UnitColumn, Words
 from gatelab_tui.drawing.palette import BOLD, CURSOR, DIM, PLAIN, Palette
 from gatelab_tui.panels.cursor import window
 from gatelab_tui.state.view import View
@@ -28,7 +28,7 @@ class _Faces(NamedTuple):
     far_values: bool = True  # do the columns away from the selection have theirs?
 
 
-class Form(NamedTuple):
+class Roominess(NamedTuple):
     """How much there is room for."""
 
     columns: range
@@ -59,7 +59,7 @@ class NetworkMap:
 
     # Where things go
 
-    def forms(self) -> Iterator[Form]:
+    def forms(self) -> Iterator[Roominess]:
         """From the fullest to the tightest."""
         count = self._last + 1
         for shown in range(min(count, 8), 1, -1):
@@ -73,12 +73,12 @@ class NetworkMap:
             else:  # on Train the weights have a panel of their own, so each edge's colour matters more
                 choices = [(labelled, fans) for fans in (True, False) for labelled in (*counts, 0)]
             for labelled, fans in choices:
-                yield Form(columns, labelled, fans, _Faces())
-                yield Form(columns, labelled, fans, _Faces(7, can_stack))
-            yield Form(columns, labelled, False, _Faces(7, can_stack, far_values=False))
-        yield Form(columns, 0, False, _Faces(4, can_stack))
+                yield Roominess(columns, labelled, fans, _Faces())
+                yield Roominess(columns, labelled, fans, _Faces(7, can_stack))
+            yield Roominess(columns, labelled, False, _Faces(7, can_stack, far_values=False))
+        yield Roominess(columns, 0, False, _Faces(4, can_stack))
 
-    def left_out(self, form: Form) -> int:
+    def left_out(self, form: Roominess) -> int:
         """The inputs and units that are not drawn."""
         drawn = sum(index < self._count(n) for n in form.columns for index in self._lines(n))
         return sum(map(self._count, range(self._last + 1))) - drawn
@@ -113,11 +113,11 @@ class NetworkMap:
 
     # The faces
 
-    def column(self, number: int, form: Form) -> Column:
+    def column(self, number: int, form: Roominess) -> UnitColumn:
         has_bias = number in self._labelled(form) and not self._is_outward(number)
         return self._column(number, form.faces, has_bias)
 
-    def _column_of(self, number: int, form: _Faces, has_bias: bool) -> Column:
+    def _column_of(self, number: int, form: _Faces, has_bias: bool) -> UnitColumn:
         lines = self._lines(number)
         indices = [index for index in lines if index < self._count(number)]
         names = shortened([self._names(number)[index] for index in indices], form.longest_name)
@@ -141,7 +141,7 @@ class NetworkMap:
             style = PLAIN if self._rank(number, self._focus(number), bias) else self._unlit
             faces[bias] = Face(lines[bias], Words(BIAS, style))
             width = max(width, len(BIAS))
-        return Column(faces, width)
+        return UnitColumn(faces, width)
 
     def _face(
         self, number: int, index: int, name: str, value: str, delta: Words | None, form: _Faces
@@ -216,7 +216,7 @@ class NetworkMap:
 
     # The edges
 
-    def gap(self, layer: int, form: Form) -> Gap:
+    def gap(self, layer: int, form: Roominess) -> Gap:
         fans = form.fans and not (self._is_crowded(layer) or self._is_crowded(layer + 1))
         return self._gap(layer, fans, layer in self._labelled(form))
 
@@ -239,7 +239,7 @@ class NetworkMap:
         edges = [edge._replace(label=labels.get(edge)) for edge in edges]
         return Gap(edges, fans, width, not is_outward, going_back)
 
-    def _labelled(self, form: Form) -> list[int]:
+    def _labelled(self, form: Roominess) -> list[int]:
         """The layers whose weights are written: those being worked first, and then any with only one unit."""
         layer = self._place.block
         wanted = {"delta": [layer + 1, layer], "gradient": [layer, layer + 1]}.get(self._kind or "", [layer])

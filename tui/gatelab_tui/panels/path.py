@@ -7,20 +7,20 @@ from gatelab.nn.layout import Place
 from gatelab.text.numerals import numeral
 from gatelab.text.wording import listed
 from gatelab_tui.drawing.canvas import Line
-from gatelab_tui.drawing.ladder import Fork, Ladder, Rung, width_needed
+from gatelab_tui.drawing.ladder import Branching, Ladder, Rung, width_needed
 
 MOST_PATHS = 4  # that are drawn where the way forks
 _LONGEST_NAME = 11
 
 
-class Path:
+class ChainPath:
     def __init__(self, chain: Chain, phase: Phase, digits: int, width: int) -> None:
         self._chain = chain
         self._phase = phase
         self._digits = digits
         self._width = width
         self._rungs: list[Rung] = []
-        self._fork: Fork | None = None
+        self._fork: Branching | None = None
 
     def follow(self, weight: Place, through: Place) -> None:
         """Start from a weight whose way shows the unit being worked, or else from that unit's own."""
@@ -96,14 +96,14 @@ class Path:
             is_current=kind == "loss",
         )
 
-    def _fork_at(self, station: Station) -> Fork:
+    def _fork_at(self, station: Station) -> Branching:
         units = self._chain.fed_by(station)
         branches = self._chain.branches(station)
         shares = max(len(self._number(branch.share)) for branch in branches)
         slopes = max(len(self._number(branch.slope)) for branch in branches if branch.slope)
         gradients = max(len(self._number(branch.gradient)) for branch in branches if branch.gradient)
         paths = [self._path(branch, shares, slopes, gradients) for branch in branches]
-        return Fork(listed(units), f"{len(units):,} paths add", paths)
+        return Branching(listed(units), f"{len(units):,} paths add", paths)
 
     def _path(self, branch: Branch, shares: int, slopes: int, gradients: int) -> list[str]:
         share = self._number(branch.share).rjust(shares)

@@ -7,9 +7,9 @@ from gatelab.analysis.unit_gates import role
 from gatelab.text.numerals import short
 from gatelab_tui.drawing.canvas import Line, clipped, span
 from gatelab_tui.drawing.inks import Inks
+from gatelab_tui.drawing.page import Page
 from gatelab_tui.drawing.palette import BOLD, PLAIN
 from gatelab_tui.drawing.picture import badge_glyph
-from gatelab_tui.drawing.sheet import Sheet
 from gatelab_tui.state.view import View
 
 KEY_WIDTH = 32
@@ -63,7 +63,7 @@ def _glyphs(picture: Picture, inks: Inks) -> list[str]:
 
 
 def _entry(sample: str, ink: Style, meaning: str, inks: Inks) -> Line:
-    swatch = Sheet(3, 1)
+    swatch = Page(3, 1)
     swatch.grounds = [[inks.ground(-1, 0)] * 3]
     swatch.write(0, 0, sample, ink)
     return [*swatch.lines()[0], span(" " + clipped(meaning, KEY_WIDTH - 6), PLAIN)]

@@ -7,7 +7,7 @@ from rich.cells import cell_len
 
 from gatelab.analysis.pictures.comparing import differing, last_epoch_worth_showing, setting_name, solved_by
 from gatelab.lab.sweep import Sweep
-from gatelab.lab.sweep_cell import Cell, Result
+from gatelab.lab.sweep_cell import Result, SweepCell
 from gatelab.text.errors import InputError
 from gatelab.text.numerals import Notation
 from gatelab_tui import labels
@@ -35,7 +35,7 @@ class SweepCells(Listing):
         self._source = source
 
     @property
-    def cell(self) -> Cell:
+    def cell(self) -> SweepCell:
         return self._source().cells[self.at]
 
     def count(self) -> int:

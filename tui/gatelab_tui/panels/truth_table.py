@@ -11,7 +11,7 @@ from gatelab.graph.arrays import Array, Indices
 from gatelab.text.numerals import Notation, size_bar
 from gatelab_tui.drawing.canvas import Line, bar, clipped
 from gatelab_tui.drawing.columns import (
-    Column,
+    TextColumn,
     given,
     mark_columns,
     output_columns,
@@ -63,7 +63,7 @@ class TruthTable(CursorPanel):
         )
         return f"{now.layout.blocks[layer].units[unit]} {gate}" if gate else ""
 
-    def _visible(self, width: int) -> tuple[list[Column], range, int]:
+    def _visible(self, width: int) -> tuple[list[TextColumn], range, int]:
         """The columns that fit, their places among all of them, and how many there are in all."""
         table = self.view.now.table
         results = self._results()
@@ -99,7 +99,7 @@ class TruthTable(CursorPanel):
             shown.pop(0)
         return shown, range(stop - len(shown), stop), count
 
-    def _inputs(self, places: range) -> list[Column]:
+    def _inputs(self, places: range) -> list[TextColumn]:
         table = self.view.now.table
         codes = table.encoding.input_codes
         return [
@@ -107,7 +107,7 @@ class TruthTable(CursorPanel):
             for k in places
         ]
 
-    def _results(self) -> list[Column]:
+    def _results(self) -> list[TextColumn]:
         now = self.view.now
         pairs = [("target", "output")]
         if len(now.table.target_names) > 1 and not isinstance(now.table.kind, Classes):
@@ -118,7 +118,7 @@ class TruthTable(CursorPanel):
             columns += output_columns(now, self._rows, k, self.view.digits, output)
         return columns + mark_columns(now, self._rows)
 
-    def _selected_unit(self) -> list[Column]:
+    def _selected_unit(self) -> list[TextColumn]:
         """Its output on each row, unless that is the network's own, and its δ."""
         view = self.view
         layer, unit = view.place[:2]
@@ -129,7 +129,7 @@ class TruthTable(CursorPanel):
             columns.insert(0, self._sized(name, trace.Y[unit, self._rows], scale=1, signed=False))
         return columns
 
-    def _layer_mates(self) -> list[Column]:
+    def _layer_mates(self) -> list[TextColumn]:
         """The outputs of all of a small hidden layer's units, which together are each row's code."""
         now = self.view.now
         layer = self.view.place.block
@@ -139,20 +139,20 @@ class TruthTable(CursorPanel):
         outputs = now.trace.layers[layer].Y[:, self._rows]
         return [self._sized(name, Y, scale=1, signed=False) for name, Y in zip(names, outputs)]
 
-    def _sized(self, name: str, values: Array, scale: float, signed: bool) -> Column:
+    def _sized(self, name: str, values: Array, scale: float, signed: bool) -> TextColumn:
         write = Notation.of(values, self.view.digits, scale, signed)
         cells = [" " * (not signed) + write(value) + size_bar(value, write.largest) for value in values]
         styles = [self.palette.signed(value, write.largest / 2, np.inf) for value in values]
-        return Column(name, cells, styles, write.factor or " ")
+        return TextColumn(name, cells, styles, write.factor or " ")
 
-    def _bars(self, width: int) -> list[Column]:
+    def _bars(self, width: int) -> list[TextColumn]:
         table = self.view.now.table
         low, high = table.span
         if width < 4 or len(table.target_names) > 1 or not low < high:
             return []
         outputs = self.view.now.Y[0, self._rows].tolist()
         cells = [bar((output - low) / (high - low), min(width, 30)) for output in outputs]
-        return [Column("", cells, [self.palette.faint(output > table.midpoint) for output in outputs])]
+        return [TextColumn("", cells, [self.palette.faint(output > table.midpoint) for output in outputs])]
 
     def action_move(self, dx: int, dy: int) -> None:
         self._back -= dx

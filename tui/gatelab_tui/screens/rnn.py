@@ -28,7 +28,7 @@ from gatelab_tui.panels.matrices import WeightGrid
 from gatelab_tui.panels.panel import Framed, Plan, columns, is_roomy, rows
 from gatelab_tui.panels.status_bars import VerdictLine
 from gatelab_tui.panels.through_time.base import TimeView
-from gatelab_tui.panels.through_time.chain import Chain, chain_height
+from gatelab_tui.panels.through_time.chain import TimeSteps, chain_height
 from gatelab_tui.panels.through_time.profile import Profile
 from gatelab_tui.panels.through_time.shares import Shares
 from gatelab_tui.panels.through_time.strips import Strips
@@ -91,7 +91,7 @@ class RnnScreen(BaseScreen):
     def panels(self) -> list[Framed]:
         go = partial(sequences.go_to_time, self)
         self.weights = WeightGrid(self.view)
-        self.chain = Chain(self.time_view, go)
+        self.chain = TimeSteps(self.time_view, go)
         self.strips = Strips(self.time_view, go)
         self.profile = Profile(self.time_view)
         self.shares = Shares(self.time_view, go)
@@ -151,7 +151,7 @@ class RnnScreen(BaseScreen):
 
     def action_ask_sequence(self) -> None:
         view = self.view()
-        shown = view.now.settings.but(sequence=view.now.table.inputs[view.row]).text("sequence")
+        shown = view.now.settings.changed(sequence=view.now.table.inputs[view.row]).text("sequence")
 
         def answer(text: str) -> None:
             setup.configure(self, {"sequence": text.strip() or None})

@@ -12,7 +12,7 @@ SLICE = 0.004  # seconds of work between looks at the keyboard
 Work = Callable[[float, float], bool]  # (at most this many epochs, and seconds) → is there more to do?
 
 
-class Player:
+class Runner:
     """Works in short slices on the event loop, which answers keys far sooner than a thread would let it."""
 
     def __init__(self, speed: float | None, changed: Callable[[], None]) -> None:

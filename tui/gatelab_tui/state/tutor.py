@@ -10,7 +10,7 @@ import msgspec
 from gatelab import Experiment, InputError, Race
 from gatelab.course import asking
 from gatelab.course.lessons import SLOT_ON, Lesson, Step
-from gatelab.course.record import Attempt, Progress, Record
+from gatelab.course.record import Attempt, LessonProgress, Record
 from gatelab.lab.session import LessonPlace, Session
 from gatelab.text.wording import listed
 from gatelab_tui import autosave
@@ -48,15 +48,15 @@ class Tutor:
         return self.lesson.steps[self.number]
 
     @property
-    def progress(self) -> Progress:
+    def progress(self) -> LessonProgress:
         """A copy. It may have come from a file, which can hold anything."""
         try:
-            return msgspec.convert(self.place.notes, Progress)
+            return msgspec.convert(self.place.notes, LessonProgress)
         except msgspec.ValidationError:
-            return Progress()
+            return LessonProgress()
 
     @contextmanager
-    def _noting(self) -> Iterator[Progress]:
+    def _noting(self) -> Iterator[LessonProgress]:
         progress = self.progress
         yield progress
         self.place.notes = msgspec.to_builtins(progress)

@@ -17,14 +17,14 @@ _PARAMETER = re.compile(r"[34]8;5;\d+|[34]8;2;\d+;\d+;\d+|\d+")
 _GAP = 4  # unchanged cells that are cheaper to send again than to jump over
 
 
-class Pen(NamedTuple):
+class CellStyle(NamedTuple):
     styles: frozenset[str] = frozenset()
     colour: str = "39"
     background: str = "49"
 
 
-Cell = tuple[str, Pen]  # the second half of a wide character is ""
-_RESET = Pen()
+Cell = tuple[str, CellStyle]  # the second half of a wide character is ""
+_RESET = CellStyle()
 _UNKNOWN: Cell = ("\0", _RESET)
 
 
@@ -92,7 +92,7 @@ def _spans(row: list[Cell], shown: list[Cell]) -> Iterator[tuple[int, int]]:
 
 
 @lru_cache(maxsize=2048)
-def _cells(text: str, pen: Pen) -> list[Cell]:
+def _cells(text: str, pen: CellStyle) -> list[Cell]:
     cells: list[Cell] = []
     for char in text:
         if (width := 1 if char < "\u0300" else cell_len(char)) or not cells:
@@ -103,13 +103,13 @@ def _cells(text: str, pen: Pen) -> list[Cell]:
 
 
 @lru_cache(maxsize=1024)
-def _blank(pen: Pen) -> Pen:
+def _blank(pen: CellStyle) -> CellStyle:
     """Bold, dim and the text's colour do not show on a space."""
-    return Pen(background=pen.background) if pen.styles <= {"1", "2"} else pen
+    return CellStyle(background=pen.background) if pen.styles <= {"1", "2"} else pen
 
 
 @lru_cache(maxsize=1024)
-def _after(pen: Pen, code: str) -> Pen:
+def _after(pen: CellStyle, code: str) -> CellStyle:
     for parameter in _PARAMETER.findall(code or "0"):
         number = int(parameter.partition(";")[0])
         if number == 0:
@@ -124,7 +124,7 @@ def _after(pen: Pen, code: str) -> Pen:
 
 
 @lru_cache(maxsize=1024)
-def _change(have: Pen, want: Pen) -> str:
+def _change(have: CellStyle, want: CellStyle) -> str:
     if have == want:
         return ""
     start = have if have.styles <= want.styles and want != _RESET else _RESET

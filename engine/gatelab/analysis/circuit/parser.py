@@ -32,13 +32,13 @@ _TYPESET = str.maketrans(
 )
 
 
-class Call(NamedTuple):
+class GateCall(NamedTuple):
     gate: Gate
     operands: tuple["Tree", ...]
     text: str  # as it was typed
 
 
-Tree = Call | str | float  # a gate, a name or a number
+Tree = GateCall | str | float  # a gate, a name or a number
 
 
 class Statement(NamedTuple):
@@ -92,7 +92,7 @@ class _Parser:
             self._skip("=")
         tree = self._sum()
         gives_a_value = name and isinstance(tree, float)
-        if not (isinstance(tree, Call) or gives_a_value):
+        if not (isinstance(tree, GateCall) or gives_a_value):
             tree = self._call(COPY, start, tree)
         return Statement(name, tree, self._since(start))
 
@@ -167,11 +167,11 @@ class _Parser:
             raise InputError(f"the name {quoted(name.text)} is longer than the limit of {LONGEST_NAME}")
         return name.text
 
-    def _call(self, gate: Gate, start: int, *operands: Tree) -> Call:
+    def _call(self, gate: Gate, start: int, *operands: Tree) -> GateCall:
         self._gates += 1
         if self._gates > MOST_GATES:
             raise InputError(f"the expression has more gates than the limit of {MOST_GATES}")
-        return Call(gate, operands, self._since(start))
+        return GateCall(gate, operands, self._since(start))
 
     # Tokens
 

@@ -14,7 +14,7 @@ from gatelab.graph.nodes import ONE, Name, Node, leaf
 from gatelab.graph.worked import Worked
 
 
-class Step(NamedTuple):
+class CircuitStep(NamedTuple):
     kind: Literal["inputs", "forward", "start", "back", "add"]
     point: Point  # the gate, or the value whose paths add
 
@@ -24,17 +24,20 @@ class Steps:
 
     def __init__(self, circuit: Circuit) -> None:
         self.circuit = circuit
-        self.all = [Step("inputs", circuit.result), *(Step("forward", point) for point in circuit.gates)]
-        self.all.append(Step("start", circuit.result))
+        self.all = [
+            CircuitStep("inputs", circuit.result),
+            *(CircuitStep("forward", point) for point in circuit.gates),
+        ]
+        self.all.append(CircuitStep("start", circuit.result))
         self._reached = set(circuit.reached)
         for point in circuit.reached:
-            self.all.append(Step("back", point))
+            self.all.append(CircuitStep("back", point))
             for wire in point.wires:
                 paths = self.paths(wire.source)
                 if len(paths) > 1 and wire is paths[0]:  # the first use is the last to be reached
-                    self.all.append(Step("add", wire.source))
+                    self.all.append(CircuitStep("add", wire.source))
         if fault := circuit.fault:
-            last = self.all.index(Step("forward" if fault.is_forward else "back", fault.point))
+            last = self.all.index(CircuitStep("forward" if fault.is_forward else "back", fault.point))
             del self.all[last + 1 :]
         self._numbers = {step: number for number, step in enumerate(self.all)}
 
@@ -45,25 +48,25 @@ class Steps:
     # What is known once the step of some number is done
 
     def has_value(self, point: Point, number: int) -> bool:
-        return not point.gate or self._is_done(Step("forward", point), number)
+        return not point.gate or self._is_done(CircuitStep("forward", point), number)
 
     def has_share(self, wire: Wire, number: int) -> bool:
-        return wire.source.varies and self._is_done(Step("back", wire.target), number)
+        return wire.source.varies and self._is_done(CircuitStep("back", wire.target), number)
 
     def has_gradient(self, point: Point, number: int) -> bool:
         paths = self.paths(point)
         if len(paths) > 1:
-            return self._is_done(Step("add", point), number)
+            return self._is_done(CircuitStep("add", point), number)
         if paths:
             return self.has_share(paths[0], number)
-        return self._is_done(Step("start", self.circuit.result), number)
+        return self._is_done(CircuitStep("start", self.circuit.result), number)
 
-    def _is_done(self, step: Step, number: int) -> bool:
+    def _is_done(self, step: CircuitStep, number: int) -> bool:
         return self._numbers.get(step, number + 1) <= number
 
     # The arithmetic
 
-    def working(self, step: Step) -> list[Calculation]:
+    def working(self, step: CircuitStep) -> list[Calculation]:
         point = step.point
         match step.kind:
             case "forward":
@@ -78,7 +81,7 @@ class Steps:
                 return [Calculation(self.gradient(point), Apply(op.ADD, shares))]
         return []
 
-    def caption(self, step: Step) -> str:
+    def caption(self, step: CircuitStep) -> str:
         point = step.point
         assert point.gate or step.kind == "add"
         return {

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import count
 
 from gatelab.analysis.circuit.gates import Gate
-from gatelab.analysis.circuit.parser import Call, Statement, Tree
+from gatelab.analysis.circuit.parser import GateCall, Statement, Tree
 from gatelab.graph.functions import copy
 from gatelab.graph.nodes import Node, leaf
 from gatelab.text.errors import InputError
@@ -67,7 +67,7 @@ class Wiring:
             self._defined[name] = point
 
     def _point(self, tree: Tree) -> Point:
-        if isinstance(tree, Call):
+        if isinstance(tree, GateCall):
             return self._gate(tree)
         if isinstance(tree, float):
             return self._constant("", tree)
@@ -79,7 +79,7 @@ class Wiring:
             return self._constant(tree, CONSTANTS[tree])
         return self._input(tree)
 
-    def _gate(self, call: Call) -> Point:
+    def _gate(self, call: GateCall) -> Point:
         sources = [self._point(operand) for operand in call.operands]
         nodes = [copy(source.node) for source in sources]
         point = Point("", call.gate.f(*nodes), gate=call.gate, text=call.text)

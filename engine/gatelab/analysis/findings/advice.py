@@ -60,7 +60,7 @@ def _with_its_lr(before: Setup, thaw: bool, asked: tuple[tuple[str, Any], ...]) 
     if thaw and not before.rates().all():
         changes["weights"] = None  # the file itself freezes them
     try:
-        after = build(settings.but(**changes))
+        after = build(settings.changed(**changes))
     except InputError:  # a larger network may be past a limit
         return Remedy(by_hand="fewer rows, so that there is room for a larger network")
 

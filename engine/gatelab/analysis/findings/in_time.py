@@ -37,7 +37,7 @@ def steady_start(now: Snapshot) -> dict[str, Any]:
 def gates(now: Snapshot) -> dict[str, Any]:
     """A cell that can keep its state, with the training that such a cell needs."""
     changes: dict[str, Any] = {"forget_bias": None} if _is_gated(now) else {"cell": "gru"}
-    following = now.settings.but(**changes)
+    following = now.settings.changed(**changes)
     return changes | {
         name: value for name, value in GATED_DEFAULTS.items() if getattr(following, name) != value
     }

@@ -43,10 +43,10 @@ class Remedy:
 
     def setup(self, now: Snapshot, seed: int | None = None) -> Setup:
         changes = self.changes if seed is None else {**self.changes, "seed": seed}
-        setup = build(now.settings.but(**changes))
+        setup = build(now.settings.changed(**changes))
         if setup.table.classes and not now.table.classes:
             # A weights file had the targets taken as numbers, and without it they still are.
-            setup = build(setup.settings.but(task="numbers"))
+            setup = build(setup.settings.changed(task="numbers"))
         return setup
 
     def rates(self, now: Snapshot, setup: Setup) -> Array:

@@ -7,7 +7,7 @@ from gatelab.graph.arrays import Array, Indices
 from gatelab.lab.settings import ABOUT
 from gatelab.lab.snapshot import Snapshot
 from gatelab.lab.sweep import Sweep
-from gatelab.lab.sweep_cell import Cell
+from gatelab.lab.sweep_cell import SweepCell
 
 _SHORT_NAMES = {"lr": "η", "nnum": "hidden"}
 _IN_THE_MODELS_NAME = ("nnum", "activation", "output_activation", "weights", "cell")
@@ -46,7 +46,7 @@ def differing(sweep: Sweep) -> list[str]:
     ]
 
 
-def solving_epochs(cell: Cell) -> Indices:
+def solving_epochs(cell: SweepCell) -> Indices:
     """When each solved run was solved, in order."""
     solved = [run for run in cell.results if run.solved]
     return np.sort(
@@ -54,12 +54,12 @@ def solving_epochs(cell: Cell) -> Indices:
     )
 
 
-def solved_by(cell: Cell, epochs: Array) -> Array:
+def solved_by(cell: SweepCell, epochs: Array) -> Array:
     """The share of a cell's finished runs that were solved by each of some epochs."""
     return np.searchsorted(solving_epochs(cell), epochs, "right") / max(len(cell.results), 1)
 
 
-def last_epoch_worth_showing(cells: list[Cell]) -> int:
+def last_epoch_worth_showing(cells: list[SweepCell]) -> int:
     """A few very late runs would squeeze the others into a corner."""
     late = [int(epochs[len(epochs) * 98 // 100]) for epochs in map(solving_epochs, cells) if len(epochs)]
     return max(late, default=cells[0].setup.settings.maxit)

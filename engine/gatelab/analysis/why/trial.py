@@ -16,7 +16,7 @@ from gatelab.lab.flags import freeze_flags, setting_flags
 from gatelab.lab.setup import Setup
 from gatelab.lab.snapshot import Snapshot
 from gatelab.lab.sweep import Sweep
-from gatelab.lab.sweep_cell import Cell
+from gatelab.lab.sweep_cell import SweepCell
 from gatelab.lab.timeline import beginning
 
 RELIABLE = 0.9  # the share of starts that a remedy must mend to end the search
@@ -40,7 +40,7 @@ class Trial:
         rates = np.where(remedy.rates(now, setup) == 0, 0.0, setup.rates())
         # Another shape of network has no place for the weights that were frozen.
         self.remedy = replace(remedy, thaw=True) if rates.all() and not now.rates.all() else remedy
-        self.cell = Cell(setup, rates, ends={})
+        self.cell = SweepCell(setup, rates, ends={})
         is_always_alike = setup.settings.weights and not (setup.settings.shuffle or setup.is_judged_unseen)
         self.runs = 1 if is_always_alike else runs
         self.mended_seeds: list[int] = []
@@ -90,7 +90,7 @@ class Trial:
         return self.cell.open(min(seeds.difference(self.mended_seeds)))
 
     def _setup_for(self, seed: int) -> Setup:
-        return build(self.cell.setup.settings.but(seed=seed))
+        return build(self.cell.setup.settings.changed(seed=seed))
 
     @property
     def mended(self) -> int:

@@ -298,7 +298,7 @@ def _rows_share(term: Expression) -> Expression:
     if isinstance(term, Apply):
         return Operand(evaluate(term) + 0.0, Name(written(term, None), written(term, None, latex=True)))
     if term.name and not term.term:
-        notation = op.Notation(f"{{}} {term.name.text}", "{}", first=op.PRODUCT)
+        notation = op.Syntax(f"{{}} {term.name.text}", "{}", first=op.PRODUCT)
         return Apply(op.Operation("gathered", op.COPY.compute, notation=notation), [term])
     return term
 

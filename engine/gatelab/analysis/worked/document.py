@@ -87,9 +87,7 @@ def _chain_rule(page: "_Page", update: Update, place: Place, rows: Iterable[int]
     yield page.heading(2, f"{lead}The chain rule, link by link")
     for row in rows:
         chain = Chain(working, row)
-        yield page.heading(
-            3, f"On row {update.now.table.label(int(update.rows[row]))}, whose loss is C here"
-        )
+        yield page.heading(3, f"On row {update.now.table.label(int(update.rows[row]))}, whose loss is C here")
         steps = [Calculation(weight._replace(name=chain.symbol(place)), weight)]
         for layer in reversed(range(place.block, len(working.blocks))):
             unit = place.unit if layer == place.block else 0

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from gatelab.analysis.worked.working import Term
-from gatelab.course.homework.question import DECIMALS, Question, check_size, plain_table
+from gatelab.course.homework.question import DECIMALS, SheetQuestion, check_size, plain_table
 from gatelab.course.marking.exercise import Exercise
 from gatelab.course.marking.mistakes import SLIPS, Slip
 from gatelab.course.marking.reworking import Method, Reworking
@@ -29,7 +29,7 @@ _MOST_DRAWS = 200  # for one sheet of the usual size
 _CARRIED_OVER = ("loss", "reduction", "batch", "optimizer", "momentum", "l1", "l2", "lr")
 
 
-class Pattern:
+class QuestionShape:
     """What a class's questions have in common."""
 
     def __init__(self, rows: int | None, freeze: Sequence[str], settings: dict[str, Any]) -> None:
@@ -58,7 +58,7 @@ class Pattern:
             return len(self._usable)
         return 2 * self._now.settings.batch if self._now.settings.batch else 1
 
-    def question(self, random: Random) -> tuple[Question, set[Slip]]:
+    def question(self, random: Random) -> tuple[SheetQuestion, set[Slip]]:
         """One that nobody else has, and the slips that do not show in it.
 
         Some cannot, such as leaving out an η of 1. Once a slip has resisted, later sheets do not wait for it.
@@ -83,10 +83,10 @@ class Pattern:
         return question, hidden
 
     @staticmethod
-    def _numbers(question: Question) -> bytes:
+    def _numbers(question: SheetQuestion) -> bytes:
         return question.now.params.tobytes() + question.now.table.inputs.tobytes()
 
-    def _draw(self, random: Random) -> Question:
+    def _draw(self, random: Random) -> SheetQuestion:
         now = self._now
         if self._has_own_rows:
             rows = sorted(random.sample(self._usable, self.rows))
@@ -101,7 +101,7 @@ class Pattern:
             params = np.where(now.rates == 0, now.params, params)
         assert isinstance(now.model, Layered)
         weights = layers_of(now.model, params, now.rates)
-        return Question(Experiment(data=table, weights=weights, seed=0, **self._settings).snapshot)
+        return SheetQuestion(Experiment(data=table, weights=weights, seed=0, **self._settings).snapshot)
 
 
 def _round_numbers(random: Random, count: int) -> Array:
@@ -110,7 +110,7 @@ def _round_numbers(random: Random, count: int) -> Array:
 
 def _some_targets(settings: dict[str, Any]) -> dict[str, Any]:
     """Rows for a network that was given none. Only their targets are used."""
-    asked = DEFAULTS.but(**settings)
+    asked = DEFAULTS.changed(**settings)
     competes = asked.output_activation and ACTIVATIONS[asked.output_activation].competes
     inputs = 2
     outputs = asked.outputs or (3 if competes else 1)
@@ -122,7 +122,7 @@ def _some_targets(settings: dict[str, Any]) -> dict[str, Any]:
     return {"data": plain_table(np.arange(len(targets) * inputs).reshape(-1, inputs), targets)}
 
 
-def _is_on_a_corner(question: Question) -> bool:
+def _is_on_a_corner(question: SheetQuestion) -> bool:
     """There a slope is a matter of convention."""
     layers = [layer for working in question.exercise.workings for layer in working.update.trace.layers]
     return any(layer.f.cornered and np.abs(layer.Z).min() < MARGIN for layer in layers)

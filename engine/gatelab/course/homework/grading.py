@@ -11,7 +11,7 @@ from typing import NamedTuple
 from gatelab.course.homework import roster
 from gatelab.course.homework.handed_in import MOST_BYTES, MarkedSheet, sheet_lines
 from gatelab.course.homework.key import read_key
-from gatelab.course.homework.question import Question
+from gatelab.course.homework.question import SheetQuestion
 from gatelab.course.homework.setting import PRIVATE_FILE, PRIVATE_FOLDER, make_folder
 from gatelab.course.spreadsheet import csv_bytes
 from gatelab.files.disk import check_writable, write_bytes
@@ -111,7 +111,7 @@ def grade(key: Place, sheets: Place | Iterable[Place]) -> Grades:
 
     for name, stem in stems.items():
         try:
-            question = Question.of(given[name])
+            question = SheetQuestion.of(given[name])
         except InputError as error:
             raise InputError(f"{plain(key)} is damaged, in the question for {name}: {error}") from None
         copies = []

@@ -6,10 +6,10 @@ from itertools import dropwhile
 from os import PathLike
 from pathlib import Path
 
-from gatelab.course.homework.question import DECIMALS, OUTPUT, Question
+from gatelab.course.homework.question import DECIMALS, OUTPUT, SheetQuestion
 from gatelab.course.marking import feedback
 from gatelab.course.marking.lines import Line, read_lines
-from gatelab.course.marking.marker import Mark, marked
+from gatelab.course.marking.marker import MarkedAnswer, marked
 from gatelab.course.marking.mistakes import UNKNOWN
 from gatelab.course.marking.paper import read_paper
 from gatelab.text.errors import InputError
@@ -23,7 +23,7 @@ _MOST_PROBLEMS = 8  # that are shown
 class MarkedSheet:
     """Each blank is worth one mark. An answer that follows rightly from an earlier mistake earns its own."""
 
-    def __init__(self, question: Question, lines: list[Line]) -> None:
+    def __init__(self, question: SheetQuestion, lines: list[Line]) -> None:
         self._exercise = question.exercise
         self.paper = read_paper(self._exercise, lines, question.given)
         asked = set(self._exercise.asked)
@@ -38,7 +38,7 @@ class MarkedSheet:
         self._not_done = [term for term in self._exercise.asked if term not in answered]
         self.not_done = list(map(self._exercise.name, self._not_done))
 
-    def _without_credit(self) -> list[Mark]:
+    def _without_credit(self) -> list[MarkedAnswer]:
         """Going on from a made-up number earns nothing in an altered question, nor by way of zeros."""
         later = dropwhile(lambda mark: UNKNOWN not in mark.causes, self.marks.marks)
         return [
@@ -100,7 +100,7 @@ def check_sheet(path: str | PathLike[str]) -> MarkedSheet:
     text = read_text(Path(path), MOST_BYTES)
     try:
         lines = sheet_lines(text)
-        question = Question.read(lines)
+        question = SheetQuestion.read(lines)
     except InputError as error:
         raise InputError(f"{plain(path)} is not a whole sheet: {error}") from None
     return MarkedSheet(question, lines)

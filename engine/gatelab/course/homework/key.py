@@ -11,27 +11,27 @@ from gatelab.text.reading import read_text
 from gatelab.text.wording import plain
 
 
-class Entry(msgspec.Struct):
+class KeyEntry(msgspec.Struct):
     name: str
     given: dict[str, str]
 
 
-class Key(msgspec.Struct):
+class AnswerKey(msgspec.Struct):
     format: Literal["gatelab homework"]
     version: Literal[1]
     seed: int
-    students: list[Entry]
+    students: list[KeyEntry]
 
 
-def key_bytes(seed: int, students: list[Entry]) -> bytes:
-    key = Key("gatelab homework", 1, seed, students)
+def key_bytes(seed: int, students: list[KeyEntry]) -> bytes:
+    key = AnswerKey("gatelab homework", 1, seed, students)
     return msgspec.json.format(msgspec.json.encode(key), indent=1) + b"\n"
 
 
 def read_key(path: Path) -> dict[str, dict[str, str]]:
     text = read_text(path)
     try:
-        students = msgspec.json.decode(text, type=Key).students
+        students = msgspec.json.decode(text, type=AnswerKey).students
         names = roster.checked(entry.name for entry in students)
         if len(names) < len(students):
             raise InputError("a student has no name")

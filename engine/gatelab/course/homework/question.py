@@ -28,19 +28,19 @@ _WORD_SETTINGS = ("activation", "output_activation", "loss", "reduction", "optim
 _NUMBER_SETTINGS = {"lr": "η", "momentum": "momentum", "l1": "l1", "l2": "l2"}  # and their names on a sheet
 
 
-class Question:
+class SheetQuestion:
     def __init__(self, now: Snapshot) -> None:
         check_size(len(now.table), now.layout.size)
         self.now = now
         self.exercise = Exercise(WorkedEpoch(now))
 
     @classmethod
-    def of(cls, given: Mapping[str, str]) -> "Question":
+    def of(cls, given: Mapping[str, str]) -> "SheetQuestion":
         return cls.read(Line(0, name, value) for name, value in given.items())
 
     @classmethod
-    def read(cls, lines: Iterable[Line]) -> "Question":
-        return cls(_Reader(lines).experiment().snapshot)
+    def read(cls, lines: Iterable[Line]) -> "SheetQuestion":
+        return cls(_GivensReader(lines).experiment().snapshot)
 
     @cached_property
     def given(self) -> dict[str, str]:
@@ -63,7 +63,7 @@ def plain_table(inputs: Any, targets: Any) -> Table:
     return Table("the sheet", input_names, target_names, np.array(inputs), np.array(targets))
 
 
-class _Reader:
+class _GivensReader:
     """The network's shape follows from the names of its weights."""
 
     def __init__(self, lines: Iterable[Line]) -> None:

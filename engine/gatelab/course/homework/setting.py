@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 from gatelab.analysis.worked.document import document
 from gatelab.course.homework import roster, sheets
-from gatelab.course.homework.drawing import Pattern
-from gatelab.course.homework.key import Entry, key_bytes
-from gatelab.course.homework.question import DECIMALS, Question
+from gatelab.course.homework.drawing import QuestionShape
+from gatelab.course.homework.key import KeyEntry, key_bytes
+from gatelab.course.homework.question import DECIMALS, SheetQuestion
 from gatelab.course.marking.marker import MOST_FOR_NAMING
 from gatelab.files.disk import ExistsError, write_bytes
 from gatelab.lab.settings import DEFAULTS, blaming, flag
@@ -60,8 +60,8 @@ def set_homework(
     key = folder / "key.json"
     if not overwrite and any(map(_exists, (key, folder / "sheets", folder / "solutions", folder / "print"))):
         raise ExistsError(f"{plain(out)} holds homework already")
-    pattern = Pattern(rows, freeze, settings)
-    seed = DEFAULTS.but(seed=settings.get("seed")).seed
+    pattern = QuestionShape(rows, freeze, settings)
+    seed = DEFAULTS.changed(seed=settings.get("seed")).seed
     seed = new_seed() if seed is None else seed
 
     # Everything is drawn before anything is written, and the key first, so that no sheet is ever without it.
@@ -72,7 +72,7 @@ def set_homework(
     for name, stem in roster.file_stems(names).items():
         question, slips = pattern.question(Random(f"{seed} {name}"))
         hidden.update(sorted({slip.mistake.code for slip in slips}))
-        entries.append(Entry(name, question.given))
+        entries.append(KeyEntry(name, question.given))
         paths[name] = folder / "sheets" / f"{stem}.txt"
         texts[paths[name]] = sheets.sheet(name, question)
         texts[folder / "solutions" / f"{stem}.txt"] = _solution(name, question, markdown=False)
@@ -114,7 +114,7 @@ def make_folder(path: Path, mode: int = 0o777) -> None:
         raise InputError(f"cannot make the folder {plain(path)}: {error.strerror}") from None
 
 
-def _solution(name: str, question: Question, markdown: bool) -> str:
+def _solution(name: str, question: SheetQuestion, markdown: bool) -> str:
     about = f"{question.now.model}, for {name}"
     return "\n".join(document(question.exercise.worked, about, _SOLUTION_DIGITS, markdown))
 

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from gatelab.analysis.worked.epoch import Phase
 from gatelab.analysis.worked.working import Term
-from gatelab.course.homework.question import CHECKSUM, DECIMALS, Question
+from gatelab.course.homework.question import CHECKSUM, DECIMALS, SheetQuestion
 from gatelab.course.marking.exercise import Exercise, operands
 from gatelab.course.marking.givens import RATE, rows_given, settings_given, weights_given
 from gatelab.graph.arithmetic import Apply, Expression, written
@@ -23,7 +23,7 @@ _SECTIONS = {
 }
 
 
-def sheet(name: str, question: Question) -> str:
+def sheet(name: str, question: SheetQuestion) -> str:
     now = question.now
     exercise = question.exercise
     lines = [f"# {TITLE}", f"student = {name}", ""]
@@ -42,7 +42,7 @@ def sheet(name: str, question: Question) -> str:
     return "\n".join(lines) + "\n"
 
 
-def printable(name: str, question: Question) -> str:
+def printable(name: str, question: SheetQuestion) -> str:
     now = question.now
     exercise = question.exercise
     escaped = re.sub(r"([^\w\s]|_)", lambda mark: "\\" * mark[0].isascii() + mark[0], name)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from gatelab.analysis.worked.working import Term
 from gatelab.course.marking.exercise import Exercise
-from gatelab.course.marking.marker import Mark, Marks
+from gatelab.course.marking.marker import MarkedAnswer, MarkedPaper
 from gatelab.course.marking.mistakes import HINTS, UNKNOWN
 from gatelab.graph.arithmetic import written
 from gatelab.text.numerals import short
@@ -15,7 +15,7 @@ _COARSE = "This has too few digits to show that the step was done."
 _MOST_SHOWN = 12  # groups of wrong answers
 
 
-def hint(exercise: Exercise, mark: Mark) -> str:
+def hint(exercise: Exercise, mark: MarkedAnswer) -> str:
     if mark.outcome == "coarse":
         return _COARSE
     if UNKNOWN not in mark.causes:
@@ -36,13 +36,13 @@ def _in_symbols(exercise: Exercise, term: Term) -> str:
     return formula
 
 
-def name_of(exercise: Exercise, mark: Mark) -> str:
+def name_of(exercise: Exercise, mark: MarkedAnswer) -> str:
     return exercise.name(mark.answer.term) if mark.answer.term else mark.answer.where
 
 
-def faults(exercise: Exercise, marks: Marks, with_values: bool) -> Iterator[str]:
+def faults(exercise: Exercise, marks: MarkedPaper, with_values: bool) -> Iterator[str]:
     """A short paragraph for each mistake, however often it was made, and then what follows from them."""
-    groups: dict[object, list[Mark]] = {}
+    groups: dict[object, list[MarkedAnswer]] = {}
     for number, mark in enumerate(marks.faults):
         is_on_its_own = mark.outcome == "wrong" and UNKNOWN in mark.causes
         groups.setdefault(number if is_on_its_own else mark.causes, []).append(mark)
@@ -60,11 +60,11 @@ def faults(exercise: Exercise, marks: Marks, with_values: bool) -> Iterator[str]
         yield OPPOSITE_DELTA
 
 
-def digits_for(mark: Mark) -> int:
+def digits_for(mark: MarkedAnswer) -> int:
     return min(max(mark.answer.figures + 1, 4), 15)
 
 
-def _correction(exercise: Exercise, mark: Mark, opposite_delta: bool) -> str:
+def _correction(exercise: Exercise, mark: MarkedAnswer, opposite_delta: bool) -> str:
     answer = mark.answer
     sign = -1 if opposite_delta and answer.term and answer.term.kind == "delta" else 1
     true = short(sign * answer.true, digits_for(mark))

@@ -20,19 +20,19 @@ _ROUNDING_REACH = 50  # and no rounding brings a mistake closer than this
 Slips = frozenset[Slip]
 
 
-class Mark(NamedTuple):
+class MarkedAnswer(NamedTuple):
     answer: Answer
     outcome: Literal["right", "follows", "wrong", "coarse"]
     due: float  # what the student's own earlier numbers lead to
     causes: tuple[str, ...] = ()  # the codes of the mistakes made in it, if it earns no credit
 
 
-class Marks(NamedTuple):
-    marks: list[Mark]  # in the order of the working
+class MarkedPaper(NamedTuple):
+    marks: list[MarkedAnswer]  # in the order of the working
     opposite_delta: bool = False  # is δ taken as −∂C/∂Z throughout?
 
     @property
-    def faults(self) -> list[Mark]:
+    def faults(self) -> list[MarkedAnswer]:
         return [mark for mark in self.marks if mark.causes]
 
     @property
@@ -45,7 +45,7 @@ class Marks(NamedTuple):
         return len(self.marks) - len(self.faults)
 
 
-def marked(exercise: Exercise, answers: Sequence[Answer], decimals: int | None = None) -> Marks:
+def marked(exercise: Exercise, answers: Sequence[Answer], decimals: int | None = None) -> MarkedPaper:
     """Where a paper can be read in several ways, it is read in the way that leaves least to explain."""
     rank: dict[Term | None, int] = {term: n for n, term in enumerate(exercise.terms)}
     answers = sorted(answers, key=lambda answer: rank.get(answer.term, -1))
@@ -65,7 +65,7 @@ def marked(exercise: Exercise, answers: Sequence[Answer], decimals: int | None =
     return min(readings, key=lambda reading: _left_to_explain(*reading))[1]
 
 
-def _left_to_explain(marker: "_Marker", marks: Marks) -> tuple[int, ...]:
+def _left_to_explain(marker: "_Marker", marks: MarkedPaper) -> tuple[int, ...]:
     unknown = sum(UNKNOWN in mark.causes for mark in marks.faults)
     return unknown, len(marks.mistakes), len(marks.faults), marker.lapses(marks)
 
@@ -104,7 +104,7 @@ class _Marker:
         self._made: Slips = frozenset()
         self._rivals: dict[Slip, None] = {}  # that would have explained an answer as well, in order
 
-    def marks(self) -> Marks:
+    def marks(self) -> MarkedPaper:
         unshown = self._unshown_steps()
         marks = []
         for answer in self._answers:
@@ -113,14 +113,14 @@ class _Marker:
             self._has_strayed |= bool(marks[-1].causes)
             if answer.term:
                 self._carried[answer.term] = self._in_calculator(answer, answer.term, slack)
-        return Marks(marks, self._opposite_delta)
+        return MarkedPaper(marks, self._opposite_delta)
 
-    def second_thoughts(self, marks: Marks) -> list[Slips]:
+    def second_thoughts(self, marks: MarkedPaper) -> list[Slips]:
         """Suspects for other readings. A slip that was found late may explain an earlier answer too."""
         found_late = [self._made] if self._made and UNKNOWN in marks.mistakes else []
         return [frozenset([rival]) for rival in self._rivals] + found_late
 
-    def lapses(self, marks: Marks) -> int:
+    def lapses(self, marks: MarkedPaper) -> int:
         """How many answers are free of a slip that was made in others."""
         terms = [mark.answer.term for mark in marks.marks if mark.answer.term and not mark.causes]
         return sum(self._is_made_in(slip, term) for slip in self._made for term in terms)
@@ -138,29 +138,33 @@ class _Marker:
 
     # One answer
 
-    def _mark(self, answer: Answer, slack: float, is_unshown: bool) -> Mark:
+    def _mark(self, answer: Answer, slack: float, is_unshown: bool) -> MarkedAnswer:
         term = answer.term
         given = self._given(answer)
         if abs(given - answer.true) <= slack and not is_unshown:
-            return Mark(answer, "right", answer.true)
+            return MarkedAnswer(answer, "right", answer.true)
         if term is None:
-            return Mark(answer, "wrong", answer.true, (UNKNOWN,))
+            return MarkedAnswer(answer, "wrong", answer.true, (UNKNOWN,))
 
         due = self._value(term, frozenset(), Habit()) if self._has_strayed else answer.true
         if is_unshown and due != self._exercise.untouched(term):
-            return Mark(answer, "coarse" if abs(given - due) <= 2 * slack else "wrong", due, (UNKNOWN,))
+            return MarkedAnswer(
+                answer, "coarse" if abs(given - due) <= 2 * slack else "wrong", due, (UNKNOWN,)
+            )
 
         # The right formula, first with nothing else wrong, and then with the slips that are known so far.
         here = [slip for slip in self._slips if self._is_made_in(slip, term)]
         for slips in dict.fromkeys([frozenset(), self._made.difference(here)]):
             if self._gives(answer, slips, slack):
-                return Mark(answer, "follows" if self._has_strayed else "right", due)
+                return MarkedAnswer(answer, "follows" if self._has_strayed else "right", due)
 
         if blamed := self._blamed(answer, here, slack):
             self._made |= set(blamed)
-            return Mark(answer, "wrong", due, tuple(dict.fromkeys(slip.mistake.code for slip in blamed)))
+            return MarkedAnswer(
+                answer, "wrong", due, tuple(dict.fromkeys(slip.mistake.code for slip in blamed))
+            )
         is_coarse = answer.decimals < self._precision.usual and abs(given - due) <= 10.0**-answer.decimals / 2
-        return Mark(answer, "coarse" if is_coarse else "wrong", due, (UNKNOWN,))
+        return MarkedAnswer(answer, "coarse" if is_coarse else "wrong", due, (UNKNOWN,))
 
     def _is_made_in(self, slip: Slip, term: Term) -> bool:
         return slip.made_in(self._exercise, term, self._exercise.formula(term)) is not None

@@ -32,7 +32,7 @@ def command(now: Snapshot) -> str:
     weights = start.weights
     if is_inline:
         # These are the numbers that the network saw. With weights beside them, they are taken as written.
-        settings = replace(settings.but(data=start.table, test=setup.test), wants_lr=False)
+        settings = replace(settings.changed(data=start.table, test=setup.test), wants_lr=False)
         documents["data"] = _rows(start.table)
         documents |= {"test": _rows(setup.test)} if setup.test else {}
         weights.pop("columns", None)

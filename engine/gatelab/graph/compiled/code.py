@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from itertools import count
 
 
-class Code:
+class Assembly:
     """A value is the name of a register, which holds `lanes` numbers that are all worked on at once."""
 
     def __init__(self) -> None:

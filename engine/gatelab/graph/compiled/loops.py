@@ -5,8 +5,8 @@ from contextlib import ExitStack
 from math import inf
 
 from gatelab.graph import operations as op
-from gatelab.graph.compiled.code import Code
-from gatelab.graph.compiled.outline import Axis, Outline, Walk
+from gatelab.graph.compiled.code import Assembly
+from gatelab.graph.compiled.outline import Dimension, Outline, Walk
 from gatelab.graph.compiled.primitives import ENTRY_BY_ENTRY, hypot
 
 _LANES = 8
@@ -26,14 +26,14 @@ _GATHERING: dict[op.Operation, tuple[float, Callable[..., str]]] = {
 
 def assembly(loop: Outline, blocks: int) -> str:
     """The function play(the blocks' addresses, the first turn, the turn to end before)."""
-    code = Code()
+    code = Assembly()
     slots = [code.value(f"getelementptr ptr, ptr %blocks, i64 {n}") for n in range(blocks)]
     addresses = [code.value(f"load ptr, ptr {slot}") for slot in slots]
     _loop(code, loop, addresses, "%first", "%end")
     return code.function("@play(ptr %blocks, i64 %first, i64 %end)")
 
 
-def _loop(code: Code, loop: Outline, addresses: list[str], first: int | str, end: int | str) -> None:
+def _loop(code: Assembly, loop: Outline, addresses: list[str], first: int | str, end: int | str) -> None:
     with code.loop(end, first) as turn:
         for steps in _fused(loop.body):
             if isinstance(steps, Outline):
@@ -72,11 +72,12 @@ def _in_step(earlier: Walk, later: Walk) -> bool:
     return all(a.block != b.block or a == b for a, b in pairs)
 
 
-def _calls(code: Code, walks: list[Walk], pointers: list[str]) -> None:
+def _calls(code: Assembly, walks: list[Walk], pointers: list[str]) -> None:
     """`pointers` has the operands of each call in turn."""
     together = zip(*(walk.axes for walk in walks))
     axes = [
-        Axis(same[0].size, tuple(stride for axis in same for stride in axis.strides)) for same in together
+        Dimension(same[0].size, tuple(stride for axis in same for stride in axis.strides))
+        for same in together
     ]
 
     def entries(at: list[str]) -> None:
@@ -96,7 +97,11 @@ def _calls(code: Code, walks: list[Walk], pointers: list[str]) -> None:
 
 
 def _in_lanes(
-    code: Code, axis: Axis, pointers: list[str], work: Callable[[list[str]], None], widths: Sequence[int]
+    code: Assembly,
+    axis: Dimension,
+    pointers: list[str],
+    work: Callable[[list[str]], None],
+    widths: Sequence[int],
 ) -> None:
     """Along an axis, in the widest steps that fit, and then in what is left."""
     left = axis.size
@@ -109,7 +114,7 @@ def _in_lanes(
             left %= lanes
 
 
-def _entries(code: Code, walk: Walk, pointers: list[str]) -> None:
+def _entries(code: Assembly, walk: Walk, pointers: list[str]) -> None:
     """One register's worth of the result."""
     strides = walk.axes[-1].strides
 
@@ -138,7 +143,7 @@ def _is_long_sum(walk: Walk) -> bool:
     return terms is not None and terms.size >= 2 * _LANES and terms.strides == (_BYTES, _BYTES, 0)
 
 
-def _long_sum(code: Code, walk: Walk, pointers: list[str]) -> None:
+def _long_sum(code: Assembly, walk: Walk, pointers: list[str]) -> None:
     assert walk.gathered
     totals: dict[int, _Total] = {}
     for lanes in dict.fromkeys([_LANES, walk.gathered.size % _LANES or _LANES]):
@@ -159,7 +164,7 @@ def _long_sum(code: Code, walk: Walk, pointers: list[str]) -> None:
 
 
 class _Total:
-    def __init__(self, code: Code, start: float) -> None:
+    def __init__(self, code: Assembly, start: float) -> None:
         self._code = code
         self._kind = code.vector()
         self._place = code.variable(self._kind)
@@ -172,7 +177,7 @@ class _Total:
         self._code.do(f"store {self._kind} {value}, ptr {self._place}")
 
 
-def _moved(code: Code, pointers: Sequence[str], strides: Sequence[int], times: int | str) -> list[str]:
+def _moved(code: Assembly, pointers: Sequence[str], strides: Sequence[int], times: int | str) -> list[str]:
     def moved(pointer: str, stride: int) -> str:
         distance = stride * times if isinstance(times, int) else code.value(f"mul nsw i64 {times}, {stride}")
         return code.value(f"getelementptr inbounds i8, ptr {pointer}, i64 {distance}")
@@ -182,7 +187,7 @@ def _moved(code: Code, pointers: Sequence[str], strides: Sequence[int], times: i
     ]
 
 
-def _load(code: Code, pointer: str, stride: int) -> str:
+def _load(code: Assembly, pointer: str, stride: int) -> str:
     if stride == _BYTES:
         return code.value(f"load {code.vector()}, ptr {pointer}, align {_BYTES}")
     vector = "poison"
@@ -195,7 +200,7 @@ def _load(code: Code, pointer: str, stride: int) -> str:
     return code.value(f"shufflevector {code.vector()} {vector}, {code.vector()} poison, {every_lane}")
 
 
-def _store(code: Code, vector: str, pointer: str, stride: int) -> None:
+def _store(code: Assembly, vector: str, pointer: str, stride: int) -> None:
     if stride == _BYTES:
         code.do(f"store {code.vector()} {vector}, ptr {pointer}, align {_BYTES}")
         return
@@ -203,5 +208,5 @@ def _store(code: Code, vector: str, pointer: str, stride: int) -> None:
         code.do(f"store double {number}, ptr {_moved(code, [pointer], [stride], lane)[0]}")
 
 
-def _lanes_of(code: Code, vector: str) -> list[str]:
+def _lanes_of(code: Assembly, vector: str) -> list[str]:
     return [code.value(f"extractelement {code.vector()} {vector}, i32 {lane}") for lane in range(code.lanes)]

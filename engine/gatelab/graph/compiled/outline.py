@@ -14,12 +14,12 @@ from gatelab.graph.tape import Call, Loop, Turns
 Blocks = dict[int, tuple[int, int]]  # for each block of memory: its number, and where it was first met
 
 
-class Axis(NamedTuple):
+class Dimension(NamedTuple):
     size: int
     strides: tuple[int, ...]  # in bytes, for each operand
 
 
-class Path(NamedTuple):
+class Route(NamedTuple):
     """The way that one operand is gone through."""
 
     block: int
@@ -34,17 +34,17 @@ class Walk(NamedTuple):
     operation: op.Operation
     places: tuple[tuple[int, int], ...]  # for each operand: which block of memory, and how far from there
     each_turn: tuple[int, ...]  # how far each operand moves on each turn of the loop
-    axes: tuple[Axis, ...]  # of the result, with the one that lies closest together last
-    gathered: Axis | None  # the axis that a sum, or its like, runs along
+    axes: tuple[Dimension, ...]  # of the result, with the one that lies closest together last
+    gathered: Dimension | None  # the axis that a sum, or its like, runs along
 
     @property
     def sizes(self) -> list[int]:
         return [axis.size for axis in self.axes]
 
     @property
-    def paths(self) -> list[Path]:
+    def paths(self) -> list[Route]:
         strides = zip(*(axis.strides for axis in self.axes))
-        return [Path(*place, step, its) for place, step, its in zip(self.places, self.each_turn, strides)]
+        return [Route(*place, step, its) for place, step, its in zip(self.places, self.each_turn, strides)]
 
 
 class Outline(NamedTuple):
@@ -65,9 +65,9 @@ def _walk(call: Call, blocks: Blocks) -> Walk:
     arrays = _lined_up(call.operation, arrays)
     shape = np.broadcast_shapes(*(array.shape for array in arrays))
     strides = [np.broadcast_to(array, shape).strides for array in arrays]
-    *axes, gathered = (Axis(size, along) for size, along in zip(shape, zip(*strides)))
+    *axes, gathered = (Dimension(size, along) for size, along in zip(shape, zip(*strides)))
     axes = sorted((axis for axis in axes if axis.size > 1), key=lambda axis: -abs(axis.strides[-1]))
-    axes = _merged(axes) or [Axis(1, (0,) * len(arrays))]
+    axes = _merged(axes) or [Dimension(1, (0,) * len(arrays))]
     return Walk(call.operation, places, each_turn, tuple(axes), None if call.operation.notation else gathered)
 
 
@@ -83,12 +83,12 @@ def _lined_up(operation: op.Operation, arrays: list[Array]) -> list[Array]:
     return [array[..., None] for array in arrays]
 
 
-def _merged(axes: list[Axis]) -> list[Axis]:
+def _merged(axes: list[Dimension]) -> list[Dimension]:
     """An axis that just carries on where the next one ends is joined to it."""
-    merged: list[Axis] = []
+    merged: list[Dimension] = []
     for axis in axes:
         if merged and merged[-1].strides == tuple(stride * axis.size for stride in axis.strides):
-            axis = Axis(merged.pop().size * axis.size, axis.strides)
+            axis = Dimension(merged.pop().size * axis.size, axis.strides)
         merged.append(axis)
     return merged
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from math import factorial, log
 
 from gatelab.graph import operations as op
-from gatelab.graph.compiled.code import Code
+from gatelab.graph.compiled.code import Assembly
 from gatelab.graph.operations import Operation
 
 _LN2_HIGH = float.fromhex("0x1.62e42fee00000p-1")  # short enough for its multiples to be exact
@@ -15,7 +15,7 @@ _LN2_LOW = float.fromhex("0x1.a39ef35793c76p-33")
 _ROUNDER = 1.5 * 2.0**52  # adding it rounds to a whole number, which is left in the lowest bits
 
 
-def _polynomial(code: Code, x: str, coefficients: Sequence[float]) -> str:
+def _polynomial(code: Assembly, x: str, coefficients: Sequence[float]) -> str:
     """The constant term comes first. Terms are paired, and then the pairs, so that few have to wait."""
     terms = [code.spread(coefficient) for coefficient in coefficients]
     while len(terms) > 1:
@@ -25,13 +25,13 @@ def _polynomial(code: Code, x: str, coefficients: Sequence[float]) -> str:
     return terms[0]
 
 
-def _clamped(code: Code, x: str, low: float, high: float) -> str:
+def _clamped(code: Assembly, x: str, low: float, high: float) -> str:
     """NaN stays NaN."""
     x = code.choose(code.operate("fcmp olt", x, low), low, x)
     return code.choose(code.operate("fcmp ogt", x, high), high, x)
 
 
-def _reduced(code: Code, x: str) -> tuple[str, str]:
+def _reduced(code: Assembly, x: str) -> tuple[str, str]:
     """k and p such that e^x = 2^k·(1 + p), where p is small."""
     k = code.operate("fsub", code.call("fmuladd", x, 1 / log(2), _ROUNDER), _ROUNDER)
     r = code.call("fmuladd", k, -_LN2_LOW, code.call("fmuladd", k, -_LN2_HIGH, x))
@@ -39,7 +39,7 @@ def _reduced(code: Code, x: str) -> tuple[str, str]:
     return k, code.call("fmuladd", code.operate("fmul", r, r), rest, r)
 
 
-def _power_of_two(code: Code, k: str) -> str:
+def _power_of_two(code: Assembly, k: str) -> str:
     """Puts k, rounded, straight into a float's exponent."""
     whole = code.vector("i64")
     bits = code.value(f"bitcast {code.vector()} {code.operate('fadd', k, _ROUNDER + 1023)} to {whole}")
@@ -47,7 +47,7 @@ def _power_of_two(code: Code, k: str) -> str:
     return code.value(f"bitcast {whole} {exponent} to {code.vector()}")
 
 
-def _exp(code: Code, x: str) -> str:
+def _exp(code: Assembly, x: str) -> str:
     k, p = _reduced(code, _clamped(code, x, -746, 710))
     # 2^k may itself be out of range where the result is not, so it is applied in two parts.
     part = _clamped(code, k, -1000, 1000)
@@ -55,7 +55,7 @@ def _exp(code: Code, x: str) -> str:
     return code.operate("fmul", scaled, _power_of_two(code, code.operate("fsub", k, part)))
 
 
-def _tanh(code: Code, x: str) -> str:
+def _tanh(code: Assembly, x: str) -> str:
     """m / (m + 2), where m = e^(2|x|) − 1."""
     k, p = _reduced(code, _clamped(code, code.operate("fmul", code.call("fabs", x), 2), 0, 40))
     scale = _power_of_two(code, k)
@@ -63,7 +63,7 @@ def _tanh(code: Code, x: str) -> str:
     return code.call("copysign", code.operate("fdiv", m, code.operate("fadd", m, 2)), x)
 
 
-def _log_add_exp(code: Code, a: str, b: str) -> str:
+def _log_add_exp(code: Assembly, a: str, b: str) -> str:
     """max(a, b) + ln(1 + x), for x = e^−|a − b|. ln(1 + x) is 2(s + s³/3 + …), with s = x/(2 + x)."""
     x = _exp(code, code.operate("fneg", code.call("fabs", code.operate("fsub", a, b))))
     s = code.operate("fdiv", x, code.operate("fadd", x, 2))
@@ -71,11 +71,11 @@ def _log_add_exp(code: Code, a: str, b: str) -> str:
     return code.call("fmuladd", s, series, code.call("maximum", a, b))
 
 
-def _holds(code: Code, comparison: str, a: str, b: str | float) -> str:
+def _holds(code: Assembly, comparison: str, a: str, b: str | float) -> str:
     return code.choose(code.operate(f"fcmp {comparison}", a, b), 1, 0)
 
 
-def hypot(code: Code, a: str, b: str) -> str:
+def hypot(code: Assembly, a: str, b: str) -> str:
     """√(a² + b²), scaled so that the squares cannot overflow."""
     scale = code.call("maximum", code.call("maximum", code.call("fabs", a), code.call("fabs", b)), 1e-300)
     a = code.operate("fdiv", a, scale)

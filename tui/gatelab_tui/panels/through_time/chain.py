@@ -19,7 +19,7 @@ def chain_height(cell: Cell) -> int:
     return 11 if cell.gated else 8
 
 
-class Chain(Timed):
+class TimeSteps(Timed):
     """The signal runs left to right along the state. The gradient comes back along the lower arrows."""
 
     _shown = range(0)

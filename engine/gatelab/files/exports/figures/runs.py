@@ -31,7 +31,7 @@ _FINE = (281, 281)
 Draw = Callable[[Any, Snapshot], None]  # fills one pair of axes
 
 
-class Panel(NamedTuple):
+class Subplot(NamedTuple):
     draw: Draw
     side: int = 0
 
@@ -74,15 +74,15 @@ def _recurrent_panels(now: Snapshot, only: str | None, is_alone: bool) -> list[D
 _PANELS_OF = {"layered": _layered_panels, "recurrent": _recurrent_panels}
 
 
-def _panels(sides: Sequence[Snapshot], only: str | None) -> list[Panel]:
+def _panels(sides: Sequence[Snapshot], only: str | None) -> list[Subplot]:
     return [
-        Panel(draw, side)
+        Subplot(draw, side)
         for side, now in enumerate(sides)
         for draw in _PANELS_OF[now.settings.family](now, only, len(sides) == 1)
     ]
 
 
-def _sheet(sides: Sequence[Snapshot], panels: list[Panel], with_loss: bool) -> tuple[Figure, list[Any]]:
+def _sheet(sides: Sequence[Snapshot], panels: list[Subplot], with_loss: bool) -> tuple[Figure, list[Any]]:
     """A figure with the loss drawn, and the axes that are still to be filled."""
     count = len(panels) + with_loss
     columns = 2 if count == 4 else min(count, 3)
@@ -94,7 +94,7 @@ def _sheet(sides: Sequence[Snapshot], panels: list[Panel], with_loss: bool) -> t
     return sheet, every[: len(panels)]
 
 
-def _draw(sheet: Figure, pictures: list[Any], panels: list[Panel], sides: Sequence[Snapshot]) -> None:
+def _draw(sheet: Figure, pictures: list[Any], panels: list[Subplot], sides: Sequence[Snapshot]) -> None:
     for axes, (draw, side) in zip(pictures, panels):
         axes.clear()
         draw(axes, sides[side])
@@ -116,7 +116,7 @@ def film_epochs(last: int) -> list[int]:
     )
 
 
-def _film(sides: Sequence[Snapshot], panels: list[Panel], with_loss: bool) -> Iterator[bytes]:
+def _film(sides: Sequence[Snapshot], panels: list[Subplot], with_loss: bool) -> Iterator[bytes]:
     with drawing():
         sheet, pictures = _sheet(sides, panels, with_loss)
         sheet.set_dpi(80)

@@ -17,7 +17,7 @@ from gatelab.analysis.pictures.comparing import (
 )
 from gatelab.files.exports.figures.sheets import BLUE, CLASS_COLOURS, SIDE, as_bytes, drawing
 from gatelab.lab.sweep import Sweep
-from gatelab.lab.sweep_cell import Cell
+from gatelab.lab.sweep_cell import SweepCell
 from gatelab.text.errors import InputError
 from gatelab.text.wording import counted
 
@@ -49,7 +49,7 @@ def sweep_figure(sweep: Sweep, path: Path) -> Iterator[bytes]:
     yield image
 
 
-def _names(sweep: Sweep, cells: list[Cell]) -> list[str]:
+def _names(sweep: Sweep, cells: list[SweepCell]) -> list[str]:
     """Each cell by the settings in which the cells differ."""
     names = differing(sweep)
     return [
@@ -68,7 +68,7 @@ def _colours(count: int) -> list[str]:
     )
 
 
-def _draw_shares(axes: Any, cells: list[Cell], names: list[str]) -> None:
+def _draw_shares(axes: Any, cells: list[SweepCell], names: list[str]) -> None:
     shares = np.array([cell.solved / len(cell.results) for cell in cells])
     ranges = np.abs(np.array([cell.interval for cell in cells]).T - shares)
     places = np.arange(len(cells))
@@ -77,7 +77,7 @@ def _draw_shares(axes: Any, cells: list[Cell], names: list[str]) -> None:
     axes.xaxis.set_major_formatter(PercentFormatter(1))
 
 
-def _draw_progress(axes: Any, cells: list[Cell], names: list[str]) -> None:
+def _draw_progress(axes: Any, cells: list[SweepCell], names: list[str]) -> None:
     epochs = np.linspace(0, 1.1 * max(last_epoch_worth_showing(cells), 1), 400)
     for cell, name, colour in zip(cells, names, _colours(len(cells))):
         axes.plot(epochs, solved_by(cell, epochs), color=colour, linewidth=2, label=name)
@@ -87,7 +87,7 @@ def _draw_progress(axes: Any, cells: list[Cell], names: list[str]) -> None:
         axes.legend(fontsize=11)
 
 
-def _draw_final_losses(axes: Any, cells: list[Cell], names: list[str]) -> None:
+def _draw_final_losses(axes: Any, cells: list[SweepCell], names: list[str]) -> None:
     """A quantity is never solved, so each cell shows its median loss and the middle half of its runs."""
     losses = [
         np.nan_to_num([run.loss for run in cell.results], nan=np.inf).clip(1e-100, 1e100) for cell in cells

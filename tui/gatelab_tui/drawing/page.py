@@ -15,7 +15,7 @@ from gatelab_tui.drawing.palette import PLAIN
 Spot = tuple[int, int]  # a column and a line, from the top left
 
 
-class Sheet:
+class Page:
     def __init__(self, width: int, height: int) -> None:
         self.width = width
         self.height = height

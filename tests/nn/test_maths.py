@@ -58,6 +58,7 @@ def test_gradients_agree_with_finite_differences(seed):
         activation=hidden,
         output_activation=output,
         loss=kind,
+        scale="none",
     ).snapshot
 
     def cost(layers):
