@@ -1,8 +1,10 @@
-"""The facts of the condition language that need analysis. Importing this adds them to the language."""
+"""The facts of the condition language that need analysis."""
+
+from collections.abc import Callable
 
 from gatelab.analysis.findings import findings
 from gatelab.analysis.findings.sentences import WORDING
-from gatelab.lab.conditions.facts import FACTS, OF_A_UNIT, Fact, Source, place_of
+from gatelab.lab.conditions.facts import Fact, Source, place_of
 from gatelab.lab.snapshot import Snapshot
 from gatelab.nn.recurrent import Recurrent
 from gatelab.text.errors import InputError
@@ -33,7 +35,9 @@ def _role_of(unit: str) -> Fact:
     return Fact(read, Source.SNAPSHOT, words=())
 
 
-FACTS["finding"] = Fact(lambda now: [finding.code for finding in findings(now)], Source.PAST, words=WORDING)
-FACTS["centre"] = Fact(_centre, Source.SNAPSHOT)
-FACTS["gradient"] = Fact(_trend, Source.SNAPSHOT, words=("vanishing", "stable", "exploding"))
-OF_A_UNIT["role"] = _role_of
+FACTS = {
+    "finding": Fact(lambda now: [finding.code for finding in findings(now)], Source.PAST, words=WORDING),
+    "centre": Fact(_centre, Source.SNAPSHOT),
+    "gradient": Fact(_trend, Source.SNAPSHOT, words=("vanishing", "stable", "exploding")),
+}
+OF_A_UNIT: dict[str, Callable[[str], Fact]] = {"role": _role_of}

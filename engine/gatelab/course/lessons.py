@@ -6,7 +6,6 @@ from typing import Any, Literal
 
 import msgspec
 
-import gatelab.analysis.facts  # noqa: F401 (it adds to what conditions know)
 from gatelab.analysis.circuit.circuit import Circuit
 from gatelab.course.asking import term_named
 from gatelab.lab.conditions import Condition

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gatelab.lab.conditions import LONGEST, QUOTE_OR_JOINER, Sided
 from gatelab.lab.conditions.clause import split_at_sign, split_opening
-from gatelab.lab.conditions.facts import FACTS, OF_A_UNIT, Fact, Source, fact_named
+from gatelab.lab.conditions.facts import Fact, Source, fact_named, facts_of_a_unit, one_word_facts
 from gatelab.lab.snapshot import Snapshot
 from gatelab.nn.layout import Layout
 from gatelab.text.errors import InputError
@@ -46,7 +46,7 @@ def _values(name: str) -> Iterable[str]:
 
 
 def _names(now: Snapshot, typed: str, numbers_only: bool) -> Iterator[str]:
-    for name, fact in FACTS.items():
+    for name, fact in one_word_facts().items():
         is_number = fact.words is None and fact.source is not Source.PAST
         if name.startswith(typed.lower()) and (is_number or not numbers_only) and _exists(fact, now):
             yield name
@@ -63,7 +63,7 @@ def _names(now: Snapshot, typed: str, numbers_only: bool) -> Iterator[str]:
             else:
                 yield opening
     if not numbers_only:
-        for word, fact_of in OF_A_UNIT.items():
+        for word, fact_of in facts_of_a_unit().items():
             if typed and _exists(fact_of(units[0]), now):
                 yield from (f"{word} {unit}" for unit in units)
         yield "not "

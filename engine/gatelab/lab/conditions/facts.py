@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import partial
+from importlib import import_module
 from typing import Any, get_args
 
 import numpy as np
@@ -93,8 +94,7 @@ def _length(gradient: Array) -> Any:
     return largest * np.sqrt((scaled * scaled).sum(axis=0))
 
 
-# analysis/facts.py adds those that need more than the lab.
-FACTS: dict[str, Fact] = {
+_FACTS: dict[str, Fact] = {
     "loss": Fact(lambda now: now.loss, Source.LOG),
     "solved": Fact(lambda now: _judged(now.solved), Source.OUTPUTS, is_switch=True),
     "accuracy": Fact(lambda now: _judged(now.accuracy), Source.OUTPUTS),
@@ -107,13 +107,23 @@ FACTS: dict[str, Fact] = {
     "stopped": Fact(lambda now: now.stop is not None, Source.PAST, is_switch=True),
     "stop": Fact(lambda now: now.stop, Source.PAST, words=get_args(Stop)),
 }
-OF_A_UNIT: dict[str, Callable[[str], Fact]] = {}  # facts such as `role h1`, by their first word
+# A few facts need analysis, which is built on the lab. So they are fetched by name, and only when wanted.
+_ANALYSED = "gatelab.analysis.facts"
 ON_SCREEN = ("phase", "swept", "time", "value", "breakpoints", "watches")
 
 _SYNONYMS = {"c": "loss", "η": "lr", "r²": "r2", "center": "centre"}
 _PARTS_OF_A_UNIT = {None: "Y", "Z": "Z", "δ": "delta", "delta": "delta", "slope": "slope"}
 _UNIT = re.compile(r"(?:(Z|δ|delta|slope)\( *(\w+) *\)|(h\d+|Y\d*)) *(?:\[(.*)\])?")
 _IN_THE_TEXTBOOK = re.compile(r"([∂d]C/[∂d])?(?:w\( *(\w+) *, *(.+?) *\)|b\( *(\w+) *\))")
+
+
+def one_word_facts() -> dict[str, Fact]:
+    return {**_FACTS, **import_module(_ANALYSED).FACTS}
+
+
+def facts_of_a_unit() -> dict[str, Callable[[str], Fact]]:
+    """Such as `role h1`, by their first word."""
+    return dict(import_module(_ANALYSED).OF_A_UNIT)
 
 
 def fact_named(name: str) -> Fact:
@@ -123,14 +133,12 @@ def fact_named(name: str) -> Fact:
         return _size_of(match[1] or match[2])
     word = re.sub(r"[ -]+", "_", name.lower())
     word = _SYNONYMS.get(word, word)
-    if word in FACTS:
-        return FACTS[word]
+    if word in _FACTS:
+        return _FACTS[word]
     if word in ON_SCREEN:
         return Fact(lambda on_screen: on_screen.get(word), Source.SCREEN, words=())
     if word in ABOUT:
         return Fact(lambda now: now.settings.text(word), Source.SETTINGS, words=())
-    if (match := re.fullmatch(r"(\w+) +(\w+)", name)) and match[1] in OF_A_UNIT:
-        return OF_A_UNIT[match[1]](match[2])
     if match := _UNIT.fullmatch(name):
         part = _PARTS_OF_A_UNIT[match[1]]
         return Fact(partial(_on_a_row, part, match[2] or match[3], match[4]), Source.TRACE)
@@ -141,12 +149,16 @@ def fact_named(name: str) -> Fact:
         return _gradient_of(match[1].strip())
     if re.fullmatch(r'"?[^\W\d]\w*\..+', name):
         return _parameter(name)
+    if word in one_word_facts():
+        return one_word_facts()[word]
+    if (match := re.fullmatch(r"(\w+) +(\w+)", name)) and match[1] in facts_of_a_unit():
+        return facts_of_a_unit()[match[1]](match[2])
     raise InputError(_unknown(name))
 
 
 def number_named(name: str) -> Fact:
     """A fact that can be drawn as a curve."""
-    fact = FACTS["grad"] if name.strip() == "gradient" else fact_named(name)
+    fact = _FACTS["grad"] if name.strip() == "gradient" else fact_named(name)
     if fact.words is not None:
         raise InputError(f"{quoted(name.strip())} is not a number that training changes")
     return fact
@@ -155,7 +167,7 @@ def number_named(name: str) -> Fact:
 def _unknown(name: str) -> str:
     from difflib import get_close_matches
 
-    if close := get_close_matches(name.lower(), [*FACTS, *ABOUT, *ON_SCREEN], 1, 0.7):
+    if close := get_close_matches(name.lower(), [*one_word_facts(), *ABOUT, *ON_SCREEN], 1, 0.7):
         return f"{quoted(name)} is not one of the facts; the nearest is {close[0]}"
     return f"{quoted(name)} is not one of the facts; try loss, solved, h1.x2, grad(h1.x2) or h1[01]"
 
