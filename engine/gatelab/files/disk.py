@@ -1,7 +1,6 @@
 """Reading bytes, and writing files whole or not at all, with failures as clear messages."""
 
 import os
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -68,7 +67,7 @@ def writing(path: Path, overwrite: bool = False, mode: int = 0o666) -> Iterator[
         try:
             with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
                 with suppress(FileNotFoundError):
-                    shutil.copymode(target, draft)
+                    draft.chmod(target.stat().st_mode)
                 yield file
                 file.flush()
                 os.fsync(file.fileno())

@@ -5,15 +5,18 @@ from dataclasses import replace
 
 from gatelab.lab.about import Family
 from gatelab.lab.layered_setup import LayeredSetup
-from gatelab.lab.recurrent_setup import RecurrentSetup
 from gatelab.lab.settings import Settings
 from gatelab.lab.setup import Setup, new_seed
 from gatelab.text.errors import InputError
 
-_BUILDERS: dict[Family, Callable[[Settings], Setup]] = {
-    "layered": LayeredSetup.of,
-    "recurrent": RecurrentSetup.of,
-}
+
+def _recurrent(settings: Settings) -> Setup:
+    from gatelab.lab.recurrent_setup import RecurrentSetup
+
+    return RecurrentSetup.of(settings)
+
+
+_BUILDERS: dict[Family, Callable[[Settings], Setup]] = {"layered": LayeredSetup.of, "recurrent": _recurrent}
 _WEIGHTS_HOLD = {"layered": "layers, not Whh", "recurrent": "Whh, Wxh, bh, Why and by"}
 
 

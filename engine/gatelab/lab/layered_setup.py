@@ -7,7 +7,6 @@ from gatelab.data.sheet import Sheet
 from gatelab.data.table import Table
 from gatelab.data.targets import Classes, Quantity
 from gatelab.graph.arrays import Array
-from gatelab.lab.columns_file import columns_content
 from gatelab.lab.learning_rate import suitable_lr
 from gatelab.lab.settings import HIDDEN, Settings, blaming
 from gatelab.lab.setup import Setup
@@ -60,6 +59,8 @@ class LayeredSetup(Setup):
         return starts.draw(self.model.layout, self.settings.lim or self.settings.init, seed)
 
     def weights_file(self, params: Array, rates: Array) -> dict[str, object]:
+        from gatelab.lab.columns_file import columns_content
+
         content: dict[str, object] = {"layers": layers_of(self.model, params, rates)}
         is_plain_gate = "gate" in self.settings.in_force and self.table.input_names[0] == "x1"
         if self.features.added or self.table.notes or not is_plain_gate:
@@ -122,8 +123,6 @@ def _network(settings: Settings, table: Table, features: Features) -> Layered:
 def _hidden_activations(settings: Settings) -> list[Activation]:
     named = [ACTIVATIONS[name] for name in settings.activation.split(",")]
     layers = len(settings.nnum)
-    if any(f.competes for f in named):
-        raise InputError("softmax is for the output layer only", "activation")
     if len(named) not in (1, layers):
         raise InputError(
             f"give one, or one for each hidden layer: {len(named)} are named for {counted(layers, 'layer')}",

@@ -15,7 +15,6 @@ from gatelab.lab.row_settings import ROWS as ROWS
 from gatelab.lab.row_settings import SEQUENCE_DEFAULTS, RowSettings
 from gatelab.lab.sequence_settings import RECURRENT_ABOUT, RECURRENT_DEFAULTS
 from gatelab.lab.weights import Weights
-from gatelab.lab.weights_reader import as_weights
 from gatelab.nn.activations import ACTIVATIONS
 from gatelab.nn.losses import LOSSES
 from gatelab.nn.optimizers import OPTIMIZERS
@@ -25,6 +24,24 @@ from gatelab.text.numerals import exact
 from gatelab.text.values import Choice, ChoiceList, Number, Sizes, Switch, Whole, limits
 
 HIDDEN = Sizes(layers=32, units=1024)
+
+
+def _weights(source: Any) -> Weights:
+    from gatelab.lab.weights_reader import as_weights
+
+    return as_weights(source)
+
+
+class _HiddenActivations(ChoiceList):
+    @property
+    def options(self) -> tuple[str, ...]:
+        return tuple(name for name, f in ACTIVATIONS.items() if not f.competes)
+
+    def __call__(self, value: Any) -> str:
+        for name, f in ACTIVATIONS.items():
+            if f.competes and name in str(value).lower():
+                raise InputError(f"{name} is for the output layer only")
+        return super().__call__(value)
 
 
 @dataclass(frozen=True)
@@ -108,7 +125,7 @@ class Settings(RowSettings):
         None,
         "Weights file",
         "Start from the weights in a JSON file, which sets the shape.",
-        as_weights,
+        _weights,
         Effect.REDRAW,
         "FILE",
         models=BOTH,
@@ -117,7 +134,7 @@ class Settings(RowSettings):
         "sigmoid",
         "Hidden activation",
         "The hidden units' activation, or one for each layer with commas between.",
-        ChoiceList(ACTIVATIONS),
+        _HiddenActivations(ACTIVATIONS),
         Effect.RESTART,
         models=BOTH,
     )

@@ -7,8 +7,9 @@ from typing import Any
 import msgspec
 
 from gatelab.lab.foreign_weights import as_own
+from gatelab.lab.layered_weights import read_layers
 from gatelab.lab.recurrent_weights import read_recurrent
-from gatelab.lab.weights import Weights, read_layers
+from gatelab.lab.weights import Weights
 from gatelab.text.errors import InputError
 from gatelab.text.reading import read_text
 from gatelab.text.wording import plain

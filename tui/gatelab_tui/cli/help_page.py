@@ -51,6 +51,8 @@ def _group_of(option: click.Parameter, command: click.Command) -> str:
     if isinstance(option, WritesFile):
         return _FILES
     has_settings = any(other.name == "freeze" for other in command.params)
+    if name == "task" and any(other.name == "data" for other in command.params):
+        return "Rows"  # for a table it is a detail, where for a recurrent network it is what to learn
     if has_settings and (name in ABOUT or name == "freeze") and flag(name) in option.opts:
         return _GROUP_OF.get(name, _OTHER)
     return "Options"

@@ -1,11 +1,11 @@
 """Flags made from the engine's settings, and refusals that name them."""
 
+import sys
 from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
-import msgspec
 
 from gatelab import Experiment, InputError, Settings
 from gatelab.data.gates import GATES
@@ -99,7 +99,10 @@ def given(options: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value not in (None, ())}
 
 
-def experiment(options: dict[str, Any], defaults: Settings = DEFAULTS) -> Experiment:
+def experiment(
+    options: dict[str, Any], defaults: Settings = DEFAULTS, is_reported: bool = False
+) -> Experiment:
+    """It says what was read, unless that `is_reported` anyway on the same terminal."""
     settings = given(options)
     frozen = settings.pop("freeze", ())
     idle = [name for name in ("size", "noise") if name in settings]
@@ -111,8 +114,9 @@ def experiment(options: dict[str, Any], defaults: Settings = DEFAULTS) -> Experi
     with blaming("freeze"):
         for which in frozen:
             lab.set_rate(which, 0)
-    for note in lab.snapshot.table.notes:
-        click.echo(note, err=True)
+    if not (is_reported and sys.stdout and sys.stdout.isatty()):
+        for note in lab.snapshot.table.notes:
+            click.echo(note, err=True)
     if conflict := lab.snapshot.table.conflict:
         click.echo(f"Note: in {lab.snapshot.table.name}, {conflict}.", err=True)
     return lab
@@ -120,6 +124,8 @@ def experiment(options: dict[str, Any], defaults: Settings = DEFAULTS) -> Experi
 
 def print_json(result: object) -> None:
     """Strict and at full precision. A number that overflowed is null."""
+    import msgspec
+
     click.echo(msgspec.json.encode(result))
 
 

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gatelab import Snapshot, findings, proof, verdict
-from gatelab.analysis.perceptron import cycle_lines
+from gatelab import Snapshot, findings, verdict
 from gatelab.analysis.surface import Plane
 from gatelab.data.targets import Classes, TwoValued
 from gatelab.lab.settings import DEFAULTS
@@ -45,6 +44,9 @@ def report(initial: Snapshot, now: Snapshot, stop: str | None = None) -> Iterato
         yield from ["", *now.table.notes]
     yield from outcome(now)
     if not settings.nnum and isinstance(now.table.kind, TwoValued):
+        from gatelab.analysis.perceptron import cycle_lines
+        from gatelab.analysis.proof import proof
+
         yield from ["", *proof(now.setup), *cycle_lines(now)]
     # A slice through many measured inputs, or one class's output among several, would say little.
     is_slice = len(now.table.input_names) > 2 and not now.table.is_logic

@@ -35,7 +35,7 @@ def run_training(
 ) -> None:
     files = Files(options)
     debugging = Debugging(options)
-    lab = experiment(options, defaults)
+    lab = experiment(options, defaults, is_reported=not as_json)
     debugging.check(lab)
     with Progress(saving=bool(files.paths)) as progress:
         while not (stop := debugging.run(lab, seconds=0.25)) and not progress.interrupted:
@@ -43,7 +43,8 @@ def run_training(
         progress.clear()
         # The files come first, since printing can fail or block. If they fail, the report is still printed.
         try:
-            files.write(debugging.session(lab))
+            if files.paths:
+                files.write(debugging.session(lab))
         finally:
             if as_json:
                 print_json(

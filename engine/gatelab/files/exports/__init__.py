@@ -5,15 +5,9 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-import msgspec
-
 from gatelab.files.disk import writing
-from gatelab.files.exports.command import command
-from gatelab.files.exports.epochs_csv import history
 from gatelab.files.exports.plots import Subject, check_figure, plot, plot_network, snapshot_of
-from gatelab.files.exports.pytorch import pytorch_script
 from gatelab.lab.session import Session
-from gatelab.lab.snapshot import Snapshot
 from gatelab.text.values import Choice
 
 
@@ -24,32 +18,39 @@ class Export(NamedTuple):
     check: Callable[[Path], object] = lambda path: None  # refuses early, before any training
 
 
-def _of_one_run(make: Callable[[Snapshot], Iterable[bytes]]) -> Callable[[Subject, Path], Iterable[bytes]]:
-    return lambda subject, _: make(snapshot_of(subject))
+# Every `gatelab train` lists the exports, so each one's code is imported only when it is used.
 
 
 def _history(subject: Subject, _: Path) -> Iterable[bytes]:
     """A session's watches get a column each."""
+    from gatelab.files.exports.epochs_csv import history
+
     return history(snapshot_of(subject), subject.watches if isinstance(subject, Session) else ())
+
+
+def _weights(subject: Subject, _: Path) -> Iterable[bytes]:
+    import msgspec
+
+    return [msgspec.json.format(msgspec.json.encode(snapshot_of(subject).weights)), b"\n"]
+
+
+def _command(subject: Subject, _: Path) -> Iterable[bytes]:
+    from gatelab.files.exports.command import command
+
+    return [command(snapshot_of(subject)).encode()]
+
+
+def _pytorch(subject: Subject, _: Path) -> Iterable[bytes]:
+    from gatelab.files.exports.pytorch import pytorch_script
+
+    return [pytorch_script(snapshot_of(subject)).encode()]
 
 
 EXPORTS = {
     "history": Export("Each epoch's loss and weights, as CSV.", "history.csv", _history),
-    "weights": Export(
-        "The present weights, as a weights file.",
-        "weights.json",
-        _of_one_run(lambda now: [msgspec.json.format(msgspec.json.encode(now.weights)), b"\n"]),
-    ),
-    "command": Export(
-        "The command line that gives this set-up.",
-        "setup.sh",
-        _of_one_run(lambda now: [command(now).encode()]),
-    ),
-    "pytorch": Export(
-        "A PyTorch script that repeats the run.",
-        "run.py",
-        _of_one_run(lambda now: [pytorch_script(now).encode()]),
-    ),
+    "weights": Export("The present weights, as a weights file.", "weights.json", _weights),
+    "command": Export("The command line that gives this set-up.", "setup.sh", _command),
+    "pytorch": Export("A PyTorch script that repeats the run.", "run.py", _pytorch),
     "plot": Export(
         "The lines, the hidden space and the loss, as PNG, SVG or PDF, or the whole run as a GIF.",
         "plot.png",
