@@ -11,8 +11,6 @@ True
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-import gatelab.analysis.facts  # noqa: F401 (it adds finding, role and others to the condition language)
-
 if TYPE_CHECKING:
     from gatelab.analysis.circuit.circuit import Circuit as Circuit
     from gatelab.analysis.findings import findings as findings
@@ -24,6 +22,10 @@ if TYPE_CHECKING:
     from gatelab.analysis.why.search import Why as Why
     from gatelab.analysis.why.search import why as why
     from gatelab.analysis.worked.epoch import WorkedEpoch as WorkedEpoch
+    from gatelab.course.checking import check as check
+    from gatelab.course.homework.grading import grade as grade
+    from gatelab.course.homework.handed_in import check_sheet as check_sheet
+    from gatelab.course.homework.setting import set_homework as set_homework
     from gatelab.data.table import Table as Table
     from gatelab.files.exports import export as export
     from gatelab.files.session_reader import load as load
@@ -53,14 +55,18 @@ _HOMES = {
     "Unrolled": "analysis.through_time.unrolled",
     "Why": "analysis.why.search",
     "WorkedEpoch": "analysis.worked.epoch",
+    "check": "course.checking",
+    "check_sheet": "course.homework.handed_in",
     "export": "files.exports",
     "findings": "analysis.findings",
+    "grade": "course.homework.grading",
     "gradient_check": "analysis.gradient_check",
     "landscape": "analysis.landscape",
     "load": "files.session_reader",
     "predict": "lab.prediction",
     "proof": "analysis.proof",
     "save": "files.session_writer",
+    "set_homework": "course.homework.setting",
     "trained": "lab.prediction",
     "verdict": "analysis.verdict",
     "what_if": "lab.what_if",
