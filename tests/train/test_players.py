@@ -72,6 +72,18 @@ def test_the_two_players_agree_to_rounding_in_every_layout(seed):
     assert alone == approx(trained(2, [seed + 1, seed, 0], interleaved=True)[:, 1], rel=1e-9, abs=1e-12)
 
 
+@pytest.mark.parametrize("runs", [1, 3])
+@pytest.mark.parametrize("seed", range(8))
+def test_stacked_runs_round_exactly_as_one_network(seed, runs):
+    defaults, settings = random_settings(seed)
+    now = Experiment(defaults, **settings).snapshot
+    alone = Trainer(now.setup.training, now.rates, np.array(seed), 3)
+    alone.take_up(0, [now.params], 0)
+    together = Trainer(now.setup.training, now.rates, np.arange(seed, seed + runs), 3)
+    together.take_up(0, [np.stack([now.params] * runs, -1)], 0)
+    assert together.train(3).params[-1, :, 0].tolist() == alone.train(3).params[-1].tolist()
+
+
 def test_rewinding_is_exact_across_the_change_of_player():
     lab = Experiment(seed=1, lr=20, conv=0)  # it overshoots, so any difference would grow
     change = lab.snapshot.setup.training.pace.compiled_after
@@ -102,7 +114,7 @@ def test_everything_works_without_the_extra(monkeypatch):
 
 
 def test_a_short_run_does_not_load_the_compiler():
-    code = "import gatelab, sys; gatelab.Experiment(seed=1).run(); print('llvmlite' in sys.modules)"
+    code = "import gatelab, sys; gatelab.Experiment(seed=1).run(); print('llvmlite.binding' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
 
 
@@ -124,7 +136,7 @@ def test_a_long_epoch_can_be_interrupted_and_given_up(epochs_first):
         pieces += 1
     assert pieces > (0 if epochs_first else 50)
     parts.run(seconds=0)
-    parts.step(-1)
+    parts.seek(epochs_first)
     assert parts.step(2).params.tobytes() == whole.step(epochs_first + 2).params.tobytes()
 
 
@@ -137,3 +149,8 @@ def test_other_processes_give_a_sweeps_own_results():
         return [cell.results for cell in sweep.cells]
 
     assert results(2) == results(1)
+
+
+def test_an_older_llvmlite_is_not_used(monkeypatch):
+    monkeypatch.setattr("llvmlite.__version__", "0.43.0")
+    assert not compiled.is_available.__wrapped__()

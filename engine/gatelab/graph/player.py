@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
 from itertools import islice, repeat
 from typing import Any
 
@@ -91,14 +90,21 @@ def _product(*operands: Array | Turns) -> tuple[Callable[..., object], Sequence[
     """The quickest of numpy's matrix products for the way that these arrays lie in memory."""
     A, B, out = (operand.array[0] if isinstance(operand, Turns) else operand for operand in operands)
     if out.ndim == 2:
-        return np.ndarray.dot if out.flags.c_contiguous else np.matmul, operands
-    interleaved = out.shape[-3] > 1 and out.strides[-3] == out.itemsize and out.size > out.shape[-3]
-    if not (interleaved or (A.ndim == 3 and A.strides[0] == A.itemsize and A[0].size > 1)):
+        # `dot` would copy a matrix with gaps, and then round unlike stacked runs.
+        has_gaps = not (A.flags.forc and B.flags.forc and out.flags.c_contiguous)
+        return np.matmul if has_gaps else np.ndarray.dot, operands
+    if not any(map(_is_interleaved, (A, B, out))):
         return np.matmul, operands
     if B.ndim == 2 and out.ndim == 3:  # all runs share B, so this is one product for each row of A
         return np.matmul, (B.T, A.transpose(1, 2, 0), out.transpose(1, 2, 0))
-    return partial(_einsum, "...ij,...jk->...ik"), operands
+    return _interleaved_product, operands
 
 
-def _einsum(pattern: str, A: Array, B: Array, out: Array) -> None:
-    np.einsum(pattern, A, B, out=out)
+def _is_interleaved(array: Array) -> bool:
+    """Do several runs lie number by number? A single number for each run says nothing either way."""
+    several = array.ndim > 2 and array.shape[-3] > 1 and array.shape[-2:] != (1, 1)
+    return several and array.strides[-3] == array.itemsize
+
+
+def _interleaved_product(A: Array, B: Array, out: Array) -> None:
+    np.einsum("...ij,...jk->...ik", A, B, out=out)

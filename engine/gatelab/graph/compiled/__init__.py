@@ -5,9 +5,15 @@ agree to rounding.
 """
 
 from functools import cache
-from importlib.util import find_spec
+
+_OLDEST = (0, 45)  # another package may have brought an older llvmlite, whose interface differs
 
 
 @cache
 def is_available() -> bool:
-    return find_spec("llvmlite") is not None
+    try:
+        import llvmlite  # which does not load LLVM itself
+    except ImportError:
+        return False
+    major, minor = llvmlite.__version__.split(".")[:2]
+    return (int(major), int(minor)) >= _OLDEST
