@@ -15,7 +15,7 @@ from gatelab.data.selection import Selection, select
 from gatelab.data.sheet import DONT_CARE, Sheet, check_size, naming, where
 from gatelab.data.table import Problem, Table
 from gatelab.data.targets import Quantity
-from gatelab.graph.arrays import Array, Mask
+from gatelab.graph.arrays import Array, Mask, frozen
 from gatelab.nn.random_numbers import POINTS, uniform
 from gatelab.text.errors import InputError
 from gatelab.text.wording import listed
@@ -51,7 +51,10 @@ def _selection(sheet: Sheet, choices: Choices) -> tuple[Selection, Encoding | No
     if given is None:
         return select(sheet, choices), None
     if choices.target or choices.inputs or choices.drop or choices.outputs:
-        selection = _in_order_of(given, sheet, select(sheet, choices))
+        selection = select(sheet, choices)
+        if len(selection.inputs) > len(given.inputs):  # a column that counts the rows was left out then too
+            selection = select(sheet, replace(choices, units=None))
+        selection = _in_order_of(given, sheet, selection)
         if (len(selection.inputs), len(selection.targets)) != (len(given.inputs), len(given.targets)):
             return selection, None
     else:
@@ -173,7 +176,15 @@ def _table(sheet: Sheet, selection: Selection, encoding: Encoding, strict: bool 
     inputs = encoded_inputs(sheet, selection.inputs, encoding, strict)
     targets = encoded_targets(sheet, selection.targets, encoding)
     names = (input_names(encoding), target_names(encoding))
-    return Table(sheet.name, *names, inputs, targets, given_kind=encoding.kind, given_encoding=encoding)
+    return Table(
+        sheet.name,
+        *names,
+        inputs,
+        targets,
+        given_kind=encoding.kind,
+        given_encoding=encoding,
+        lines=frozen(sheet.lines),
+    )
 
 
 def _test_table(sheet: Sheet, encoding: Encoding, choices: Choices) -> tuple[Table, tuple[str, ...]]:

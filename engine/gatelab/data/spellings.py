@@ -16,6 +16,11 @@ _NUMBER = re.compile(
     rf"(?P<sign>[-+−–]?)[{_CURRENCIES}]?\s?(?P<digits>-?[\d.,][\d.,'’\s]*)(?P<power>[eE][-+−]?\d+)?"
     rf"\s?(?P<unit>[%{_CURRENCIES}]?)"
 )
+_UNIT = re.compile(
+    r"[kcmµn]?(m|g|s|l|hz|pa|w|v|j)|in|ft|lbs?|oz|mph|mpg|hp|usd|eur|min|h|years?|months?|days?|.*[°/²³].*",
+    re.IGNORECASE,
+)
+_MEASURE = re.compile(r"([-+−]?[\d.,]*\d)\s?((?:[^\W\d]|°)[^\d\s]*)")
 _GROUPED = {
     ".": re.compile(r"-?(?:[1-9]\d{0,2}(?:[,'’\s]\d{3})+|\d*)(?:\.\d*)?"),
     ",": re.compile(r"-?(?:[1-9]\d{0,2}(?:[.'’\s]\d{3})+|\d*)(?:,\d*)?"),
@@ -36,6 +41,16 @@ def number_in(cell: str, mark: str) -> float | None:
     if not isfinite(value):
         return None
     return value / 100 if parts["unit"] == "%" else value
+
+
+def is_unit(text: str) -> bool:
+    return bool(_UNIT.fullmatch(text))
+
+
+def number_and_unit(cell: str) -> tuple[str, str]:
+    """`12 kg` is `12` and `kg`. Any other cell has no unit."""
+    parts = _MEASURE.fullmatch(cell)
+    return (parts[1], parts[2]) if parts and is_unit(parts[2]) else (cell, "")
 
 
 def word_key(word: str) -> str:

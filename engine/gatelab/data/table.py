@@ -31,6 +31,7 @@ class Table:
     given_encoding: Encoding | None = None  # without one, the columns are as written
     notes: tuple[str, ...] = ()  # a line or two on what was read from its file
     left_out: tuple[int, ...] = ()  # the lines of its file that were not used
+    lines: Array | None = None  # where each row was in its file, or in the table that it was taken from
 
     def __post_init__(self) -> None:
         try:
@@ -41,6 +42,8 @@ class Table:
         rows = len(inputs) if inputs.ndim else 0
         if (inputs.shape, targets.shape) != ((rows, len(self.input_names)), (rows, len(self.target_names))):
             raise InputError("inputs and targets must be [row][column], with a name for each column")
+        if self.lines is not None and self.lines.shape != (rows,):
+            raise InputError("a table needs one line for each row")
         if not inputs.size or np.isnan(targets).all():
             raise InputError("a table needs a row with an input and a target")
         if not np.isfinite(inputs).all() or np.isinf(targets).any():

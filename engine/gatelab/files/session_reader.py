@@ -1,5 +1,6 @@
 """Reading a saved session back. The file is only data: it can name no other file, and no code."""
 
+import os
 import re
 from dataclasses import replace
 from itertools import pairwise
@@ -31,6 +32,7 @@ from gatelab.lab.sweep import MOST_CELLS, RUNS, Sweep
 from gatelab.lab.sweep_cell import Result, SweepCell
 from gatelab.lab.timeline import Moment, Segment, Timeline
 from gatelab.text.errors import InputError, quoted
+from gatelab.text.reading import expanded
 from gatelab.text.wording import plain
 from gatelab.train.stretch import Divergence, State
 
@@ -57,6 +59,13 @@ def load(path: str | PathLike[str]) -> Experiment:
 
 def load_session(path: Path) -> Session:
     return decoded(read_bytes(path, _GENEROUS.size), plain(path))
+
+
+def is_saved(path: Path) -> bool:
+    """Going by its first lines. A pipe is not looked at, since it can be read only once."""
+    if not os.path.isfile(expanded(path)):  # noqa: PTH113 (unlike Path's, it never raises)
+        return False
+    return saved.FORMAT.encode() in read_bytes(path, 200, whole=False)
 
 
 def summary(path: Path) -> str:

@@ -108,9 +108,11 @@ class Configure(Change):
         return build(replace(settings, weights=None))  # new rows or features need another shape
 
     def for_rival(self) -> Change:
-        return Configure(
-            {name: value for name, value in self.changes.items() if name in (*ROWS, *SEQUENCES, "maxit")}
-        )
+        """A side may have its own scaling of the same rows."""
+        shared = {name: value for name, value in self.changes.items() if name in (*ROWS, *SEQUENCES, "maxit")}
+        if shared.keys() & ROWS == {"scale"}:
+            del shared["scale"]
+        return Configure(shared)
 
 
 @dataclass(frozen=True)

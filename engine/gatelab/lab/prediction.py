@@ -14,10 +14,11 @@ from gatelab.data.table import Table
 from gatelab.data.targets import UNDECIDED, Classes, Kind, Quantity, TwoValued
 from gatelab.graph.arrays import Array
 from gatelab.lab.builder import build
-from gatelab.lab.settings import DEFAULTS, Settings
+from gatelab.lab.settings import DEFAULTS, Settings, blaming
 from gatelab.lab.setup import MOST_ACTIVITY
 from gatelab.lab.snapshot import Snapshot
 from gatelab.lab.timeline import beginning
+from gatelab.lab.weights_reader import as_weights
 from gatelab.nn.activations import ACTIVATIONS
 from gatelab.nn.batch import Batch
 from gatelab.nn.trace import LayerTrace, Trace
@@ -78,9 +79,12 @@ def predict(now: Snapshot, rows: Any) -> Prediction:
 
 def trained(weights: Any, **settings: Any) -> Snapshot:
     """The network in a weights file, with no rows but a blank one, to predict with."""
+    with blaming("weights"):
+        weights = as_weights(weights)
+        if weights.family != DEFAULTS.family:
+            raise InputError(f"{weights.name} is a recurrent network, which `gatelab rnn explain` runs")
     given = DEFAULTS.changed(weights=weights, **settings)
-    assert given.weights
-    encoding = given.weights.encoding or _plain_encoding(given)
+    encoding = weights.encoding or _plain_encoding(given)
     inputs = input_names(encoding)
     targets = target_names(encoding)
     blank = np.full((1, len(targets)), encoding.kind.low if isinstance(encoding.kind, TwoValued) else 0.0)

@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from gatelab.data.table import Table
+from gatelab.graph.arrays import Array
 from gatelab.lab.breakpoints import Lookout
 from gatelab.lab.changes import Change, Changeable, Configure, Restart
 from gatelab.lab.experiment import Experiment, length_of
@@ -34,12 +36,7 @@ class Race(Undoable[tuple[Moment, Moment]], Changeable, Runnable):
         right.configure(**common_ground(right.settings, {name: [value] for name, value in changes.items()}))
         left = right.fork()
         left.configure(**without_side_effects(right.settings, changes))
-        ours = left.snapshot.table
-        theirs = right.snapshot.table
-        if not (
-            np.array_equal(ours.inputs, theirs.inputs) and np.array_equal(ours.targets, theirs.targets, True)
-        ):
-            raise InputError("both sides of a race learn the same rows")
+        _check_rows(left.snapshot.table, right.snapshot.table)
         return cls(left, right)
 
     def fork(self) -> "Race":
@@ -85,6 +82,8 @@ class Race(Undoable[tuple[Moment, Moment]], Changeable, Runnable):
         if any(moment.state.epoch < side.epoch for moment, side in zip(moments, self.sides)):
             # One has restarted. So must the other, with its present settings.
             moments = [_restarted(moment) for moment in moments]
+        if "data" in self.settings.names:  # sequences may follow each side's own seed
+            _check_rows(*(moment.segment.setup.table for moment in moments))
         self.change(made[0].what, (moments[0], moments[1]))
         return self.seek(self.epoch)
 
@@ -130,6 +129,22 @@ class Race(Undoable[tuple[Moment, Moment]], Changeable, Runnable):
 
     def _costliest_first(self) -> list[Experiment]:
         return sorted(self.sides, key=lambda side: -side.moment.segment.setup.epoch_microseconds)
+
+
+def _check_rows(ours: Table, theirs: Table) -> None:
+    """Each side may scale the rows in its own way."""
+    if ours is theirs:
+        return
+    if bool(ours.classes) != bool(theirs.classes) and len(ours) == len(theirs):
+        raise InputError("one side would learn classes and the other numbers; choose the task for both")
+    for one, other in zip(_in_units(ours), _in_units(theirs)):
+        rounding = 1e-9 * np.nanmax(np.abs(one), axis=0, initial=0)
+        if one.shape != other.shape or not np.isclose(one, other, 0, rounding, equal_nan=True).all():
+            raise InputError("both sides of a race learn the same rows")
+
+
+def _in_units(table: Table) -> tuple[Array, Array]:
+    return table.encoding.inputs_in_units(table.inputs), table.encoding.outputs_in_units(table.targets)
 
 
 def _restarted(moment: Moment) -> Moment:

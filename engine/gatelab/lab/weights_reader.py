@@ -1,5 +1,6 @@
 """Weights from wherever a user has them."""
 
+import json
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -25,12 +26,24 @@ def as_weights(source: Any) -> Weights:
         if text is None:
             content = msgspec.to_builtins(source, enc_hook=_as_lists)
         else:
-            content = msgspec.json.decode(text)
+            content = _parsed(text)
+        if isinstance(content, dict) and {"format", "version"} <= content.keys() and "layers" not in content:
+            raise InputError("it is a saved experiment; `gatelab export --save-weights` writes its weights")
         if isinstance(content, dict) and "Whh" in content:
             return read_recurrent(name, content)
         return read_layers(name, as_own(content))
     except (ValueError, TypeError, RecursionError, msgspec.MsgspecError) as error:
         raise InputError(f"{name}: {plain(error)}") from None
+
+
+def _parsed(text: str) -> Any:
+    """These files are typed by hand, so a slip is named by its line."""
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"it is not JSON at line {error.lineno}, column {error.colno}: {error.msg}"
+        ) from None
 
 
 def _as_lists(array: Any) -> Any:

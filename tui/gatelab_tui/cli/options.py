@@ -50,18 +50,24 @@ def _option(defaults: Settings, name: str, repeatable: bool) -> Callable[[Comman
         sentences = [f"{start}: {formula}." for start, formula in STARTS.items()]
     elif choices:
         sentences.append(f"[{' | '.join(choices)}]")
+    is_columns = about.metavar.startswith("COLUMN")  # `--drop a --drop b` is `--drop a,b`
     if repeatable:
         sentences.append("May be repeated.")
     if default := defaults.text(name):
         sentences.append(f" [default: {default}]")
     return click.option(
         *flags,
-        multiple=repeatable,
+        multiple=repeatable or is_columns,
+        callback=_joined if is_columns and not repeatable else None,
         nargs=len(about.metavar.split()),
         metavar="NAME" if choices else about.metavar,
         help=" ".join(sentences),
         shell_complete=completing(lambda: GATES if name == "gate" else choices, about.metavar == "FILE"),
     )
+
+
+def _joined(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> str | None:
+    return ",".join(texts) or None
 
 
 def completing(words: Callable[[], Iterable[str]], files: bool = False) -> Callable[..., Any]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from gatelab import Snapshot, Table
 from gatelab.data.encoder import written_inputs
+from gatelab.data.sheet import Sheet
 from gatelab.data.targets import UNDECIDED, Classes
 from gatelab.graph.arrays import Array, Indices
 from gatelab.text.numerals import fitted, short
@@ -38,13 +39,22 @@ def rows_report(now: Snapshot) -> Iterator[str]:
 
 def _listing(now: Snapshot, table: Table, Y: Array, shown: Indices) -> list[str]:
     inputs = written_inputs(table.encoding, table.inputs[shown])
-    columns = [["s", *(str(row + 1) for row in shown)]]
+    columns = [_row_numbers(now, table, shown)]
     columns += [[code.name, *map(_cell, values)] for code, values in zip(table.encoding.inputs, inputs)]
     if len(inputs) > _MOST_INPUTS and len(shown) < len(table):
         columns[_MOST_INPUTS:] = [["…"] * len(columns[0])]
     columns += _classed(table, Y, shown) if _has_named_classes(table) else _numbered(now, table, Y, shown)
     marks = table.marks(Y)
     return aligned(list(zip(*columns, ["", *(marks[row] for row in shown)])))
+
+
+def _row_numbers(now: Snapshot, table: Table, shown: Indices) -> list[str]:
+    """Unless all the rows are listed in order, each goes by the place where a user would look for it."""
+    is_whole = now.setup.test is None and not table.left_out and np.array_equal(shown, np.arange(len(table)))
+    if is_whole or table.lines is None:
+        return ["s", *(str(row + 1) for row in shown)]
+    title = "line" if isinstance(now.settings.data, Sheet) else "s"
+    return [title, *(f"{line:.0f}" if line else "-" for line in table.lines[shown])]
 
 
 def _cell(value: str | float) -> str:

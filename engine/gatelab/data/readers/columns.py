@@ -20,6 +20,7 @@ from gatelab.data.spellings import (
     TRUTHS,
     decimal_mark,
     is_number,
+    number_and_unit,
     number_in,
     word_key,
 )
@@ -110,6 +111,8 @@ class _Typist:
         counts = Counter(self._cells)
         values = {cell: self._value(cell, mark or ".") for cell in counts}
         odd = [cell for cell, value in values.items() if value is None]
+        if odd and _are_measures(counts, odd):
+            return self._measures(counts, odd, usual_mark)
         if odd:
             return self._with_words(counts, odd, mark)
         if problem := self._doubt(counts, own_mark, usual_mark):
@@ -161,6 +164,22 @@ class _Typist:
                 return cell, "has a point, but other numbers have decimal commas"
         return None
 
+    def _measures(self, counts: Counter[str], odd: list[str], usual_mark: str | None) -> Column:
+        """Cells such as `12 kg` are numbers, if every one of them has the same unit."""
+        parts = {cell: number_and_unit(cell) for cell in counts}
+        units = Counter(parts[cell][1] for cell in self._cells if cell.lower() not in GAPS_AMONG_NUMBERS)
+        (usual, _), *others = units.most_common()
+        if not usual:
+            return self._with_words(counts, odd, usual_mark)
+        if others:
+            stray = next(
+                cell for cell in counts if parts[cell][1] != usual and cell.lower() not in GAPS_AMONG_NUMBERS
+            )
+            return self._slipped((stray, f"is not a number of {usual}, as other cells are"))
+        numbers = [parts[cell][0] for cell in self._cells]
+        typist = _Typist(self._name, numbers, self._lines, self._place, is_logic=False)
+        return typist.column(decimal_mark(numbers[:_SAMPLE]), usual_mark)
+
     def _with_words(self, counts: Counter[str], odd: list[str], mark: str | None) -> Column:
         """Words, or numbers with a slip among them."""
         numbers = [cell for cell in counts.keys() - set(odd) if is_number(cell)]
@@ -175,6 +194,8 @@ class _Typist:
                 has = "a decimal comma, but other numbers have points"
             if 2 * len(mixed) > len(odd[:_SAMPLE]):
                 return self._slipped((mixed[0], f"has {has}"))
+        if _are_amounts(odd):
+            return self._slipped((odd[0], "is not a number; keep the unit in the header"))
         if odd_cells > number_cells or is_text or (is_categories and all(map(str.isdigit, numbers))):
             return word_column(self._name, self._cells)
         return self._slipped((odd[0], "is not a number"))
@@ -184,6 +205,20 @@ class _Typist:
         line = self._lines[self._cells.index(cell)]
         slip = f"{where(line, self._place, self._name)}: {quoted(cell)} {reason}"
         return replace(word_column(self._name, self._cells), slip=slip)
+
+
+def _are_measures(counts: Counter[str], odd: list[str]) -> bool:
+    """Most have a unit. A few labels that repeat, such as `6 months`, `1 year` and `never`, are words."""
+    units = [number_and_unit(cell)[1] for cell in odd[:_SAMPLE]]
+    are_labels = len(set(units)) > 1 and len(odd) <= 2 * _FEW and all(counts[cell] > 1 for cell in odd)
+    return 2 * units.count("") < len(units) and not are_labels
+
+
+def _are_amounts(odd: list[str]) -> bool:
+    """Many numbers before one word that is no known unit, as in `12 apples`."""
+    parts = [cell.partition(" ") for cell in odd[:_SAMPLE]]
+    endings = {ending for _, _, ending in parts}
+    return len(odd) > _FEW and len(endings) == 1 and all(is_number(start) for start, _, _ in parts)
 
 
 def _truths_around_a_slip(counts: Counter[str], odd: list[str]) -> list[str]:

@@ -7,14 +7,11 @@ from typing import NamedTuple
 from gatelab.data.readers.cells import BAR, HEADING_ROWS, Cells, Row, bus_names, reach
 from gatelab.data.readers.pattern import Pattern, counts_up
 from gatelab.data.sheet import check_size
-from gatelab.data.spellings import is_number, is_value
+from gatelab.data.spellings import is_number, is_unit, is_value
 from gatelab.text.errors import InputError
 from gatelab.text.wording import counted, plain
 
-_UNIT = re.compile(
-    r"[(\[].*|.*[%°/²³$€£].*|[-–]|[kcmµn]?(m|g|s|l|hz|pa|w|v|j)|in|ft|lbs?|mph|hp|usd|eur|min|h|years?|days?",
-    re.IGNORECASE,
-)
+_MARKED_UNIT = re.compile(r"[(\[].*|.*[%$€£].*|[-–]")
 _TOTAL = re.compile(r"(grand )?(totals?|sum|mean):?", re.IGNORECASE)
 _MOST_FOOTERS = 5
 
@@ -134,7 +131,7 @@ def _is_units(pattern: Pattern, row: Row, header: Row) -> bool:
 
 def _looks_like_units(row: Row, above: Row) -> bool:
     repeats = len(set(row.filled)) < len(row.filled)
-    units = sum(bool(_UNIT.fullmatch(cell)) for cell in row.filled)
+    units = sum(is_unit(cell) or bool(_MARKED_UNIT.fullmatch(cell)) for cell in row.filled)
     has_blanks = len(row.cells) == len(above.cells) and len(row.filled) < len(above.filled)
     return repeats or has_blanks or 2 * units > len(row.filled)
 

@@ -6,7 +6,14 @@ from itertools import zip_longest
 
 from gatelab.data.readers.cells import BAR, Row, bus_names, reach
 from gatelab.data.sheet import check_size
-from gatelab.data.spellings import DONT_CARES, GAPS_AMONG_NUMBERS, TRUTHS, is_number, is_value
+from gatelab.data.spellings import (
+    DONT_CARES,
+    GAPS_AMONG_NUMBERS,
+    TRUTHS,
+    is_number,
+    is_value,
+    number_and_unit,
+)
 
 
 class Pattern:
@@ -42,7 +49,9 @@ class Pattern:
                 tally["free"] += 1
             elif numeric and spelling in TRUTHS and (self.has_truths or len(cell) > 1):
                 tally["truths"] += 1
-            elif (numeric and is_number(cell)) or (spelling not in TRUTHS and self._recurs(row, place)):
+            elif (numeric and is_number(number_and_unit(cell)[0])) or (
+                spelling not in TRUTHS and self._recurs(row, place)
+            ):
                 tally["values"] += 1
             else:
                 tally["names" if numeric else "words"] += 1
@@ -96,7 +105,8 @@ class Pattern:
 
 def _is_numeric(column: list[str], last_row: list[str]) -> bool:
     """Mostly values. F alone may be a word, as beside M, unless the table is all truth values."""
-    is_mostly_values = 2 * sum(map(is_value, column)) >= len(column) > 0
+    values = sum(is_value(number_and_unit(cell)[0]) for cell in column)
+    is_mostly_values = 2 * values >= len(column) > 0
     letters = {cell.lower() for cell in column}
     is_all_truths = all(cell.lower() in (*TRUTHS, *DONT_CARES, "0", "1", "", BAR) for cell in last_row)
     return is_mostly_values and (is_all_truths or not letters <= {"f", "x", "-", "?"})

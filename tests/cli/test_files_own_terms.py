@@ -1,0 +1,96 @@
+"""A table goes through every command in the file's own lines, units and words."""
+
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+from gatelab import Experiment, InputError, Race
+from gatelab_tui.cli import gatelab
+
+ROWS = [f"{100 + 7 * row},{row * row},{'abc'[row // 10] * 3}" for row in range(30)]
+
+
+@pytest.fixture(autouse=True)
+def table(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("t.csv").write_text("\n".join(["size,mass,kind", *ROWS]))
+
+
+def run(line):
+    return CliRunner().invoke(gatelab, line.split())
+
+
+def trained(flags):
+    return json.loads(run(f"train --seed 1 --maxit 20 --json {flags}").stdout)
+
+
+def test_a_column_flag_may_be_repeated():
+    assert trained("--data t.csv --inputs mass --inputs size")["data"]["inputs"] == ["mass", "size"]
+
+
+def test_the_rows_of_a_split_go_by_their_lines():
+    report = run("train --data t.csv --split 0.7 --seed 1 --maxit 5").stdout
+    listed = re.findall(r"^ +(\d+) +(\d+) +\d+ +(?:aaa|bbb|ccc) ", report, re.MULTILINE)
+    assert len(listed) == 10 + 9
+    assert all(ROWS[int(line) - 2].startswith(f"{size},") for line, size in listed)
+
+
+@pytest.mark.parametrize("flag", ["--save", "--save-weights"])
+def test_predict_takes_a_run_however_it_was_kept(flag):
+    outputs = trained(f"--data t.csv --skip --activation tanh {flag} kept.json")["outputs"]
+    predicted = json.loads(run("predict --weights kept.json --data t.csv --json").stdout)
+    assert np.allclose(predicted["outputs"], outputs)
+
+
+def test_a_file_of_the_wrong_kind_is_named_for_what_it_is():
+    run("rnn train --maxit 1 --save rnn.json")
+    assert "rnn.json is a recurrent network" in run("predict --weights rnn.json --data t.csv").stderr
+    assert "it is a saved experiment" in run("train --weights rnn.json").stderr
+
+
+def test_weights_leave_out_the_counter_that_their_run_did():
+    Path("t.csv").write_text("\n".join(f"{number},{row}" for number, row in enumerate(ROWS, 1)))
+    first = trained("--data t.csv --target 2 --save-weights w.json")
+    assert trained("--data t.csv --target 2 --weights w.json --maxit 0")["outputs"] == first["outputs"]
+
+
+def test_each_side_of_a_race_has_its_own_scaling():
+    race = Race.against(Experiment(data="t.csv", seed=1), scale="none")
+    assert race.snapshots[0].table.inputs[0, 0] == 100
+    race.configure(scale="minmax")
+    assert race.snapshots[0].table.inputs[:, 0].max() == 1
+    assert race.snapshots[1].table.inputs[:, 0].std() == pytest.approx(1)
+
+
+def test_no_side_of_a_race_changes_what_is_learned():
+    race = Race.against(Experiment(data=[[x, 1 + x // 2] for x in range(6)], seed=1))
+    with pytest.raises(InputError, match="classes and the other numbers"):
+        race.configure(output_activation="linear")
+
+
+@pytest.mark.parametrize("header", ["w,y\n", ""])
+def test_cells_with_one_unit_are_numbers(header):
+    Path("t.csv").write_text(header + "12 kg,0\n14.5 kg,0\n?,1\n30kg,1\n")
+    assert Experiment(data="t.csv", scale="none").snapshot.table.inputs.ravel().tolist() == [12, 14.5, 30]
+
+
+@pytest.mark.parametrize("cell", ["140 g", "14", "heavy"])
+def test_a_cell_in_another_unit_is_refused(cell):
+    Path("t.csv").write_text(f"w,y\n12 kg,0\n{cell},0\n30 kg,1\n40 kg,1\n")
+    assert f"line 3, column 1 (w): '{cell}' is not a number of kg" in run("train --data t.csv").stderr
+
+
+def test_amounts_in_an_unknown_unit_are_not_words_but_labels_are():
+    with pytest.raises(InputError, match="'0 apples' is not a number"):
+        Experiment(data={"crop": [f"{n} apples" for n in range(20)], "y": [0, 1] * 10})
+    lab = Experiment(data={"term": ["6 months", "1 year"] * 2, "y": [0, 1] * 2})
+    assert lab.snapshot.table.input_names == ("term=1 year", "term=6 months")
+
+
+def test_a_slip_in_a_weights_file_is_named_by_its_line():
+    Path("w.json").write_text('{"layers": [\n{"W": [[1 2]]}]}')
+    assert "w.json: it is not JSON at line 2, column 11" in run("train --weights w.json").stderr
