@@ -11,11 +11,12 @@ from gatelab.lab.conditions.facts import Source
 from gatelab.lab.experiment import Experiment
 from gatelab.lab.runnable import SLICE, Runnable, has_reached
 from gatelab.lab.snapshot import Snapshot
-from gatelab.lab.timeline import Moment
+from gatelab.lab.timeline import Moment, sample_gap
 from gatelab.lab.watches import sampled
 
 SOLVED = Condition("solved")
 _MOST_OF_ONE = 8  # marks for a condition that comes and goes
+_MOST_EDITS = 128  # about as many as a time axis has room for
 _QUICK_EPOCH = 6000  # microseconds
 
 Kind = Literal["edit", "breakpoint", "solved"]
@@ -41,12 +42,16 @@ def marks(
 ) -> Marks:
     """A breakpoint is marked wherever it paused a run, and wherever the run's samples show it coming true.
 
-    Unless one is `patient`, a slow network's epoch of solving is not sought, since that would hold up keys.
+    Unless one is `patient`, a slow network's epoch of solving is not sought, since that would hold up keys,
+    and of very many edits, those that lie close together share a mark.
     """
     found = _pauses(lab, breakpoints)
     sought: list[tuple[Kind, int, Condition]] = []
     for side, now in enumerate(lab.snapshots):
         edits = [segment.start.epoch for segment in now.timeline.segments[1:]]
+        if not patient and len(edits) > _MOST_EDITS:
+            gap = sample_gap(now.timeline.end)
+            edits = list({epoch // gap: epoch for epoch in edits}.values())
         found += [Mark(epoch, epoch, "edit", side) for epoch in edits]
         if patient or now.setup.epoch_microseconds < _QUICK_EPOCH:
             sought.append(("solved", side, SOLVED))
@@ -72,6 +77,7 @@ def _pauses(lab: Runnable, breakpoints: Sequence[Condition]) -> list[Mark]:
     return [
         Mark(epoch, epoch, "breakpoint", lab.active, by_text[text])
         for segment in lab.snapshot.timeline.segments
+        if segment.hits
         for (text, epoch), segments in segment.hits.items()
         if text in by_text and segments == lab.segments_at(epoch)
     ]

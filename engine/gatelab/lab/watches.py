@@ -105,12 +105,15 @@ def sampled(followed: Followed, now: Snapshot, deadline: float = inf) -> Sampled
     timeline = now.timeline
     values: dict[int, float] = {}
     is_complete = True
+    gaps: dict[Setup, int] = {}
     for segment, end in _spans_to_draw(timeline):
         known = _known(segment, followed)
-        source = followed.source_in(segment.setup)
-        points = _points(segment, end, _gap(source, segment.setup, timeline.end))
-        missing = {epoch: params for epoch, params in points.items() if epoch not in known}
-        is_complete &= _work_out(followed, timeline, segment, missing, deadline)
+        setup = segment.setup
+        if setup not in gaps:
+            gaps[setup] = _gap(followed.source_in(setup), setup, timeline.end)
+        points = _points(segment, end, gaps[setup])
+        if missing := {epoch: params for epoch, params in points.items() if epoch not in known}:
+            is_complete &= _work_out(followed, timeline, segment, missing, deadline)
         values |= {epoch: known[epoch] for epoch in points if epoch in known}
     known = _known(timeline.at(now.epoch), followed)
     if now.epoch not in known:
@@ -122,12 +125,13 @@ def sampled(followed: Followed, now: Snapshot, deadline: float = inf) -> Sampled
 
 def _spans_to_draw(timeline: Timeline) -> list[tuple[Segment, int]]:
     """After very many edits, some of the earlier ones are passed over."""
-    spans = timeline.spans(timeline.end + 1)
-    if len(spans) <= 2 * _LATEST_EDITS:
-        return spans
-    gap = sample_gap(timeline.end)
-    drawn = {timeline.at(epoch) for epoch in range(0, timeline.end, gap)}
-    return [span for span in spans[:-_LATEST_EDITS] if span[0] in drawn] + spans[-_LATEST_EDITS:]
+    segments = timeline.segments
+    if len(segments) <= 2 * _LATEST_EDITS:
+        return timeline.spans(timeline.end + 1)
+    starts = np.array([*(segment.start.epoch for segment in segments), timeline.end + 1])
+    spaced = starts.searchsorted(np.arange(0, timeline.end, sample_gap(timeline.end)), "right") - 1
+    drawn = {*spaced.tolist(), *range(len(segments) - _LATEST_EDITS, len(segments))}
+    return [(segments[place], int(starts[place + 1])) for place in sorted(drawn)]
 
 
 def _known(segment: Segment, followed: Followed) -> dict[int, float]:

@@ -6,13 +6,14 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from gatelab import Experiment, Race, Snapshot
+from gatelab.analysis.pictures.answers import has_given_up
 from gatelab.lab.loss_curve import Curve, joined
 from gatelab.lab.marks import Mark, marks
 from gatelab.lab.session import Session
 from gatelab.lab.timeline import Timeline
 from gatelab.lab.watches import Watch, sampled
 from gatelab.lab.what_if import last_fork
-from gatelab.text.numerals import numeral
+from gatelab.text.numerals import Notation, numeral
 from gatelab_tui import labels
 from gatelab_tui.state import debugging
 
@@ -47,6 +48,7 @@ class Gatherer:
         self._ghost: Experiment | None = None
         self._ghost_of: Timeline | None = None
         self._edited_at = 0
+        self._before_last_edit: dict[str, tuple[object, Curve]] = {}
         self._deadline = 0.0
         self._digits = 4
         self._is_complete = True
@@ -86,11 +88,28 @@ class Gatherer:
         return Tracks(loss, others, found.marks, texts, lab.epoch, end, is_complete)
 
     def _loss(self, name: str, now: Snapshot, role: Role) -> Plotted:
-        curve = now.curve
-        if now.timeline.end > now.epoch:
-            known = now.timeline.losses()
-            curve = joined([curve, known.where(known.epochs > now.epoch)])
-        return Plotted(name, numeral(now.loss, self._digits), curve, role)
+        """The past, now, and what is known of the future."""
+        known = self._known_losses(name, now.timeline)
+        segment = now.timeline.at(now.epoch)
+        loss = np.array([now.loss])
+        parts = [
+            known.where(known.epochs < segment.start.epoch),
+            segment.history.before(now.epoch),
+            Curve(np.array([now.epoch]), loss, loss),
+            known.where(known.epochs > now.epoch),
+        ]
+        return Plotted(name, numeral(now.loss, self._digits), joined(parts), role)
+
+    def _known_losses(self, name: str, timeline: Timeline) -> Curve:
+        """Those before the last edit are kept, since there may be thousands of edits to go through."""
+        last = timeline.segments[-1]
+        edit = timeline.segments[:-1], last.start.epoch
+        kept = self._before_last_edit.get(name)
+        if kept is None or kept[0] != edit:
+            losses = timeline.losses()
+            kept = edit, losses.where(losses.epochs < last.start.epoch)
+            self._before_last_edit[name] = kept
+        return joined([kept[1], last.history.before(timeline.end + 1)])
 
     def _haunting(self, lab: Experiment) -> list[Plotted]:
         """The run without the last edit is trained on, behind the real one."""
@@ -105,7 +124,7 @@ class Gatherer:
         ghost = self._ghost.seek(lab.epoch, max(self._deadline - perf_counter(), 1e-4))
         is_level = ghost.epoch == lab.epoch
         self._is_complete &= is_level or bool(ghost.divergence)
-        known = ghost.timeline.losses()
+        known = self._known_losses("unedited", ghost.timeline)
         curve = known.where((known.epochs >= self._edited_at) & (known.epochs <= timeline.end))
         reading = numeral(ghost.loss, self._digits) if is_level else "diverged" if ghost.divergence else "…"
         return [Plotted("unedited", reading, curve, "ghost")]
@@ -120,7 +139,10 @@ class Gatherer:
     def _watched(self, watch: Watch, now: Snapshot, role: Role, side: str = "") -> Plotted:
         epochs, values, is_complete = sampled(watch, now, self._deadline)
         self._is_complete &= is_complete
-        reading = numeral(values[epochs.searchsorted(now.epoch)], self._digits)
+        value = values[epochs.searchsorted(now.epoch)]
+        reading = numeral(value, self._digits)
+        if role == "weight" and abs(value) < 1e-3 and has_given_up(now):  # as the weights' grid has it
+            reading = Notation.of([value], self._digits, scale=0.1)(value).strip()
         return Plotted(side + watch.text, reading, Curve(epochs, values, values), role)
 
 
