@@ -40,8 +40,10 @@ class User:
         """The text with its line breaks and frames taken out."""
         return " ".join(re.sub("[│─╭╮╰╯]", " ", self.text).split())
 
-    async def settle(self):
+    async def settle(self, may_quit=False):
         while not self.app.typeahead.idle:
+            if may_quit and self.app.return_code == 0:
+                return
             assert self.app.is_running and self.app.return_code is None, "the app has ended"
             await asyncio.sleep(0.001)
         for _ in range(3):
@@ -54,7 +56,7 @@ class User:
             event = events.Key(_character_to_key(key) if len(key) == 1 else key, character)
             event.set_sender(self.app)
             await self.app.on_event(event)
-        await self.settle()
+        await self.settle(may_quit=keys[-1:] == ("q",))
 
     async def click(self, text, times=1):
         y, line = next((y, line) for y, line in enumerate(self.lines) if text in line)

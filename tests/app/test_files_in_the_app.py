@@ -73,3 +73,26 @@ async def test_on_sweep_the_export_is_the_sweeps_plot(opened):
         await user.press("E", "down", *"sweep.svg", "enter")
         await user.until("Exported sweep.svg")
         assert "solved" in Path("sweep.svg").read_text().lower()
+
+
+async def test_a_figure_is_of_the_moment_that_it_was_asked_for_while_keys_go_on(opened):
+    async with opened() as user:
+        await user.press("n", "n", "E", *["right"] * 4, "down", *"run.svg", "enter", "n", "2")
+        assert user.now.epoch == 3 and not Path("run.svg").exists()
+        await user.until("Exported run.svg")
+    assert "epoch 2" in Path("run.svg").read_text()
+
+
+async def test_quitting_waits_for_a_figure(opened):
+    async with opened() as user:
+        await user.press("n", "E", *["right"] * 4, "down", *"run.gif", "enter", "q")
+        assert "Leaving once the figure is drawn" in user.prose
+        await user.until_true(lambda: user.app.return_code == 0)
+    assert Path("run.gif").read_bytes().startswith(b"GIF")
+
+
+async def test_a_figure_that_cannot_be_drawn_says_why_and_leaves_no_file(opened):
+    async with opened(rnn={}) as user:
+        await user.press("E", *["right"] * 5, "enter")
+        await user.until("Not done: a recurrent network has no lines")
+    assert not list(Path().glob("*.png*"))

@@ -1,5 +1,6 @@
 """The app: its screens, and the few things that they share."""
 
+import asyncio
 import os
 import tempfile
 from pathlib import Path
@@ -17,6 +18,7 @@ from gatelab_tui.dialogs.command_search import CommandSearch
 from gatelab_tui.dialogs.prompt import Question
 from gatelab_tui.dialogs.text_box import TextDialog, key_table
 from gatelab_tui.drawing.palette import BASIC, RICH, THEME
+from gatelab_tui.figures import Figures
 from gatelab_tui.guide import HelpEntry, every_command, keys_in_force
 from gatelab_tui.keys.answering import ask_for_answer
 from gatelab_tui.lecturer import Lecturer
@@ -89,6 +91,8 @@ class GatelabApp(PacedApp):
         self.player = Runner(speed, lambda: self.pacer.request(urgent=False))
         self.autosave = Autosave(session)
         self.lecturer = Lecturer(session, self.player)
+        self.figures = Figures(self._announce)
+        self._is_leaving = False
         self.followed: Path | None = None
         self.warned_of_loss = False
         self.save_name = "experiment.json"
@@ -112,6 +116,10 @@ class GatelabApp(PacedApp):
         if self.main_screen.notice:
             self.main_screen.changed("")
         await super().deliver(event)
+
+    def _announce(self, notice: str) -> None:
+        if self.is_running and self.screen_stack:
+            self.main_screen.changed(notice)
 
     # What the screens ask of the app
 
@@ -149,6 +157,8 @@ class GatelabApp(PacedApp):
         return tab if tab in self.MODES else HOME_TAB[self.session.focus]
 
     async def action_show(self, tab: str, notice: str | None = None) -> None:
+        if not self.is_running:  # the key was still on its way when the app began to close
+            return
         tab = self.tab_or_default(tab)
         self.session.screen = tab
         if tab != self.current_mode:
@@ -215,8 +225,16 @@ class GatelabApp(PacedApp):
         if self.autosave.flush() and not self.warned_of_loss:
             self.warned_of_loss = True
             self.main_screen.changed("Not saved: q again quits.")
+        elif self.figures.unfinished and not self._is_leaving:
+            self._is_leaving = True
+            self.main_screen.changed("Leaving once the figure is drawn. q again gives it up.")
+            self.run_worker(self._leave_after_figures())
         else:
             self.leave()
+
+    async def _leave_after_figures(self) -> None:
+        await asyncio.gather(*self.figures.unfinished)
+        await self.action_quit()
 
     # Finding a key
 

@@ -17,6 +17,7 @@ from gatelab.analysis.verdict import diagnosis
 from gatelab.lab.session import Session, Slot, slot_of
 from gatelab_tui import labels
 from gatelab_tui.dialogs.prompt import Prompt
+from gatelab_tui.figures import Figures
 from gatelab_tui.panels.key_bar import Badge, KeyBar
 from gatelab_tui.panels.lesson_bar import LessonBar
 from gatelab_tui.panels.panel import Framed, PanelArea, Plan, Select
@@ -39,6 +40,7 @@ class Services(Protocol):
     player: Runner
     tutor: Tutor
     pacer: Pacer
+    figures: Figures
     save_name: str
 
     @property
@@ -176,7 +178,7 @@ class BaseScreen(Screen[None]):
 
     def rearrange(self) -> None:
         """Lay the panels out at once, so that the next key reaches the right one."""
-        if self._has_panels:
+        if self._can_be_drawn:
             self._place()
         self.changed()
 
@@ -232,9 +234,13 @@ class BaseScreen(Screen[None]):
     def on_resize(self) -> None:
         self.rearrange()
 
+    @property
+    def _can_be_drawn(self) -> bool:
+        """A frame or a resize can fall due before a screen has its panels, or as it is being taken down."""
+        return self._has_panels and self.app.is_running and self.panel_area.is_attached
+
     def draw(self) -> None:
-        # A frame can fall due while a screen is first being shown, or while it is being taken down.
-        if not (self._has_panels and self.app.is_running and self.panel_area.is_attached):
+        if not self._can_be_drawn:
             return
         tutor = self.services.tutor
         self._store_viewpoint()
@@ -268,7 +274,7 @@ class BaseScreen(Screen[None]):
         self.panel_area.place(self.app.size - (0, above + below))
         if isinstance(focused, Framed) and not focused.display:
             heirs = [panel for panel in self.panel_area.panels if panel.display and panel.allow_focus()]
-            self.set_focus(next((panel for panel in heirs if panel not in before), heirs[0]))
+            self.set_focus(min(heirs, key=lambda panel: panel in before, default=None))
 
 
 def _restored(stored: dict[str, Any]) -> Viewpoint:

@@ -84,7 +84,7 @@ class Canvas(Widget):
 
     def redraw(self) -> None:
         width, height = self.size
-        if not (width and height and self.display):
+        if not (width and height and self.display and self.app.is_running):
             return
         old, self._drawn_for = self.lines, self.size
         self.lines = (self.draw(width, height) + [[]] * height)[:height]

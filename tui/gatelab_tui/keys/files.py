@@ -64,7 +64,11 @@ def _export(screen: BaseScreen, kind: str, path: Path, picture: bytes) -> None:
         write_bytes(path, picture, overwrite=True)
         screen.changed(done)
         return
-    pieces = exporting(kind, on_screen(screen.services.session), path, overwrite=True)
+    shown = on_screen(screen.services.session)
+    if kind.startswith("plot"):
+        screen.services.figures.export(kind, shown, path)
+        return
+    pieces = exporting(kind, shown, path, overwrite=True)
 
     def work(_: float, seconds: float) -> bool:
         deadline = perf_counter() + seconds

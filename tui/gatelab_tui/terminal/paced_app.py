@@ -51,8 +51,9 @@ class PacedApp(App[None]):
             await super().on_event(event)
 
     def _frame(self) -> None:
-        self.send_changes()  # any that were held back
-        self.draw()
+        if self.is_running:
+            self.send_changes()  # any that were held back
+            self.draw()
 
     def send_changes(self) -> None:
         if self.link.swamped:

@@ -30,8 +30,9 @@ class Typeahead:
             event = await self.queue.get()
             self._busy = True
             try:
-                await self._deliver(event)
-                await self._settled()
+                if self._app.is_running:  # keys that come after the one that quits do nothing
+                    await self._deliver(event)
+                    await self._settled()
             finally:
                 self._busy = False
                 self.queue.task_done()
