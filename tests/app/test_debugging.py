@@ -11,11 +11,13 @@ from gatelab import RECURRENT, Experiment
 from gatelab.files.session_reader import load_session
 from gatelab.files.session_writer import save
 from gatelab.lab.loss_curve import Curve
+from gatelab.lab.session import Session
 from gatelab.text.numerals import numeral
 from gatelab_tui.drawing.curves import Pen, Scale, bars, draw_curve
 from gatelab_tui.drawing.page import Page
-from gatelab_tui.drawing.palette import PLAIN
+from gatelab_tui.drawing.palette import BOLD, PLAIN
 from gatelab_tui.panels.loss_curve import LossCurve
+from gatelab_tui.state.tracks import Gatherer
 
 ROOMY = (120, 40)
 
@@ -200,3 +202,42 @@ async def test_the_lesson(lesson):
         assert now.epoch == 465 + 36 and "unedited" in user.text
         await user.do("{")
         await user.do("b", *"none", "enter", "w", *"none", "enter")
+
+
+@pytest.mark.parametrize("terminal", [(80, 24), ROOMY])
+async def test_explain_shows_a_watch(opened, terminal):
+    async with opened(terminal) as user:
+        await user.press("2", "n", "w", *"h2.x1", "enter", ".")
+        assert f"h2.x1 {numeral(user.now.params[3])}" in user.text
+
+
+async def test_a_weight_that_has_shrunk_to_nothing_reads_the_same_beside_the_loss(opened):
+    async with opened(ROOMY) as user:
+        await user.press("3", "e", *"600", "enter")
+        await user.until("A Y.x1 ≈0")
+
+
+def test_after_many_edits_the_loss_on_show_is_still_the_whole_runs():
+    lab = Experiment(seed=1)
+    gatherer = Gatherer()
+    losses = []
+    for edit in range(200):
+        lab.edit(0, edit / 200)
+        losses.append(lab.snapshot.loss)
+        lab.step()
+    losses.append(lab.snapshot.loss)
+    for epoch in (200, 199, 57, 0):
+        lab.seek(epoch)
+        tracks = gatherer.tracks(Session(lab), lab, 0, 4, math.inf)
+        assert tracks.loss[0].curve.high == pytest.approx(losses)
+        weight = tracks.others[0][0].curve
+        assert weight.high[:-1] == pytest.approx(weight.epochs[:-1] / 200)
+
+
+def test_two_losses_that_share_a_line_take_turns_at_it():
+    sheet = Page(20, 2)
+    curves = [Curve(np.arange(100), np.full(100, loss), np.full(100, loss)) for loss in (0.69, 0.6)]
+    scale = Scale.of(curves, 2, is_log=True)
+    draw_curve(sheet, curves[0], scale, 100, Pen(PLAIN))
+    draw_curve(sheet, curves[1], scale, 100, Pen(BOLD, takes_turns=True))
+    assert sheet.inks[0] == [BOLD, PLAIN] * 10

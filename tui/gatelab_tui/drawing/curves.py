@@ -24,6 +24,7 @@ _LARGEST = 1e300  # a scale's ends must leave room to round them outwards
 class Pen(NamedTuple):
     style: Style
     dashed: bool = False
+    takes_turns: bool = False  # with a curve that it would otherwise hide
 
 
 class Scale(NamedTuple):
@@ -83,6 +84,8 @@ def draw_curve(sheet: Page, curve: Curve, scale: Scale, end: int, pen: Pen) -> N
     bits = stroke(segments, sheet.width, sheet.height, dashed=pen.dashed)
     dots = places[-1:] if pen.dashed else places
     bits |= scatter(dots[~np.isnan(dots[:, 1])], sheet.width, sheet.height)
+    if pen.takes_turns:
+        bits[:, 1::2] *= sheet.dots[:, 1::2] == 0
     sheet.trace(bits, pen.style, merge=False)
 
 

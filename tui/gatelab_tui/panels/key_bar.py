@@ -39,7 +39,7 @@ class KeyBar(Canvas):
         }
         badge = f" {self._badge.text} " if self._badge.text else ""
         line = [span(badge, CURSOR), span(" " if badge else "")]
-        room = width + 2 - sum(part.cell_length for part in line)
+        room = width + 1 - sum(part.cell_length for part in line)
         spare = [key for key in hints if key not in _ALWAYS]
         while spare and sum(len(name + does) for name, does in hints.values()) > room:
             del hints[spare.pop()]

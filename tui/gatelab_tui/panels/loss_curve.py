@@ -94,7 +94,7 @@ class LossCurve(Panel, can_focus=True):
 
     def _catch_up(self) -> None:
         self._timer = None
-        if self.display and self.screen.is_current:
+        if self.display and self.app.is_running and self.screen.is_current:
             self._gathered(_BETWEEN_FRAMES)
             cast(_Debugging, self.screen).services.pacer.request(urgent=False)
 
@@ -141,7 +141,7 @@ class LossCurve(Panel, can_focus=True):
         """Without colour, a second curve is dashed to stand apart."""
         return {
             "main": Pen(self.palette.side(True)),
-            "second": Pen(self.palette.side(False), dashed=not self.palette.fills),
+            "second": Pen(self.palette.side(False), dashed=not self.palette.fills, takes_turns=True),
             "ghost": Pen(_FAINT, dashed=True),
             "weight": Pen(PLAIN),
             "watch": Pen(Style(color="magenta")),

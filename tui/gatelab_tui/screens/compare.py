@@ -135,15 +135,23 @@ class CompareScreen(BaseScreen):
 
     def _roomy_plan(self, room: Region) -> Plan:
         top, bottom = rows(room, room.height - max(13, room.height * 3 // 8))
-        left, right = columns(bottom, 46)
         a, b = (grid_height(side.snapshot.layout) for side in self.lab.sides)
-        both = rows(left, min(a, max(left.height - b, left.height // 2)))
+        outputs_height = len(self.lab.snapshot.table) + 3  # with the heading and the frame
+        if a + outputs_height <= bottom.height and not self.viewpoint.proof:
+            left, middle, right = columns(bottom, 36, 46)
+            above, outputs = rows(left, left.height - outputs_height)
+            both = [above, middle]
+            numbers: Plan = {self.outputs: outputs, self.losses: right}
+        else:
+            left, right = columns(bottom, 46)
+            both = rows(left, min(a, max(left.height - b, left.height // 2)))
+            outputs, losses = columns(right, 36)
+            numbers = (
+                {self.proof: right} if self.viewpoint.proof else {self.outputs: outputs, self.losses: losses}
+            )
         plan: Plan = {self.weights: both[self.lab.active]} | self._picture_row(top)
         plan[self.other_weights] = both[1 - self.lab.active]
-        if self.viewpoint.proof:
-            return plan | {self.proof: right}
-        outputs, losses = columns(right, 36)
-        return plan | {self.outputs: outputs, self.losses: losses}
+        return plan | numbers
 
     def _weights_width(self) -> int:
         """Eight characters for each of three to five numbers, and six for the names and the frame."""

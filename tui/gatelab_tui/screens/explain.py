@@ -26,9 +26,11 @@ from gatelab_tui.keys import (
 from gatelab_tui.panels.arithmetic import Arithmetic
 from gatelab_tui.panels.diagram import Diagram
 from gatelab_tui.panels.hidden_units import HiddenUnits
+from gatelab_tui.panels.loss_curve import LossCurve
 from gatelab_tui.panels.matrices import WeightGrid
 from gatelab_tui.panels.panel import Framed, Plan, Select, columns, is_roomy, rows
 from gatelab_tui.panels.phases import ParameterValues, PhaseBar, UnitValues
+from gatelab_tui.state.debugging import watches
 from gatelab_tui.state.view import View
 
 _VIEWS = ("path", "gates", "numbers")  # that v turns through
@@ -103,13 +105,19 @@ class ExplainScreen(BaseScreen):
         self.by_weight = ParameterValues(self.view)
         self.weights = WeightGrid(self.view)
         self.units = HiddenUnits(self.view)
-        return [self.bar, self.diagram, self.weights, self.by_unit, self.by_weight, self.working, self.units]
+        self.losses = LossCurve(self.view)
+        numbers = [self.weights, self.by_unit, self.by_weight]
+        return [self.bar, self.diagram, *numbers, self.working, self.units, self.losses]
 
     def plan(self, room: Region) -> Plan:
         bar, rest = rows(room, 1)
         values = self.by_weight if self.phase.kind in ("gradient", "update") else self.by_unit
         shown = _VIEWS[self.viewpoint.view % len(_VIEWS)]
         plan: Plan = {self.bar: bar}
+        watching: Plan = {}
+        if watches(self.services.session, self.lab):
+            height = self.losses.least_height if is_roomy(room) else 1
+            rest, watching[self.losses] = rows(rest, rest.height - height)
         if is_roomy(room):
             top, bottom = rows(rest, rest.height - _ROOMY_WORKING)
             diagram, side = columns(top, top.width - max(46, top.width // 4))
@@ -122,7 +130,7 @@ class ExplainScreen(BaseScreen):
                 plan |= {self.weights: weights, values: beside}
             else:
                 plan[self.diagram] = top
-        return plan | {self.units if shown == "gates" else self.working: bottom}
+        return plan | {self.units if shown == "gates" else self.working: bottom} | watching
 
     def _map_height(self, room: int) -> int:
         """A map that has no room for a line between its units takes no more than it needs."""
