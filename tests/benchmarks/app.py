@@ -9,42 +9,80 @@ import numpy as np
 from benchmarks.measuring import main, peak_megabytes, report
 from terminal import FarTerminal, Terminal
 
+RIGHT = "\x1b[C"
+ENDLESS = ("--seed", "1", "--maxit", "1e9", "--conv", "0", "--speed", "max")
+PAUSE = "pause"
+
+# The keys that set a scene, and those that are timed in it. Each scene goes on from the one before.
+LAYERED = {
+    "Train": ("", [*"np+f\t", PAUSE]),
+    "hidden space": ("h", [*"np+", PAUSE]),
+    "zoomed": ("z", [*"n+\t", PAUSE]),
+    "moving a line": ("zhM", [RIGHT, "."]),
+    "watches and a breakpoint": ("\rwgrad\rwaccuracy\rbloss < 0\r", [*"np+", PAUSE]),
+    "landscape": ("l", [*"np", PAUSE]),
+    "Explain": ("l2", [*"n.>", PAUSE]),
+    "Compare": ("3", [*"np+", PAUSE]),
+}
+RECURRENT = {"RNN": ("", [*"+,n", PAUSE]), "Compare RNNs": ("3m", [*"n+", PAUSE])}
+
+
+def _table(name, rows, targets):
+    path = Path(os.environ["XDG_STATE_HOME"], name)
+    np.savetxt(path, np.column_stack([rows, targets]), "%.5g", ",")
+    return str(path)
+
+
+def _jobs():
+    """Each one's arguments and scenes, and the most that a key may take, in milliseconds."""
+    rows = np.random.default_rng(1).normal(size=(5000, 10))
+    large = ["--data", _table("large.csv", rows, rows[:, 0] * rows[:, 1] > 0), "-n", "64,64"]
+    flowers = ["--data", _table("flowers.csv", rows[:150, :4], rows[:150, :3].argmax(axis=1))]
+    spiral = ["--dataset", "spiral", "--size", "10000", "-n", "64,64"]
+    long = ["rnn", "--length", "100"]
+    neuron = "1/(1+exp(-(w0*x0+w1*x1+b)))"
+    long_graph = "+".join(f"tanh(w{term}*x+b)" for term in range(10))
+    return {
+        "2-4-1": ([], LAYERED, 50),
+        "150 rows in 3 classes": (flowers, LAYERED, 50),
+        "2-64-64-1": (["-n", "64,64"], LAYERED, 100),
+        "a gate of 10 inputs": (["-g", "^".join("abcdefghij"), "-n", "16"], LAYERED, 100),
+        "2-64-64-1, 5,000 points": (spiral, LAYERED, 100),
+        "10-64-64-1, 5,000 rows": (large, LAYERED, 100),
+        "5,000 batches to an epoch": ([*large, "--batch", "1"], {"Train": ("", ["+", "n", PAUSE])}, 100),
+        "Graph": ([], {"Graph": (f"7e\x15{neuron}\r", ".,+")}, 50),
+        "Graph of 10 neurons": ([], {"Graph": (f"7e\x15{long_graph}\r", ".,+")}, 100),
+        "RNN": (["rnn"], RECURRENT, 50),
+        "RNN of length 100": (long, RECURRENT, 100),
+        "GRU of length 100": ([*long, "--cell", "gru"], RECURRENT, 100),
+        "LSTM of length 100": ([*long, "--cell", "lstm"], RECURRENT, 100),
+    }
+
+
+def _lags(term, scenes):
+    lags = {}
+    for scene, (opening, timed) in scenes.items():
+        term.send(opening)
+        term.settle(0.6)
+        for key in timed:
+            if key == PAUSE:
+                lags[f"pause on {scene}"] = median(term.pause_time() for _ in range(5))
+            else:
+                lags[f"{key!r} on {scene}"] = median(term.answer_time(key) for _ in range(7))
+    return lags
+
 
 def keys():
-    """From a key to the end of the frame that it causes, at 120×40: the slowest key's median."""
-    rows = np.random.default_rng(1).normal(size=(5000, 10))
-    data = Path(os.environ["XDG_STATE_HOME"], "rows.csv")
-    np.savetxt(data, np.column_stack([rows, rows[:, 0] * rows[:, 1] > 0]), "%.5f", ",")
-    sizes = {
-        "2-4-1": ([], 50),
-        "2-64-64-1": (["-n", "64,64"], 100),
-        "a gate of 10 inputs": (["-g", "^".join("abcdefghij"), "-n", "16"], 100),
-        "2-64-64-1, 5,000 points": (["--dataset", "spiral", "--size", "10000", "-n", "64,64"], 100),
-        "10-64-64-1, 5,000 rows": (["--data", str(data), "-n", "64,64"], 100),
-    }
-    # The keys that set a scene, and those that are timed in it.
-    scenes = {
-        "Train": ("", "np+f\t"),
-        "landscape": ("l", "np"),
-        "Explain": ("l2", "n.>"),
-        "Compare": ("3", "np+"),
-    }
-    jobs = [(name, args, scenes, most) for name, (args, most) in sizes.items()]
-    jobs.append(("RNN", ["rnn"], {"RNN": ("", "+,n")}, 50))
-    jobs.append(("RNN of length 100", ["rnn", "--length", "100"], {"RNN": ("", "+,n")}, 100))
-    for name, args, its_scenes, most in jobs:
-        with Terminal(
-            *args, "--seed", "1", "--maxit", "1e9", "--conv", "0", "--speed", "max", size=(120, 40)
-        ) as term:
+    """From a key to the end of the frame that it causes, at 120×40: the slowest key's median.
+
+    With ONLY=words, just the jobs that have them in their name. With VERBOSE=1, every key's figure.
+    """
+    for name, (args, scenes, most) in _jobs().items():
+        if os.environ.get("ONLY", "") not in name:
+            continue
+        with Terminal(*args, *ENDLESS, size=(120, 40)) as term:
             term.expect("Quit")
-            lags = {}
-            for scene, (opening, timed) in its_scenes.items():
-                term.send(opening)
-                term.settle(0.6)
-                lags |= {
-                    f"{key!r} on {scene}": median(term.answer_time(key) for _ in range(7)) for key in timed
-                }
-                lags[f"pause on {scene}"] = median(term.pause_time() for _ in range(5))
+            lags = _lags(term, scenes)
         slowest = max(lags, key=lags.get)
         report(f"slowest key, {name}", lags[slowest] * 1000, "ms", most=most, detail=slowest)
         if name == "RNN of length 100":
