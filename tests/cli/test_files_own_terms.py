@@ -2,6 +2,8 @@
 
 import json
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -94,3 +96,18 @@ def test_amounts_in_an_unknown_unit_are_not_words_but_labels_are():
 def test_a_slip_in_a_weights_file_is_named_by_its_line():
     Path("w.json").write_text('{"layers": [\n{"W": [[1 2]]}]}')
     assert "w.json: it is not JSON at line 2, column 11" in run("train --weights w.json").stderr
+
+
+@pytest.mark.parametrize("flags", ["--drop mass --split 0.7", "--drop mass --target size --test t.csv"])
+def test_the_command_keeps_units_and_classes_when_the_file_has_gone(flags):
+    first = trained(f"--data t.csv {flags} --save run.json")
+    Path("t.csv").unlink()
+    run("export run.json --command run.sh")
+    script = (
+        Path("run.sh").read_text().replace("gatelab train", f"{sys.executable} -m gatelab_tui train --json")
+    )
+    again = json.loads(subprocess.check_output(["sh", "-c", script]))
+    assert "mass" not in script
+    assert again["outputs"] == first["outputs"]
+    assert again["test_loss"] == first["test_loss"]
+    assert again["data"]["classes"] == first["data"]["classes"]

@@ -3,19 +3,25 @@
 import csv
 import io
 import shlex
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from math import isnan
+from typing import Any
 
 import msgspec
 import numpy as np
 
+from gatelab.data.encoding import Encoding
+from gatelab.data.matching import matching
+from gatelab.data.readers import as_sheet, sheet_from_text
 from gatelab.data.sheet import Sheet
 from gatelab.data.spellings import is_value
 from gatelab.data.table import Table
 from gatelab.lab.flags import setting_flags
 from gatelab.lab.settings import Settings, flag
 from gatelab.lab.snapshot import Snapshot
+from gatelab.lab.tables import tables
 from gatelab.text.errors import InputError
 from gatelab.text.numerals import exact
 
@@ -30,17 +36,21 @@ def command(now: Snapshot) -> str:
     is_inline = not all(_is_on_disk(rows) for rows in (settings.data, settings.test) if rows)
     documents: dict[str, str] = {}
     weights = start.weights
-    if is_inline:
+    written = _as_written(start) if is_inline else None
+    is_as_seen = is_inline and not written
+    if written:
+        settings, documents = written
+    elif is_as_seen:
         # These are the numbers that the network saw. With weights beside them, they are taken as written.
         settings = replace(settings.changed(data=start.table, test=setup.test), wants_lr=False)
         documents["data"] = _rows(start.table)
         documents |= {"test": _rows(setup.test)} if setup.test else {}
         weights.pop("columns", None)
     is_drawn = (start.params == setup.start(setup.seed)).all() and (start.rates == 1).all()
-    if is_inline or settings.weights or not is_drawn:
+    if is_as_seen or settings.weights or not is_drawn:
         documents["weights"] = msgspec.json.encode(weights).decode() + "\n"
     flags = _flags(settings, documents)
-    if is_inline:
+    if is_as_seen:
         flags += ["--outputs", str(len(start.table.target_names))]
         flags += ["--inputs", f"1-{len(start.table.input_names)}"]
         flags += [] if start.table.classes else ["--task", "numbers"]
@@ -65,8 +75,6 @@ def _flags(settings: Settings, documents: dict[str, str]) -> list[str]:
 
 def _is_on_disk(rows: Sheet | Table) -> bool:
     """Does the file of that name still hold these rows?"""
-    from gatelab.data.readers import as_sheet
-
     if isinstance(rows, Table) or rows.name.startswith("/dev/"):
         return False
     with suppress(InputError):
@@ -79,13 +87,50 @@ def _is_on_disk(rows: Sheet | Table) -> bool:
     return False
 
 
-def _rows(table: Table) -> str:
+def _as_written(start: Snapshot) -> tuple[Settings, dict[str, str]] | None:
+    """The columns that are used, in their files' own units and words, if they read back as the same rows."""
+    settings = start.settings
+    encoding = start.table.encoding
+    sheets = {name: rows for name in ("data", "test") if (rows := getattr(settings, name))}
+    if not all(isinstance(rows, Sheet) for rows in sheets.values()):
+        return None
+    inputs = len(encoding.inputs)
+    columns = inputs + len(encoding.targets)
+    with suppress(InputError):
+        documents = {name: _used_columns(sheet, encoding) for name, sheet in sheets.items()}
+        read: dict[str, Any] = {name: sheet_from_text(name, text) for name, text in documents.items()}
+        settings = replace(settings, **read, drop=None, outputs=None, wants_lr=False)
+        settings = replace(settings, inputs=f"1-{inputs}", target=f"{inputs + 1}-{columns}")
+        if all(map(_is_same, tables(settings), (start.table, start.setup.test))):
+            return settings, documents
+    return None
+
+
+def _is_same(one: Table | None, other: Table | None) -> bool:
+    if one is None or other is None:
+        return one is other
+    return np.array_equal(one.inputs, other.inputs) and np.array_equal(one.targets, other.targets, True)
+
+
+def _used_columns(sheet: Sheet, encoding: Encoding) -> str:
+    """The others, such as people's names, stay out of the command."""
+    selection = matching(sheet, encoding, with_targets=True)
+    columns = [sheet.columns[place] for place in selection.inputs + selection.targets]
+    names = [code.name for code in encoding.inputs + encoding.targets]
+    return _csv([names, *zip(*(map(column.text, column.values.tolist()) for column in columns))])
+
+
+def _csv(rows: Iterable[Sequence[str]]) -> str:
     text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    return text.getvalue()
+
+
+def _rows(table: Table) -> str:
     names = [_as_name(name) for name in table.input_names + table.target_names]
     rows = np.hstack([table.inputs, table.targets]).tolist()
     cells = ([("x" if isnan(value) else exact(value)) for value in row] for row in rows)
-    csv.writer(text, lineterminator="\n").writerows([names, *cells])
-    return text.getvalue()
+    return _csv([names, *cells])
 
 
 def _as_name(name: str) -> str:
