@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from gatelab import Experiment, InputError, Race
+from gatelab import Experiment, InputError, Race, predict
 from gatelab_tui.cli import gatelab
 
 ROWS = [f"{100 + 7 * row},{row * row},{'abc'[row // 10] * 3}" for row in range(30)]
@@ -111,3 +111,23 @@ def test_the_command_keeps_units_and_classes_when_the_file_has_gone(flags):
     assert again["outputs"] == first["outputs"]
     assert again["test_loss"] == first["test_loss"]
     assert again["data"]["classes"] == first["data"]["classes"]
+
+
+@pytest.mark.parametrize("header", ["k,a,b,y\n", ""])
+def test_numbered_rows_do_not_make_xor_separable(header):
+    Path("t.csv").write_text(header + "1,0,0,0\n2,1,1,0\n3,1,0,1\n4,0,1,1\n")
+    assert "no line separates" in run("prove --data t.csv").stdout
+
+
+def test_a_test_file_may_not_have_a_third_value_of_a_two_valued_target():
+    Path("t.csv").write_text("a,y\n10,0\n20,1\n")
+    Path("test.csv").write_text("a,y\n12,2\n")
+    assert "line 2, column 2 (y): '2' is neither 0 nor 1" in run("train --data t.csv --test test.csv").stderr
+
+
+@pytest.mark.parametrize("rows", [[["rain", "calm"]], [["rain", "calm"], ["clear", "gusty"]]])
+def test_rows_of_known_words_need_no_header(rows):
+    days = {"sky": ["rain", "clear"] * 2, "wind": ["calm", "calm", "gusty", "gusty"], "go": ["no", "yes"] * 2}
+    now = Experiment(data=days, seed=1).step(300)
+    Path("new.csv").write_text("\n".join(map(",".join, rows)))
+    assert predict(now, rows).classes == predict(now, "new.csv").classes == ["no", "yes"][: len(rows)]

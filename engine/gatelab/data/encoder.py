@@ -5,7 +5,7 @@ import numpy as np
 from gatelab.data.encoding import Code, Encoding
 from gatelab.data.sheet import DONT_CARE, MOST_CELLS, Column, Sheet, distinct, where
 from gatelab.data.spellings import TRUTHS, number_in, word_key
-from gatelab.data.targets import Classes
+from gatelab.data.targets import Classes, TwoValued
 from gatelab.graph.arrays import Array, Mask
 from gatelab.text.errors import InputError, quoted
 from gatelab.text.wording import listed
@@ -65,6 +65,11 @@ def encoded_targets(sheet: Sheet, places: list[int], encoding: Encoding) -> Arra
         classes = _word_places(sheet, places[0], first, strict=True)[:, None]
         is_one_hot = isinstance(encoding.kind, Classes)
         return np.asarray(classes == np.arange(len(first.words)) if is_one_hot else classes, float)
+    if isinstance(kind := encoding.kind, TwoValued):
+        for place in places:
+            values = _numbers(sheet, place)
+            is_neither = np.isfinite(values) & ~np.isin(values, (kind.low, kind.high))
+            _refuse(sheet, place, is_neither, f"is neither {kind.low:g} nor {kind.high:g}")
     columns = [code.scaled(_numbers(sheet, place)) for code, place in zip(encoding.targets, places)]
     values = np.column_stack(columns)
     return np.where(values == DONT_CARE, np.nan, values)

@@ -18,7 +18,7 @@ _ID_NAME = re.compile(
 )
 _COUNTER_NAME = re.compile(
     r"n|i|s|num(ber)?|nº|sample|example|instance|pattern|case|obs(ervation)?|record|item|"
-    r"trial|subject|patient|student",
+    r"trial|subject|patient|student|person|participant|passenger|customer|entry|line|counter",
     re.IGNORECASE,
 )
 _SYMBOL = re.compile(r"[^\W\d]_?\d*")  # x, x1 or t: a variable, even where it happens to count up
@@ -154,17 +154,20 @@ def _idleness(sheet: Sheet, place: int, has_weights: bool) -> str:
         return "names the rows"
     if words > MOST_WORDS:
         return f"{words:,} different words"
-    return "counts the rows" if place == 0 and _counts_rows(column, has_weights) else ""
+    return "counts the rows" if place == 0 and _counts_rows(sheet, has_weights) else ""
 
 
-def _counts_rows(column: Column, has_weights: bool) -> bool:
+def _counts_rows(sheet: Sheet, has_weights: bool) -> bool:
     """A short column such as `hours` may run 1, 2, 3 and be a real input, and given weights expect it."""
+    column, *others = sheet.columns
     if column.words or column.is_binary or not (np.diff(column.values) == 1).all():
         return False
     if _COUNTER_NAME.fullmatch(column.name):
         return True
-    is_long = len(column.values) > 20 and column.values[0] in (0, 1)
-    return is_long and not has_weights and not _SYMBOL.fullmatch(column.name)
+    if has_weights or column.values[0] not in (0, 1):
+        return False
+    is_beside_a_truth_table = len(others) > 2 and len(sheet) > 3 and all(other.is_binary for other in others)
+    return is_beside_a_truth_table or (len(sheet) > 20 and not _SYMBOL.fullmatch(column.name))
 
 
 def _will_do(sheet: Sheet, place: int) -> bool:

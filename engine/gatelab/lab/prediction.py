@@ -66,8 +66,10 @@ def predict(now: Snapshot, rows: Any) -> Prediction:
     from gatelab.data.matching import matching
     from gatelab.data.readers import as_sheet
 
-    sheet = as_sheet(rows)
     encoding = now.table.encoding
+    codes = encoding.inputs + encoding.targets
+    words = {word for code in codes for word in code.words} - {code.name for code in codes}
+    sheet = as_sheet(rows, words)
     with naming(sheet.name):
         inputs = encoded_inputs(sheet, matching(sheet, encoding, with_targets=False).inputs, encoding)
         if len(inputs) * len(now.layout.units) > MOST_ACTIVITY:

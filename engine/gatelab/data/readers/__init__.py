@@ -7,7 +7,7 @@ own columns. What to learn from the columns is then up to data/problem.py.
 
 import gc
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import islice
 from os import PathLike
@@ -29,12 +29,15 @@ from gatelab.text.reading import decoded, read_bytes
 from gatelab.text.wording import plain
 
 
-def as_sheet(source: Any) -> Sheet:
-    """Typed columns from a file's path, a list of rows, a dict of columns or a pandas DataFrame."""
+def as_sheet(source: Any, words: Collection[str] = ()) -> Sheet:
+    """Typed columns from a file's path, a list of rows, a dict of columns or a pandas DataFrame.
+
+    A first row of nothing but `words`, which the columns are known to hold, is no header.
+    """
     if isinstance(source, Sheet):
         return source
     if isinstance(source, str | PathLike):
-        return sheet_from_bytes(plain(source), read_bytes(Path(source)))
+        return sheet_from_bytes(plain(source), read_bytes(Path(source)), words)
     with naming("data"):
         if (
             isinstance(source, np.ndarray)
@@ -43,17 +46,17 @@ def as_sheet(source: Any) -> Sheet:
             and source.dtype.kind in "biuf"
         ):
             return _from_array(source)
-        return typed_sheet("data", _python_body(source))
+        return typed_sheet("data", _python_body(source, words))
 
 
-def sheet_from_bytes(name: str, content: bytes) -> Sheet:
+def sheet_from_bytes(name: str, content: bytes, words: Collection[str] = ()) -> Sheet:
     if not is_workbook(content):
-        return sheet_from_text(name, decoded(content, name))
+        return sheet_from_text(name, decoded(content, name), words)
     with naming(name):
-        return typed_sheet(name, header_and_body(workbook_cells(content)))
+        return typed_sheet(name, header_and_body(workbook_cells(content), words))
 
 
-def sheet_from_text(name: str, text: str) -> Sheet:
+def sheet_from_text(name: str, text: str, words: Collection[str] = ()) -> Sheet:
     with naming(name), _collector_paused():
         if is_pla(text):
             return read_pla(name, text)
@@ -61,7 +64,7 @@ def sheet_from_text(name: str, text: str) -> Sheet:
             return read_arff(name, text)
         if re.match(r'\s*(\{\s*"|\[\s*[\[{])', text):
             raise InputError("it is JSON, not a table; save the rows as CSV")
-        return typed_sheet(name, header_and_body(split(text)))
+        return typed_sheet(name, header_and_body(split(text), words))
 
 
 @contextmanager
@@ -84,7 +87,7 @@ def _from_array(rows: Array) -> Sheet:
     return Sheet("data", columns, np.arange(1.0, len(rows) + 1))
 
 
-def _python_body(source: Any) -> Body:
+def _python_body(source: Any, words: Collection[str]) -> Body:
     """A list's first row can be a header only if it has text in it."""
     names = None
     try:
@@ -96,5 +99,5 @@ def _python_body(source: Any) -> Body:
         raise InputError("it must be a file's path, a list of rows, or named columns of one length") from None
     cells = Cells([Row(line, list(map(cell_text, row))) for line, row in enumerate(given, 1)])
     if names is None and given and any(isinstance(cell, str) for cell in given[0]):
-        return header_and_body(cells)
+        return header_and_body(cells, words)
     return Body.of(names or [], cells.rows)

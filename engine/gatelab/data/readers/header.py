@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter
+from collections.abc import Collection
 from typing import NamedTuple
 
 from gatelab.data.readers.cells import BAR, HEADING_ROWS, Cells, Row, bus_names, reach
 from gatelab.data.readers.pattern import Pattern, counts_up
 from gatelab.data.sheet import check_size
-from gatelab.data.spellings import is_number, is_unit, is_value
+from gatelab.data.spellings import is_number, is_unit, is_value, word_key
 from gatelab.text.errors import InputError
 from gatelab.text.wording import counted, plain
 
@@ -42,9 +43,10 @@ class Body(NamedTuple):
         return cls((names + [""] * width)[:width], columns, [row.line for row in rows])
 
 
-def header_and_body(cells: Cells) -> Body:
+def header_and_body(cells: Cells, words: Collection[str] = ()) -> Body:
     rows = cells.rows
-    header, first = _heading(cells)
+    starts_with_values = bool(rows) and set(map(word_key, rows[0].cells)) <= set(map(word_key, words))
+    header, first = (None, 0) if starts_with_values and not cells.has_header else _heading(cells)
     names = header.cells if header else []
     below = rows[rows.index(header) + 1 : first] if header else []
     notes = [f"Took line {row.line} for the units." for row in below]
