@@ -14,6 +14,7 @@ from gatelab.analysis.worked.document import document
 from gatelab.course.checking import check
 from gatelab.course.homework import set_homework
 from gatelab.course.homework.question import SheetQuestion
+from gatelab.course.marking.givens import givens
 from gatelab.course.marking.lines import read_lines
 from reference import MAZUR
 
@@ -119,7 +120,48 @@ def test_an_answer_that_shows_no_step_is_not_right(answers, lr):
 
 def test_old_weights_are_not_right_even_where_the_new_ones_round_to_them():
     result = check(worked(**MAZUR), '{"after": [{"W": [[0.15, 0.20], [0.25, 0.30]]}]}')
-    assert result.mistakes == ["unknown"] and "too few digits" in result.text
+    assert not result.passes and result.mistakes == [] and "Write more decimals" in result.text
+
+
+def whole_paper(settings, mistakes, decimals, keep):
+    epoch = worked(**settings)
+    answers = student.Student(givens(epoch.now), mistakes, keep).answers
+    return check(epoch, "\n".join(f"{name} = {value:.{decimals}f}" for name, value in answers.items()))
+
+
+def test_an_honest_paper_that_is_too_coarse_is_asked_for_digits_and_not_blamed():
+    result = whole_paper(HAN_KAMBER | {"lr": 0.1, "data": [[1, 0, 1, 0.6]]}, [], 2, float)
+    assert not result.passes and result.mistakes == []
+    assert "need more digits" in result.text and "wrong" not in result.text
+
+
+SMALL_STEP = {
+    "weights": [{"W": [[0.5, -0.4], [-0.3, 0.8]], "b": [0.2, -0.1]}, {"W": [[0.6, -0.7]], "b": [0.3]}],
+    "data": [[1, 0.5, 1]],
+    "loss": "squared",
+    "lr": 0.5,
+}
+
+
+@pytest.mark.parametrize("keep", [float, lambda value: round(value, 3)])
+def test_a_mistake_that_moves_only_last_digits_is_named_if_the_whole_paper_fits_it(keep):
+    assert whole_paper(SMALL_STEP, ["updated-weight"], 3, keep).mistakes == ["updated-weight"]
+    assert whole_paper(SMALL_STEP, [], 3, keep).passes
+
+
+def test_digits_that_are_cut_off_are_no_mistake():
+    assert check(worked(**SMALL_STEP), "δ(Y) = -0.102\nδ(h1) = -0.014\nδ(h2) = 0.017").passes
+
+
+def test_a_mistake_is_named_from_several_answers_that_are_each_too_rough_to_tell():
+    settings = SMALL_STEP | {"data": [[2, -1, 0]]}
+    assert whole_paper(settings, ["wrong-source"], 2, float).mistakes == ["wrong-source"]
+
+
+def test_a_mistake_is_named_in_an_exercise_too_large_to_do_by_hand():
+    epoch = worked(dataset="circle", size=200, split=1, nnum=8, seed=1)
+    added = 2 * epoch.now.layers[0]["W"][0][0] - epoch.as_json()["after"][0]["W"][0][0]
+    assert check(epoch, f"new w(h1,x1) = {added:.6f}").mistakes == ["update-sign"]
 
 
 def test_a_true_zero_and_a_weight_that_stays_are_right():

@@ -265,3 +265,16 @@ def test_a_mangled_sheet_is_marked_or_refused(seed):
             assert check_sheet(sheet).hints
         except InputError as error:
             assert "Ann.txt is not a" in str(error)
+
+
+@pytest.mark.parametrize(
+    "title",
+    ["Class list", "CS 229, Fall 2026\n", "Tuesday's group:", "Neural networks\n====", "Homework 3\nWeek 5"],
+)
+def test_a_title_above_the_names_is_not_a_name(title):
+    assert read_names(f"{title}\nAnn Lee\nBob Ray\n") == ["Ann Lee", "Bob Ray"]
+
+
+@pytest.mark.parametrize("names", [["Ann List", "Bob Ray"], ["Ann Lee 2", "Bob Ray"], ["AB123", "CD456"]])
+def test_a_first_name_is_not_taken_for_a_title(names):
+    assert read_names("\n\n".join(names)) == names

@@ -13,7 +13,8 @@ from gatelab.course.marking.exercise import Exercise
 from gatelab.course.marking.givens import givens
 from gatelab.course.marking.json_answers import json_answers
 from gatelab.course.marking.lines import read_lines
-from gatelab.course.marking.marker import MarkedAnswer, MarkedPaper, marked
+from gatelab.course.marking.marker import marked
+from gatelab.course.marking.marks import MarkedAnswer, MarkedPaper
 from gatelab.course.marking.paper import Paper, read_paper
 from gatelab.course.marking.precision import Answer
 from gatelab.text.errors import InputError
@@ -74,9 +75,11 @@ def _paper(exercise: Exercise, answers: object) -> Paper:
 
 
 def _report(exercise: Exercise, paper: Paper, marks: MarkedPaper) -> Iterator[str]:
-    if marks.faults:
-        yield from _first_wrong(exercise, marks.faults[0])
+    if mistaken := [mark for mark in marks.faults if mark.causes]:
+        yield from _first_wrong(exercise, mistaken[0])
         yield ""
+    elif marks.faults:
+        yield "No mistake shows, but some answers need more digits."
     elif paper.answers:
         missing = set(exercise.asked) - {answer.term for answer in paper.answers}
         count = counted(len(paper.answers), "number")

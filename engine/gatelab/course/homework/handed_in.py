@@ -9,7 +9,8 @@ from pathlib import Path
 from gatelab.course.homework.question import DECIMALS, OUTPUT, SheetQuestion
 from gatelab.course.marking import feedback
 from gatelab.course.marking.lines import Line, read_lines
-from gatelab.course.marking.marker import MarkedAnswer, marked
+from gatelab.course.marking.marker import marked
+from gatelab.course.marking.marks import MarkedAnswer
 from gatelab.course.marking.mistakes import UNKNOWN
 from gatelab.course.marking.paper import read_paper
 from gatelab.text.errors import InputError

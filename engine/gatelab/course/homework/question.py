@@ -10,10 +10,9 @@ from typing import Any
 import numpy as np
 
 from gatelab.analysis.worked.epoch import WorkedEpoch
-from gatelab.course.marking.exercise import Exercise, placed
+from gatelab.course.marking.exercise import MOST_BY_HAND, Exercise, placed
 from gatelab.course.marking.givens import RATE, givens, weight_name
 from gatelab.course.marking.lines import Line, decimal
-from gatelab.course.marking.marker import MOST_FOR_NAMING
 from gatelab.course.marking.paper import key_of
 from gatelab.data.table import Table
 from gatelab.lab.experiment import Experiment
@@ -50,9 +49,9 @@ class SheetQuestion:
 
 
 def check_size(rows: int, parameters: int) -> None:
-    if rows * parameters > MOST_FOR_NAMING:
+    if rows * parameters > MOST_BY_HAND:
         raise InputError(
-            f"{rows * parameters:,} rows × parameters are more than the {MOST_FOR_NAMING:,} of a sheet"
+            f"{rows * parameters:,} rows × parameters are more than the {MOST_BY_HAND:,} of a sheet"
         )
 
 

@@ -16,6 +16,11 @@ _WHOLE = ("name", "names", "fullname", "studentname", "student", "students")
 _FIRST = ("firstname", "givenname", "forename")
 _LAST = ("lastname", "surname", "familyname")
 _HEADER_WITHIN = 10  # lines
+_TITLE = re.compile(
+    r":$|\b(class list|course|homework|roster|semester|students|week \d+|20\d\d|(?-i:[A-Z]{2,4}) ?\d{3,4})\b",
+    re.IGNORECASE,
+)
+_UNDERLINE = re.compile(r"[-=_*~]{3,}")
 _DEVICES = re.compile(
     r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE
 )  # no file on Windows is so named
@@ -33,11 +38,20 @@ def read_names(text: str) -> list[str]:
     except csv.Error as error:
         raise InputError(f"it is not a list of names: {error}") from None
 
-    names = list(map(_unquoted, lines))
+    names = _without_title(list(map(_unquoted, lines)))
     if table_row := next((name for name in names if _is_table_row(name)), None):
         raise InputError(f"{quoted(table_row)} looks like a row of a table; head the names' column `name`")
     headings = [number for number, name in enumerate(names[:_HEADER_WITHIN]) if _name_columns([name])]
     return checked(names[headings[0] + 1 :] if headings else names)
+
+
+def _without_title(lines: list[str]) -> list[str]:
+    """A title is underlined, or reads like one where the lines after it do not."""
+    if len(lines) > 2 and _UNDERLINE.fullmatch(lines[1]):
+        return lines[2:]
+    titles = [number for number, line in enumerate(lines) if _TITLE.search(line)]
+    are_on_top = titles == list(range(len(titles))) and len(titles) <= 2
+    return lines[len(titles) :] if are_on_top and len(titles) < len(lines) else lines
 
 
 def _rows(lines: list[str], header: str) -> Iterator[list[str]]:

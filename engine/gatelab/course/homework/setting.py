@@ -12,7 +12,7 @@ from gatelab.course.homework import roster, sheets
 from gatelab.course.homework.drawing import QuestionShape
 from gatelab.course.homework.key import KeyEntry, key_bytes
 from gatelab.course.homework.question import DECIMALS, SheetQuestion
-from gatelab.course.marking.marker import MOST_FOR_NAMING
+from gatelab.course.marking.exercise import MOST_BY_HAND
 from gatelab.files.disk import ExistsError, write_bytes
 from gatelab.lab.settings import DEFAULTS, blaming, flag
 from gatelab.lab.setup import new_seed
@@ -55,7 +55,7 @@ def set_homework(
     with blaming("students"):
         names = _names(students)
     with blaming("rows"):
-        rows = None if rows is None else Whole(1, MOST_FOR_NAMING)(rows)
+        rows = None if rows is None else Whole(1, MOST_BY_HAND)(rows)
     folder = expanded(Path(out))
     key = folder / "key.json"
     if not overwrite and any(map(_exists, (key, folder / "sheets", folder / "solutions", folder / "print"))):

@@ -1,4 +1,5 @@
 """Marking a student's numbers against a worked epoch, and naming what went wrong.
 
-Read in this order: exercise, mistakes, reworking, precision, marker. The rest reads and writes text.
+Read in this order: exercise, mistakes, reworking, precision, marks, reading, marker.
+The rest reads and writes text.
 """

@@ -9,6 +9,7 @@ from gatelab.analysis.worked.working import Term, TermKind, Working
 from gatelab.graph.arithmetic import Apply, Expression, Operand
 from gatelab.graph.nodes import Name
 
+MOST_BY_HAND = 5_000  # rows × parameters. In a larger exercise, only the steps on the paper are suspected.
 BY_ROW = ("Z", "Y", "row loss", "delta")  # the kinds of term that each row has its own of
 # The other kinds are steps on the way to these.
 ASKED: tuple[TermKind, ...] = ("Z", "Y", "loss", "delta", "gradient", "after")
@@ -21,6 +22,7 @@ class Exercise:
         self.now = worked.now
         self.workings = [Working(update) for update in worked]
         self.last_layer = len(self.now.layout.blocks) - 1
+        self.is_by_hand = len(self.now.table) * self.now.layout.size <= MOST_BY_HAND
         self._formulas: dict[Term, Expression] = {}
 
     @cached_property

@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 
 from gatelab.analysis.worked.working import Term
 from gatelab.course.marking.exercise import Exercise
-from gatelab.course.marking.marker import MarkedAnswer, MarkedPaper
+from gatelab.course.marking.marks import MarkedAnswer, MarkedPaper
 from gatelab.course.marking.mistakes import HINTS, UNKNOWN
 from gatelab.graph.arithmetic import written
 from gatelab.text.numerals import short
 from gatelab.text.wording import counted, listed
 
 OPPOSITE_DELTA = "Your δ is −∂C/∂Z throughout, as in some textbooks. That is fine."
-_COARSE = "This has too few digits to show that the step was done."
+_COARSE = "This has too few digits to show that the step was done. Write more decimals."
 _MOST_SHOWN = 12  # groups of wrong answers
 
 
@@ -45,7 +45,8 @@ def faults(exercise: Exercise, marks: MarkedPaper, with_values: bool) -> Iterato
     groups: dict[object, list[MarkedAnswer]] = {}
     for number, mark in enumerate(marks.faults):
         is_on_its_own = mark.outcome == "wrong" and UNKNOWN in mark.causes
-        groups.setdefault(number if is_on_its_own else mark.causes, []).append(mark)
+        kind = mark.outcome if mark.outcome == "coarse" else mark.causes
+        groups.setdefault(number if is_on_its_own else kind, []).append(mark)
     for group in list(groups.values())[:_MOST_SHOWN]:
         yield f"✗ {listed([name_of(exercise, mark) for mark in group])}"
         yield f"  {hint(exercise, group[0])}"

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from decimal import Decimal
+from functools import lru_cache
 from typing import NamedTuple
 
 from gatelab.text.errors import InputError, quoted
@@ -62,6 +63,7 @@ def _without_comment(line: str) -> str:
     return re.split(r"(?<!\[)#", line, maxsplit=1)[0]
 
 
+@lru_cache(maxsize=256)  # several readers ask about each line
 def spelled(name: str) -> str:
     """A name in ASCII's letters, whatever its case, spacing and brackets."""
     folded = unicodedata.normalize("NFKC", name).casefold().translate(_SPELLED)

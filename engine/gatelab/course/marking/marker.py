@@ -1,48 +1,13 @@
-"""Marking a paper. Each answer is right, follows from an earlier mistake, or is a mistake of its own."""
+"""Marking a paper: which of its readings to believe."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from functools import cache, partial
-from itertools import combinations
-from math import isfinite
-from typing import Literal, NamedTuple
+from collections.abc import Sequence
 
 from gatelab.analysis.worked.working import Term
 from gatelab.course.marking.exercise import Exercise
-from gatelab.course.marking.mistakes import SLIPS, UNKNOWN, Slip
-from gatelab.course.marking.precision import FULL_DECIMALS, Answer, Precision
-from gatelab.course.marking.reworking import Habit, Method, Reworking
-
-MOST_FOR_NAMING = 5_000  # rows × parameters. A larger exercise is marked, but its mistakes are not named.
-_ROUNDING_SPREAD = 8  # in units of an answer's last digit: ways of rounding further apart leave a gap between
-_ROUNDING_REACH = 50  # and no rounding brings a mistake closer than this
-
-Slips = frozenset[Slip]
-
-
-class MarkedAnswer(NamedTuple):
-    answer: Answer
-    outcome: Literal["right", "follows", "wrong", "coarse"]
-    due: float  # what the student's own earlier numbers lead to
-    causes: tuple[str, ...] = ()  # the codes of the mistakes made in it, if it earns no credit
-
-
-class MarkedPaper(NamedTuple):
-    marks: list[MarkedAnswer]  # in the order of the working
-    opposite_delta: bool = False  # is δ taken as −∂C/∂Z throughout?
-
-    @property
-    def faults(self) -> list[MarkedAnswer]:
-        return [mark for mark in self.marks if mark.causes]
-
-    @property
-    def mistakes(self) -> list[str]:
-        """Each cause once."""
-        return list(dict.fromkeys(cause for mark in self.marks for cause in mark.causes))
-
-    @property
-    def score(self) -> int:
-        return len(self.marks) - len(self.faults)
+from gatelab.course.marking.marks import MarkedPaper
+from gatelab.course.marking.mistakes import UNKNOWN
+from gatelab.course.marking.precision import Answer, Precision
+from gatelab.course.marking.reading import Reading
 
 
 def marked(exercise: Exercise, answers: Sequence[Answer], decimals: int | None = None) -> MarkedPaper:
@@ -52,195 +17,47 @@ def marked(exercise: Exercise, answers: Sequence[Answer], decimals: int | None =
     precision = Precision(answers, decimals)
     readings = []
     for opposite_delta in (False, True):
-        first = _Marker(exercise, answers, precision, opposite_delta)
+        first = Reading(exercise, answers, precision, opposite_delta)
         marks = first.marks()
-        if not marks.faults:
-            return marks
+        if not marks.faults or UNKNOWN in marks.mistakes:
+            # One odd last digit is no evidence, unless it explains an answer that is plainly wrong.
+            times = 1 if marks.faults else 2
+            hidden = _hidden_by_rounding(exercise, answers, precision, opposite_delta, times)
+            if hidden or not marks.faults:
+                return hidden or marks
         readings.append((first, marks))
         for suspects in first.second_thoughts(marks):
-            marker = _Marker(exercise, answers, precision, opposite_delta, suspects)
-            readings.append((marker, marker.marks()))
-        if not any(_is_delta(mark.answer) for mark in marks.faults):
+            reading = Reading(exercise, answers, precision, opposite_delta, suspects)
+            readings.append((reading, reading.marks()))
+        for hunch in first.hunches:
+            reading = Reading(exercise, answers, precision, opposite_delta, frozenset([hunch]))
+            if reading.is_convincing(guessed := reading.marks(), times=2):
+                readings.append((reading, guessed))
+        if not any(mark.answer.is_delta for mark in marks.faults):
             break
-    return min(readings, key=lambda reading: _left_to_explain(*reading))[1]
+    return min(readings, key=lambda pair: _left_to_explain(*pair))[1]
 
 
-def _left_to_explain(marker: "_Marker", marks: MarkedPaper) -> tuple[int, ...]:
+def _hidden_by_rounding(
+    exercise: Exercise, answers: list[Answer], precision: Precision, opposite_delta: bool, times: int
+) -> MarkedPaper | None:
+    """A mistake may move answers by only one in their last digit, as sending δ through new weights does.
+
+    That is allowed for, unless the whole paper is, digit for digit, what that mistake gives.
+    """
+    if not exercise.is_by_hand or all(answer.is_cut_short for answer in answers):
+        return None
+    first = Reading(exercise, answers, precision.strict, opposite_delta)
+    marks = first.marks()
+    if first.is_convincing(marks, times):
+        return marks
+    for suspects in first.second_thoughts(marks):
+        reading = Reading(exercise, answers, precision.strict, opposite_delta, suspects)
+        if reading.is_convincing(again := reading.marks(), times):
+            return again
+    return None
+
+
+def _left_to_explain(reading: Reading, marks: MarkedPaper) -> tuple[int, ...]:
     unknown = sum(UNKNOWN in mark.causes for mark in marks.faults)
-    return unknown, len(marks.mistakes), len(marks.faults), marker.lapses(marks)
-
-
-def _is_delta(answer: Answer) -> bool:
-    return answer.term is not None and answer.term.kind == "delta"
-
-
-class _Marker:
-    """One reading of a paper, from its first answer to its last."""
-
-    def __init__(
-        self,
-        exercise: Exercise,
-        answers: list[Answer],
-        precision: Precision,
-        opposite_delta: bool,
-        suspects: Slips = frozenset(),
-    ) -> None:
-        """Where several slips would explain an answer, one of the `suspects` is blamed."""
-        self._exercise = exercise
-        self._answers = answers
-        self._precision = precision
-        self._opposite_delta = opposite_delta
-        is_small = len(exercise.now.table) * exercise.now.layout.size <= MOST_FOR_NAMING
-        self._slips = sorted(SLIPS, key=lambda slip: slip not in suspects) if is_small else []
-        self._suspects = suspects
-
-        # People go on either from the numbers that they wrote, or from those in their calculator.
-        self._written = {answer.term: self._given(answer) for answer in answers if answer.term}
-        self._carried: dict[Term, float] = {}
-        self._method = cache(partial(Method, exercise))
-        self._reworkings: dict[tuple[Slips, Habit | None], Reworking] = {}
-
-        self._has_strayed = False
-        self._made: Slips = frozenset()
-        self._rivals: dict[Slip, None] = {}  # that would have explained an answer as well, in order
-
-    def marks(self) -> MarkedPaper:
-        unshown = self._unshown_steps()
-        marks = []
-        for answer in self._answers:
-            slack = self._precision.slack(answer, answer.is_untouched(self._exercise))
-            marks.append(self._mark(answer, slack, answer in unshown))
-            self._has_strayed |= bool(marks[-1].causes)
-            if answer.term:
-                self._carried[answer.term] = self._in_calculator(answer, answer.term, slack)
-        return MarkedPaper(marks, self._opposite_delta)
-
-    def second_thoughts(self, marks: MarkedPaper) -> list[Slips]:
-        """Suspects for other readings. A slip that was found late may explain an earlier answer too."""
-        found_late = [self._made] if self._made and UNKNOWN in marks.mistakes else []
-        return [frozenset([rival]) for rival in self._rivals] + found_late
-
-    def lapses(self, marks: MarkedPaper) -> int:
-        """How many answers are free of a slip that was made in others."""
-        terms = [mark.answer.term for mark in marks.marks if mark.answer.term and not mark.causes]
-        return sum(self._is_made_in(slip, term) for slip in self._made for term in terms)
-
-    def _given(self, answer: Answer) -> float:
-        """With δ in the engine's sign."""
-        return float(-answer.given if self._opposite_delta and _is_delta(answer) else answer.given)
-
-    def _in_calculator(self, answer: Answer, term: Term, slack: float) -> float:
-        """All the digits of the number that this answer was rounded from, if that can be told."""
-        given = self._given(answer)
-        methods = dict.fromkeys([self._made, frozenset()]) if self._has_strayed else {}
-        values = [*(self._value(term, slips, None) for slips in methods), answer.true]
-        return next((value for value in values if abs(value - given) <= slack), given)
-
-    # One answer
-
-    def _mark(self, answer: Answer, slack: float, is_unshown: bool) -> MarkedAnswer:
-        term = answer.term
-        given = self._given(answer)
-        if abs(given - answer.true) <= slack and not is_unshown:
-            return MarkedAnswer(answer, "right", answer.true)
-        if term is None:
-            return MarkedAnswer(answer, "wrong", answer.true, (UNKNOWN,))
-
-        due = self._value(term, frozenset(), Habit()) if self._has_strayed else answer.true
-        if is_unshown and due != self._exercise.untouched(term):
-            return MarkedAnswer(
-                answer, "coarse" if abs(given - due) <= 2 * slack else "wrong", due, (UNKNOWN,)
-            )
-
-        # The right formula, first with nothing else wrong, and then with the slips that are known so far.
-        here = [slip for slip in self._slips if self._is_made_in(slip, term)]
-        for slips in dict.fromkeys([frozenset(), self._made.difference(here)]):
-            if self._gives(answer, slips, slack):
-                return MarkedAnswer(answer, "follows" if self._has_strayed else "right", due)
-
-        if blamed := self._blamed(answer, here, slack):
-            self._made |= set(blamed)
-            return MarkedAnswer(
-                answer, "wrong", due, tuple(dict.fromkeys(slip.mistake.code for slip in blamed))
-            )
-        is_coarse = answer.decimals < self._precision.usual and abs(given - due) <= 10.0**-answer.decimals / 2
-        return MarkedAnswer(answer, "coarse" if is_coarse else "wrong", due, (UNKNOWN,))
-
-    def _is_made_in(self, slip: Slip, term: Term) -> bool:
-        return slip.made_in(self._exercise, term, self._exercise.formula(term)) is not None
-
-    def _blamed(self, answer: Answer, here: list[Slip], slack: float) -> Sequence[Slip]:
-        """The slips that give this answer: one that was made before, a new one, or two at once."""
-        again = [slip for slip in here if slip in self._made]
-        upstream = self._made.difference(here)
-        for slips in [[slip] for slip in again] + [again] * (len(again) > 1):
-            if self._gives(answer, upstream.union(slips), slack):
-                return slips
-
-        if slack > abs(answer.given) / 5 and answer.decimals < FULL_DECIMALS:
-            here = [slip for slip in here if slip in self._suspects]  # any might give so rough a number
-            suspects = here
-        else:
-            suspects = here if self._is_all_written(answer) else self._slips
-        fitting = [slip for slip in suspects if self._gives(answer, upstream | {slip}, slack)]
-        if fitting:
-            first = fitting[0]
-            self._rivals |= {slip: None for slip in fitting if slip.mistake.code != first.mistake.code}
-            return [first]
-        pairs = combinations([slip for slip in here if slip.layers == "all"], 2)
-        return next((pair for pair in pairs if self._gives(answer, upstream.union(pair), slack)), [])
-
-    def _is_all_written(self, answer: Answer) -> bool:
-        """Is everything that it is made from on the paper? If not, the mistake may lie in what is not."""
-        assert answer.term
-        _, needs = self._method(frozenset()).formula(answer.term)
-        return all(need in self._written for need in needs)
-
-    def _gives(self, answer: Answer, slips: Slips, slack: float) -> bool:
-        """Does working with these slips, and some honest rounding, give the answer?"""
-        assert answer.term
-        given = self._given(answer)
-        values = []
-        for habit in (None, Habit(), *self._precision.habits):
-            value = self._value(answer.term, slips, habit)
-            if abs(value - given) <= slack:
-                return True
-            values += [value] if isfinite(value) else []
-            if habit and _distance(given, values) > _ROUNDING_REACH * slack:
-                return False
-        near = [value for value in values if abs(value - given) <= _ROUNDING_SPREAD * slack]
-        return bool(near) and min(near) <= given <= max(near)
-
-    def _value(self, term: Term, slips: Slips, habit: Habit | None) -> float:
-        """With no habit, every digit is carried."""
-        if (slips, habit) not in self._reworkings:
-            known = self._written if habit else self._carried
-            self._reworkings[slips, habit] = Reworking(self._method(slips), known, habit or Habit())
-        return self._reworkings[slips, habit].value(term)
-
-    # Answers that show no work
-
-    def _unshown_steps(self) -> set[Answer]:
-        """The answers of each step that is written too coarsely for any of it to show, in one layer."""
-        steps: dict[tuple[str, int], list[Answer]] = defaultdict(list)
-        for answer in self._answers:
-            if answer.term and self._exercise.untouched(answer.term) is not None:
-                steps[answer.term.kind, answer.term.layer].append(answer)
-        unshown = set()
-        for (kind, layer), answers in steps.items():
-            # A small gradient may round away once the layer's δ has shown that the work was done.
-            evidence = answers if kind == "delta" else answers + steps.get(("delta", layer), [])
-            if all(answer.is_untouched(self._exercise) for answer in evidence):
-                unshown |= {answer for answer in answers if self._is_short(answer) and self._moves(answer)}
-        return unshown
-
-    def _is_short(self, answer: Answer) -> bool:
-        return self._precision.decimals(answer, is_untouched=True) < FULL_DECIMALS
-
-    def _moves(self, answer: Answer) -> bool:
-        assert answer.term
-        return abs(answer.true - (self._exercise.untouched(answer.term) or 0.0)) > 1e-12
-
-
-def _distance(given: float, values: Iterable[float]) -> float:
-    return min((abs(value - given) for value in values), default=0.0)
+    return unknown, len(marks.mistakes), len(marks.faults), reading.lapses(marks)

@@ -1,6 +1,7 @@
 """An answer as it was written, and how closely its digits pin it down."""
 
 from collections.abc import Sequence
+from copy import copy
 from decimal import Decimal
 from functools import partial
 from itertools import product
@@ -28,6 +29,15 @@ class Answer(NamedTuple):
     def figures(self) -> int:
         return min(len(self.given.as_tuple().digits), 17)
 
+    @property
+    def is_delta(self) -> bool:
+        return self.term is not None and self.term.kind == "delta"
+
+    @property
+    def is_cut_short(self) -> bool:
+        """Could it be the true value with its later digits cut off?"""
+        return 0 <= abs(self.true) + 1e-12 - abs(float(self.given)) < 10.0**-self.decimals
+
     def is_untouched(self, exercise: Exercise) -> bool:
         """Could it have been written without doing the step?"""
         untouched = exercise.untouched(self.term) if self.term else None
@@ -40,19 +50,30 @@ class Precision:
     def __init__(self, answers: Sequence[Answer], required: int | None = None) -> None:
         """`required` is the number of decimals that was asked for, if any."""
         self.required = required
+        self._may_cut = True
         telling = sorted(answer.decimals for answer in answers if answer.figures > 1) or [2]
         self.usual = required or max(telling[len(telling) // 2], 2)
-        figures = max([3, *(answer.figures for answer in answers)])
+        self._figures = max([3, *(answer.figures for answer in answers)])
         places = {required} if required else {max(telling[0], self.usual - 1, 2), self.usual, telling[-1]}
+        self.habits = self._habits(places)
 
-        roundings: list[Rounding] = [partial(significant, digits=figures)]
+    def _habits(self, places: set[int]) -> list[Habit]:
+        roundings: list[Rounding] = [partial(significant, digits=self._figures)]
         # A mean of rounded numbers often ends in exactly 5, and people break that tie either way.
         roundings += [partial(_to_places, count, tie) for count in places for tie in (0, -1e-13, 1e-13)]
-        self.habits = [
+        return [
             Habit(rounding, products, slopes)
             for rounding in roundings
             for products, slopes in product((float, rounding), repeat=2)
         ]
+
+    @property
+    def strict(self) -> "Precision":
+        """The same, for someone who always rounds to the nearest, and to the usual decimals."""
+        strict = copy(self)
+        strict._may_cut = False
+        strict.habits = self._habits({self.usual})
+        return strict
 
     def decimals(self, answer: Answer, is_untouched: bool) -> int:
         """Those that it is held to. 0.5 among answers of four decimals means 0.5000."""
@@ -65,7 +86,8 @@ class Precision:
     def slack(self, answer: Answer, is_untouched: bool) -> float:
         """Cutting digits off is allowed as well as rounding, unless that would cut off the whole step."""
         decimals = self.decimals(answer, is_untouched)
-        units = 0.501 if is_untouched and decimals < FULL_DECIMALS else 0.999
+        may_cut = self._may_cut and not (is_untouched and decimals < FULL_DECIMALS)
+        units = 0.999 if may_cut else 0.501
         return max(units * 10.0**-decimals, 1e-12 * abs(answer.true), 1e-15)
 
 
