@@ -92,6 +92,26 @@ def test_a_huge_loss_is_put_down_to_the_steps_before_the_rows(tmp_path):
     assert wild[0] == "oscillating" and "contradictory-rows" in wild
 
 
+def test_a_plane_is_too_little_for_bumps_however_its_training_goes():
+    bumps = {"dataset": "bumps", "nnum": 0, "maxit": 200}
+    assert set(found(**bumps, lr=50)) == {"oscillating", "underfitting"}
+    assert list(found(**bumps, lr=1e-4)) == ["underfitting"]
+    assert "underfitting" not in found(dataset="plane", nnum=0, maxit=200, lr=1e-4)
+
+
+@pytest.mark.parametrize("task", ["count", "adding"])
+def test_the_advice_for_a_number_to_work_out_mends_the_run(task):
+    now = ended(Experiment(RECURRENT, task=task, seed=1))
+    finding = findings(now)[0]
+    assert "may not" not in finding.text
+    assert sum(ended(finding.remedy.tried(now, seed)).solved for seed in SEEDS) >= 2
+
+
+def test_the_advice_for_parity_says_that_it_may_not_be_enough():
+    (finding,) = found(RECURRENT, task="parity", length=20).values()
+    assert finding.text.endswith("though that may not be enough.")
+
+
 def test_each_of_two_faults_is_named():
     assert list(found(init="zeros", lr=0)) == ["identical-units", "frozen"]
     assert list(found(nnum=0, l2=0.1)) == ["not-separable", "penalty"]

@@ -119,3 +119,15 @@ def test_a_race_goes_on_when_one_side_diverges():
     race.run()
     assert race.sides[0].snapshot.stop == "diverged" and race.epoch == 400
     assert race.step(-1) and race.epoch == 399
+
+
+def test_a_proof_says_when_its_numbers_are_for_scaled_inputs():
+    rows = [[100.5 + 7 * k, int(k > 5)] for k in range(12)]
+    for scale, is_said in (("standard", True), ("none", False)):
+        setup = Experiment(data=rows, nnum=0, scale=scale).snapshot.setup
+        assert ("scaled values" in " ".join(proof(setup))) == is_said
+
+
+@pytest.mark.filterwarnings("error")
+def test_points_that_overflow_are_left_undecided():
+    assert decide(np.array([[np.inf], [1.0]]), np.array([1.0, -1.0])) is None

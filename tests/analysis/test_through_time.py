@@ -221,3 +221,10 @@ def test_a_step_is_worked_in_units_where_a_float_is_too_small():
     worked = WorkedStep(chain, 1)
     lines = {line.parts(4)[0]: line.result.value for line in worked.back(chain.model.layout.place(0))}
     assert Decimal(lines["∂L/∂h1[0]"]).scaleb(worked.power) / (-(Decimal("0.5") ** 2001)) == approx(1)
+
+
+@pytest.mark.parametrize("bias", [40, 700])
+def test_a_gru_whose_gate_rounds_to_one_still_lets_a_little_in(bias):
+    weights = {"Whh": [[0]] * 3, "Wxh": [[0], [0], [1]], "bh": [0, bias, 0], "Why": [[1]], "by": [0]}
+    chain = Unrolled(Experiment(RECURRENT, cell="gru", weights=weights, sequence=(1,), target=1).snapshot)
+    assert chain.H[1].log10 == approx(math.log10(math.tanh(1)) - bias / math.log(10))

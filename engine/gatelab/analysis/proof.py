@@ -13,6 +13,8 @@ from gatelab.text.wording import listed
 
 def proof(setup: Setup) -> Iterator[str]:
     table = setup.table
+    if table.classes and any(code.is_scaled for code in table.encoding.inputs):
+        yield "The inputs are scaled. These numbers are for the scaled values, and not for those in the file."
     for output, name in enumerate(table.target_names):
         if isinstance(table.kind, Classes):
             yield f"For {table.class_names[output]} against the rest:"
@@ -25,7 +27,7 @@ def proof(setup: Setup) -> Iterator[str]:
             case Contradiction() as found:
                 yield from _contradiction(setup, output, found)
             case None if table.classes:
-                yield "The rows lie too close together to decide in floating point."
+                yield "The rows lie too close together, or too far apart, to decide in floating point."
             case None:
                 yield "The targets are not two-valued, so there are no classes to separate."
 
@@ -35,7 +37,8 @@ def boundary(setup: Setup) -> str:
 
 
 def _contradiction(setup: Setup, output: int, found: Contradiction) -> Iterator[str]:
-    table, names = setup.table, setup.features.names
+    table = setup.table
+    names = setup.features.names
     bias = "w0" if "b" in names else "b"
     symbols = [*(f"w{k + 1}" for k in range(len(names))), bias]
     rows = np.column_stack([setup.features(table.inputs[list(found.rows)]), np.ones(len(found.rows))])

@@ -31,25 +31,29 @@ class Contradiction(NamedTuple):
 
 @lru_cache(maxsize=16)
 def separate(table: Table, features: Features, output: int = 0) -> Separator | Contradiction | None:
-    """None where the targets are not two-valued, or the rows are too close to call in floating point."""
+    """None where the targets are not two-valued, or floating point cannot tell."""
     if not table.classes:
         return None
     rows = np.flatnonzero(~np.isnan(table.targets[:, output]))
     signs = np.where(table.targets[rows, output] > table.midpoint, 1.0, -1.0)
-    result = decide(features(table.inputs[rows]), signs)
-    return (
-        result._replace(rows=tuple(rows[list(result.rows)].tolist()))
-        if isinstance(result, Contradiction)
-        else result
-    )
+    with quietly():
+        points = features(table.inputs[rows])
+    result = decide(points, signs)
+    if isinstance(result, Contradiction):
+        return result._replace(rows=tuple(rows[list(result.rows)].tolist()))
+    return result
 
 
 def decide(points: Array, signs: Array) -> Separator | Contradiction | None:
     """Starts from a few rows and adds those that the line gets wrong: quick, and proofs stay short."""
+    if not np.isfinite(points).all():
+        return None
     A = signs[:, None] * np.column_stack([points, np.ones(len(points))])
     sizes = np.abs(A).max(axis=0, initial=0)
     scale = np.where(sizes > 0, sizes, 1)
-    scaled, chosen, w = A / scale, np.empty(0, np.int64), np.zeros(A.shape[1])
+    scaled = A / scale
+    chosen = np.empty(0, np.int64)
+    w = np.zeros(A.shape[1])
     with quietly():
         while len(wrong := np.flatnonzero(~(A @ w > 0))):
             if not len(new := np.setdiff1d(wrong, chosen)):
@@ -74,7 +78,9 @@ def _contradiction(A: Array, scaled: Array, chosen: Indices) -> Contradiction | 
     multipliers = _least(np.vstack([scaled[chosen].T, np.ones(len(chosen))]), total, total)
     if multipliers is None:
         return None
-    rows, multipliers = chosen[multipliers > 1e-11], multipliers[multipliers > 1e-11]
+    is_used = multipliers > 1e-11
+    rows = chosen[is_used]
+    multipliers = multipliers[is_used]
     if len(rows) <= _MOST_EXACT:
         multipliers = np.array(_null_vector(A[rows].T), float)
     if not len(multipliers) or multipliers.min() <= 0:
@@ -90,18 +96,22 @@ def _null_vector(matrix: Array) -> list[Fraction]:
         if (pivot := next((row for row in waiting if row[column]), None)) is None:
             return []
         pivot = [number / pivot[column] for number in pivot]
-        waiting, done = (
-            [[a - row[column] * b for a, b in zip(row, pivot)] for row in rows] for rows in (waiting, done)
-        )
-        done.append(pivot)
+        waiting = _eliminated(waiting, pivot, column)
+        done = [*_eliminated(done, pivot, column), pivot]
     return [] if any(row[-1] for row in waiting) else [*(-row[-1] for row in done), Fraction(1)]
+
+
+def _eliminated(rows: list[list[Fraction]], pivot: list[Fraction], column: int) -> list[list[Fraction]]:
+    """Each row, less the multiple of the pivot that leaves 0 in this column."""
+    return [[a - row[column] * b for a, b in zip(row, pivot)] for row in rows]
 
 
 def _least(matrix: Array, low: Array, high: Array) -> Array | None:
     """The x ≥ 0 with the least sum for which low ≤ matrix·x ≤ high."""
     import highspy
 
-    solver, (rows, columns) = highspy.Highs(), matrix.shape  # type: ignore[no-untyped-call]
+    rows, columns = matrix.shape
+    solver = highspy.Highs()  # type: ignore[no-untyped-call]
     solver.setOptionValue("output_flag", False)
     solver.setOptionValue("presolve", "off")
     solver.setOptionValue("threads", 1)

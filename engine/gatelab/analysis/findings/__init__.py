@@ -17,13 +17,17 @@ Check = Callable[[Snapshot], Finding | None]
 def findings(now: Snapshot) -> list[Finding]:
     """The main cause first. A run that has learned its rows has none."""
     with quietly():
-        return causes(now) or _all(now, _only_slow)
+        return causes(now) or _advised(now, _all(now, _only_slow))
 
 
 def causes(now: Snapshot) -> list[Finding]:
     """The findings that more time would not mend."""
     with quietly():
-        return _CAUSES[now.settings.family](now)
+        return _advised(now, _CAUSES[now.settings.family](now))
+
+
+def _advised(now: Snapshot, found: list[Finding]) -> list[Finding]:
+    return [in_time.for_the_task(now, finding) for finding in found]
 
 
 def _all(now: Snapshot, *checks: Check) -> list[Finding]:
@@ -80,7 +84,7 @@ def _of_layered(now: Snapshot) -> list[Finding]:
         return [*_all(now, _wild_steps), *contradiction]
 
     limits = _all(now, in_the_task.out_of_range, in_the_task.no_gradient)
-    limits = limits or _all(now, in_the_task.not_separable, in_the_task.cycling)
+    limits = limits or _all(now, in_the_task.not_separable, in_the_task.not_linear, in_the_task.cycling)
     if limits:
         # A limit of the network cannot explain a loss that is worse than guessing's.
         is_worse = fit.unexplained(now.table, now.Y) > 1.1 and not _all(now, in_the_task.out_of_range)

@@ -13,6 +13,7 @@ class Finding:
     code: str  # which cause it is
     evidence: Mapping[str, Any]  # what was measured, by name
     remedy: Remedy
+    is_doubtful: bool = False  # is this a task on which the remedy often fails?
 
     @property
     def cause(self) -> str:
@@ -26,7 +27,8 @@ class Finding:
 
     @property
     def text(self) -> str:
-        return f"{self.cause}; try {self.remedy.text}."
+        doubt = ", though that may not be enough" if self.is_doubtful else ""
+        return f"{self.cause}; try {self.remedy.text}{doubt}."
 
     def __iter__(self) -> Iterator[str]:
         """So that `dict(findings(now))` holds each text by its code."""

@@ -4,6 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from gatelab.data.features import Features
 from gatelab.data.table import Table
 from gatelab.graph.arrays import Array, Mask, quietly
 from gatelab.lab.snapshot import Snapshot
@@ -82,9 +83,7 @@ def is_within_noise(now: Snapshot) -> bool:
 @lru_cache(maxsize=8)
 def _noise(table: Table) -> float:
     """The share of rows, or of a quantity's variance, that even a good network would miss."""
-    # Evenly spaced rows stand in for a large table.
-    most = min(2000, 100_000 // len(table.input_names))
-    rows = slice(None, None, -(-len(table) // most))
+    rows = _some_rows(table)
     y = np.nan_to_num(table.targets[rows])
     X = table.inputs[rows]
     asked = np.arange(0, len(X), -(-len(X) // 400))
@@ -102,6 +101,25 @@ def _noise(table: Table) -> float:
         by_neighbours = (differences**2).mean(axis=0).sum() / 2 / y.var(axis=0).sum()
     # With many inputs no neighbour is near, and a plane may do better.
     return ALLOWANCE * min(float(by_neighbours), _unexplained_by_a_plane(X, y))
+
+
+def _some_rows(table: Table) -> slice:
+    """Evenly spaced rows stand in for a large table."""
+    most = min(2000, 100_000 // len(table.input_names))
+    return slice(None, None, -(-len(table) // most))
+
+
+@lru_cache(maxsize=8)
+def poor_plane(table: Table, features: Features) -> float | None:
+    """The R² of the best linear fit to a quantity, if that misses most of it and noise is not the reason."""
+    if table.classes or not is_sample(table):
+        return None
+    rows = _some_rows(table)
+    with quietly():
+        X = features(table.inputs[rows])
+        X = np.nan_to_num((X - X.mean(axis=0)) / X.std(axis=0), posinf=0, neginf=0)
+    left = _unexplained_by_a_plane(X, np.nan_to_num(table.targets[rows]))
+    return max(1 - left, 0) if 0.5 < left < 1.001 and _noise(table) < left / 2 else None
 
 
 def _unexplained_by_a_plane(X: Array, y: Array) -> float:

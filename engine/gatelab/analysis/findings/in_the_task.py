@@ -115,6 +115,14 @@ def not_separable(now: Snapshot) -> Finding | None:
     return None
 
 
+def not_linear(now: Snapshot) -> Finding | None:
+    """What `not_separable` is for classes, this is for a quantity. It holds however training has gone."""
+    r2 = fit.poor_plane(now.table, now.setup.features) if is_linear(now) else None
+    if r2 is None:
+        return None
+    return Finding("underfitting", {"loss": now.loss, "units": 0, "r2": r2}, _bent(now))
+
+
 def cycling(now: Snapshot) -> Finding | None:
     updates = len(cycle(now)) - 1
     if updates <= 0 or not now.settings.lr:

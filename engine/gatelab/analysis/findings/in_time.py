@@ -1,5 +1,6 @@
 """Causes that only a recurrent network has."""
 
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -15,6 +16,9 @@ from gatelab.nn.cells import CELLS
 
 PLAIN_REACH = 18  # the time steps that a plain cell can be trusted to bridge, from a good start
 FAIR_TRY = 25  # half the effort of a default run
+# The tasks that a plain cell seldom learns at any length, and the epochs that a gated one takes for them.
+EPOCHS_WITH_GATES = {"count": 1000, "adding": 1000, "parity": 5000}
+HARD_TASKS = ("parity",)  # no settings are known that learn these at every length
 
 
 @lru_cache(maxsize=1)
@@ -41,6 +45,23 @@ def gates(now: Snapshot) -> dict[str, Any]:
     return changes | {
         name: value for name, value in GATED_DEFAULTS.items() if getattr(following, name) != value
     }
+
+
+def for_the_task(now: Snapshot, finding: Finding) -> Finding:
+    """With what the task itself needs, whatever the cause."""
+    task = now.settings.task
+    if task not in EPOCHS_WITH_GATES or now.settings.sequence:
+        return finding
+    changes = dict(finding.remedy.changes)
+    if not _is_gated(now):
+        kept = {name: value for name, value in changes.items() if name in ("l1", "l2", "radius")}
+        lr = {"lr": GATED_DEFAULTS["lr"]} if "lr" in changes else {}
+        changes = gates(now) | lr | kept
+    if now.settings.changed(**changes).maxit < EPOCHS_WITH_GATES[task]:
+        changes["maxit"] = EPOCHS_WITH_GATES[task]
+        changes.pop("seed", None)
+    remedy = replace(finding.remedy, changes=changes)
+    return replace(finding, remedy=remedy, is_doubtful=task in HARD_TASKS)
 
 
 def _lasting_memory(now: Snapshot) -> dict[str, Any]:

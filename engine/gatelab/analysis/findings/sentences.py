@@ -109,7 +109,9 @@ def _exploding(log10_left: float, steps: int) -> str:
     return f"The gradient grows to ×{power_text(log10_left, 2)} on its way back through {way}"
 
 
-def _underfitting(loss: float, units: int) -> str:
+def _underfitting(loss: float, units: int, r2: float | None = None) -> str:
+    if r2 is not None:
+        return f"The best linear fit to these rows has an R² of only {r2:.2f}"
     if not units:
         return f"The loss stops at {short(loss)}, since a linear model can fit these rows no better"
     few = "1 hidden unit is" if units == 1 else f"{units} hidden units are"

@@ -11,8 +11,10 @@ from gatelab.analysis.through_time.wide import Wide, joined, wide
 from gatelab.graph import operations as op
 from gatelab.graph.arrays import Array, quietly
 from gatelab.graph.nodes import Node, ordered
+from gatelab.nn.activations import sigmoid
 
 Value = Array | Wide  # a matrix, or one for each time step
+Instruction = tuple[Node, Callable[..., Any], Sequence[Node]]  # a node, and how it is made from which others
 
 
 def as_wide(value: Value) -> Wide:
@@ -59,7 +61,8 @@ class Evaluator:
     """Call it with the leaves' values. Those with a leading axis of time give all the time steps at once."""
 
     def __init__(self, wanted: Sequence[Node]) -> None:
-        nodes = ordered(*wanted)
+        twins = {node: twin for node in ordered(*wanted) if (twin := _without_cancelling(node))}
+        nodes = dict.fromkeys([*ordered(*twins.values()), *ordered(*wanted)])
         self._wanted = wanted
         self._leaves = [node for node in nodes if not node.operation and node.value is None]
         self._constants = {
@@ -67,8 +70,9 @@ class Evaluator:
         }
         self._wide_constants = {node: wide(value) for node, value in self._constants.items()}
         computed = [node for node in nodes if node.operation]
-        self._in_floats = [(node, _function(node, _IN_FLOATS)) for node in computed]
-        self._in_wide_numbers = [(node, _function(node, _IN_WIDE_NUMBERS)) for node in computed]
+        recipes = [(node, twins.get(node, node)) for node in computed]
+        self._in_floats = [(node, _function(by, _IN_FLOATS), by.inputs) for node, by in recipes]
+        self._in_wide_numbers = [(node, _function(by, _IN_WIDE_NUMBERS), by.inputs) for node, by in recipes]
 
     def __call__(self, given: Mapping[Node, Value]) -> Sequence[Value]:
         leaves = {node: given[node] for node in self._leaves}
@@ -79,12 +83,20 @@ class Evaluator:
         with quietly():
             return self._run(self._in_wide_numbers, self._wide_constants | wide_leaves)
 
-    def _run(
-        self, program: Collection[tuple[Node, Callable[..., Any]]], values: dict[Node, Any]
-    ) -> list[Any]:
-        for node, function in program:
-            values[node] = function(*[values[source] for source in node.inputs])
+    def _run(self, program: Collection[Instruction], values: dict[Node, Any]) -> list[Any]:
+        for node, function, sources in program:
+            values[node] = function(*[values[source] for source in sources])
         return [values[node] for node in self._wanted]
+
+
+def _without_cancelling(node: Node) -> Node | None:
+    """1 − σ(Z) rounds to 0 once Z passes 37. It equals σ(−Z), which does not."""
+    if node.operation is not op.SUBTRACT:
+        return None
+    one, gate = node.inputs
+    if one.value != 1 or not gate.symbol or gate.symbol[0] != sigmoid.symbol:
+        return None
+    return sigmoid(-gate.symbol[1])
 
 
 def _function(node: Node, special: Mapping[Any, Callable[..., Any]]) -> Callable[..., Any]:

@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gatelab.analysis.worked.tidying import parts_of, product, tidied, with_sign, without_sign
+from gatelab.analysis.worked.tidying import by_row, cancel, parts_of, tidied
 from gatelab.analysis.worked.working import Term, TermKind, Working
 from gatelab.data.encoding import Code
 from gatelab.graph import operations as op
-from gatelab.graph.arithmetic import SUM_OF_ROWS, Apply, Calculation, Expression, Operand, evaluate, written
+from gatelab.graph.arithmetic import Apply, Calculation, Expression, Operand, evaluate, written
 from gatelab.graph.arrays import quietly
 from gatelab.graph.backward import backward
 from gatelab.graph.nodes import ONE, Name, Node, leaf, unwritten
@@ -113,7 +113,7 @@ class Chain:
         if len(outputs) > self.working.most_terms:
             return [in_short]
         terms = [
-            _cancel(fraction, self.slope(layer, unit, output).expression)
+            cancel(fraction, self.slope(layer, unit, output).expression)
             for output in outputs
             for fraction in parts_of(self.by_output(layer, output).expression, op.ADD)
         ]
@@ -199,7 +199,7 @@ class Chain:
     def over_rows(self, kind: TermKind, place: Place | tuple[()] = ()) -> Calculation:
         """The loss, or a weight's gradient, with one number for each row."""
         step = self.working.step(Term(self.working.update.number, kind, *place))
-        return step._replace(expression=_by_row(step.expression))
+        return step._replace(expression=by_row(step.expression))
 
     def scaled_source(self, place: Place) -> list[Calculation]:
         """How a weight's source was scaled from the file's own units, if it was."""
@@ -286,23 +286,6 @@ def _derivative(top: Name, bottom: Name, formula: Expression) -> Calculation:
     return Calculation(Operand(evaluate(formula) + 0.0, _over(top, bottom)), formula)
 
 
-def _by_row(expression: Expression) -> Expression:
-    if isinstance(expression, Operand):
-        return expression
-    each = _rows_share if expression.operation is SUM_OF_ROWS else _by_row
-    return expression._replace(operands=[each(operand) for operand in expression.operands])
-
-
-def _rows_share(term: Expression) -> Expression:
-    """A product is multiplied out. A number that stands for several rows says so, since Σ_rows does not."""
-    if isinstance(term, Apply):
-        return Operand(evaluate(term) + 0.0, Name(written(term, None), written(term, None, latex=True)))
-    if term.name and not term.term:
-        notation = op.Syntax(f"{{}} {term.name.text}", "{}", first=op.PRODUCT)
-        return Apply(op.Operation("gathered", op.COPY.compute, notation=notation), [term])
-    return term
-
-
 def _scaling(scaled: Expression, codes: Sequence[Code]) -> list[Calculation]:
     for code in codes:
         if code.is_scaled and isinstance(scaled, Operand) and written(scaled, None) == code.name:
@@ -312,16 +295,3 @@ def _scaling(scaled: Expression, codes: Sequence[Code]) -> list[Calculation]:
                 Calculation(scaled, Apply(op.DIVIDE, [centred, Operand(code.spread, Name("spread", ""))]))
             ]
     return []
-
-
-def _cancel(fraction: Expression, slope: Expression) -> Expression:
-    """Their product, with the fraction's denominator struck out from among the slope's factors."""
-    is_negated, size = without_sign(Apply(op.MULTIPLY, [fraction, slope]))
-    if isinstance(size, Apply) and size.operation is op.DIVIDE:
-        top, bottom = size.operands
-        factors = parts_of(top, op.MULTIPLY)
-        symbols = [written(factor, None) for factor in factors]
-        if written(bottom, None) in symbols:
-            del factors[symbols.index(written(bottom, None))]
-            size = product(*factors)
-    return with_sign(is_negated, size)

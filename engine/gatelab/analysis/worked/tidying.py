@@ -3,7 +3,8 @@
 from functools import reduce
 
 from gatelab.graph import operations as op
-from gatelab.graph.arithmetic import Apply, Calculation, Expression, Operand, evaluate
+from gatelab.graph.arithmetic import SUM_OF_ROWS, Apply, Calculation, Expression, Operand, evaluate, written
+from gatelab.graph.nodes import Name
 
 
 def tidied(expression: Expression) -> Expression:
@@ -69,3 +70,34 @@ def sides(step: Calculation, digits: int, latex: bool = False) -> tuple[str, lis
     formula = formula.replace("·∂", " · ∂")  # so that each link of a chain stands apart
     value = result.partition(" ")[2]
     return name, [side for side in dict.fromkeys([formula, numbers]) if side != value], result
+
+
+def cancel(fraction: Expression, slope: Expression) -> Expression:
+    """Their product, with the fraction's denominator struck out from among the slope's factors."""
+    is_negated, size = without_sign(Apply(op.MULTIPLY, [fraction, slope]))
+    if isinstance(size, Apply) and size.operation is op.DIVIDE:
+        top, bottom = size.operands
+        factors = parts_of(top, op.MULTIPLY)
+        symbols = [written(factor, None) for factor in factors]
+        if written(bottom, None) in symbols:
+            del factors[symbols.index(written(bottom, None))]
+            size = product(*factors)
+    return with_sign(is_negated, size)
+
+
+def by_row(expression: Expression) -> Expression:
+    """With each sum over the rows written as one number for each row."""
+    if isinstance(expression, Operand):
+        return expression
+    each = _rows_share if expression.operation is SUM_OF_ROWS else by_row
+    return expression._replace(operands=[each(operand) for operand in expression.operands])
+
+
+def _rows_share(term: Expression) -> Expression:
+    """A product is multiplied out. A number that stands for several rows says so, since Σ_rows does not."""
+    if isinstance(term, Apply):
+        return Operand(evaluate(term) + 0.0, Name(written(term, None), written(term, None, latex=True)))
+    if term.name and not term.term:
+        notation = op.Syntax(f"{{}} {term.name.text}", "{}", first=op.PRODUCT)
+        return Apply(op.Operation("gathered", op.COPY.compute, notation=notation), [term])
+    return term
