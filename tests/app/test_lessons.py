@@ -29,9 +29,10 @@ async def test_centre(lesson):
     async with lesson("centre") as user:
         centres = [predict(side, [[0.5, 0.5]]).output.Y.item() for side in await user.do("space")]
         assert centres == approx([0.02, 0.98], abs=0.005)
-        await user.do("4", "space")
+        await user.do("4", "down", "down", "space")
         four = user.app.main_screen.sweep.cells[2]
         assert four.centres(False) / four.solved == approx(3 / 5, abs=0.03)
+        assert f"{four.centres(False)} class the centre as 0" in user.prose
 
 
 async def test_learning_rate(lesson):

@@ -93,6 +93,7 @@ class GatelabApp(PacedApp):
         self.lecturer = Lecturer(session, self.player)
         self.figures = Figures(self._announce)
         self._is_leaving = False
+        self._shows_old_notice = False
         self.followed: Path | None = None
         self.warned_of_loss = False
         self.save_name = "experiment.json"
@@ -109,13 +110,17 @@ class GatelabApp(PacedApp):
         self.main_screen.changed(self.first_notice)
 
     def draw(self) -> None:
+        self._shows_old_notice = False
         self.main_screen.draw()
         self.lecturer.screen_drawn()
 
     async def deliver(self, event: events.Event) -> None:
-        if self.main_screen.notice:
-            self.main_screen.changed("")
+        """A key ends the notice. The key's own frame shows that, if it has one."""
+        self._shows_old_notice |= bool(self.main_screen.notice)
+        self.main_screen.notice = ""
         await super().deliver(event)
+        if self._shows_old_notice:
+            self.pacer.request()
 
     def _announce(self, notice: str) -> None:
         if self.is_running and self.screen_stack:

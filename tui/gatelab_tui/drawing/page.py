@@ -7,7 +7,7 @@ import numpy as np
 from rich.cells import cell_len
 from rich.style import Style
 
-from gatelab.graph.arrays import Indices
+from gatelab.graph.arrays import Array, Indices
 from gatelab_tui.drawing.braille import BLANK
 from gatelab_tui.drawing.canvas import Line, span
 from gatelab_tui.drawing.palette import PLAIN
@@ -30,6 +30,13 @@ class Page:
         column = int(x * self.width)
         line = int((1 - y) * self.height)
         return max(0, min(column, self.width - 1)), max(0, min(line, self.height - 1))
+
+    def spots(self, places: Array) -> list[list[int]]:
+        """`spot` for many places at once."""
+        columns = (places[:, 0] * self.width).clip(0, self.width - 1)
+        lines = ((1 - places[:, 1]) * self.height).clip(0, self.height - 1)
+        spots: list[list[int]] = np.column_stack([columns, lines]).astype(np.int64).tolist()
+        return spots
 
     def trace(self, bits: Indices, ink: Style, merge: bool = True) -> None:
         """Add braille. A character has one colour, so without `merge` it loses the dots that it had."""

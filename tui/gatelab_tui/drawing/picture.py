@@ -93,12 +93,12 @@ def _draw_dots(sheet: Page, picture: Picture, inks: Inks) -> None:
     """One character for each row of many. They leave the boundary showing, unless they are wrong."""
     dots = picture.dots
     few_wrong = np.count_nonzero(dots.wrong) <= MOST_BADGES
-    places = dots.places.tolist()
+    spots = sheet.spots(dots.places)
     classes = dots.classes.tolist()
     wrong = dots.wrong.tolist()
     unseen = (dots.rows == UNSEEN).tolist()
-    for dot in sorted(range(len(places)), key=lambda dot: (wrong[dot], not unseen[dot])):
-        column, line = sheet.spot(*places[dot])
+    for dot in sorted(range(len(spots)), key=lambda dot: (wrong[dot], not unseen[dot])):
+        column, line = spots[dot]
         marked = wrong[dot] and few_wrong
         if marked or sheet.inks[line][column] is not inks.boundary or not sheet.dots[line, column]:
             number = classes[dot]
@@ -192,8 +192,7 @@ def _name_regions(sheet: Page, picture: Picture, inks: Inks) -> None:
     classes = picture.shading.classes[_centres(sheet, picture)]
     taken = sheet.written | (sheet.dots > 0)
     taken[0, : cell_len(picture.up.name) + 2] = True  # where a long name of the upward axis goes
-    for place in picture.dots.places.tolist():
-        column, line = sheet.spot(*place)
+    for column, line in sheet.spots(picture.dots.places):
         taken[line, max(0, column - 1) : column + 2] = True
     for number in np.unique(classes[classes >= 0]).tolist()[:10]:
         text = clipped(picture.class_names[number], 12) if picture.class_names else ""

@@ -28,8 +28,9 @@ class PacedApp(App[None]):
         raise NotImplementedError
 
     async def deliver(self, event: events.Event) -> None:
-        """Act on a key, once those before it have had their effect."""
+        """Act on a key, once those before it have had their effect, and wait for its own."""
         await super().on_event(event)
+        await self.typeahead.settled()
 
     def on_load(self) -> None:
         # From Python 3.12 Textual starts tasks eagerly. A mode's text box then mounts before its screen is on

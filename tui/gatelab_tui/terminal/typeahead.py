@@ -32,12 +32,11 @@ class Typeahead:
             try:
                 if self._app.is_running:  # keys that come after the one that quits do nothing
                     await self._deliver(event)
-                    await self._settled()
             finally:
                 self._busy = False
                 self.queue.task_done()
 
-    async def _settled(self) -> None:
+    async def settled(self) -> None:
         """One pass takes the key up to its binding, and a second takes up what its action posted."""
         passes: list[list[MessagePump]] = []
         while len(passes) < 2 or passes[-1] != self._chain():

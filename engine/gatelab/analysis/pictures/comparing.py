@@ -25,7 +25,7 @@ def brief_name(table: Table) -> str:
 def differences(now: Snapshot, other: Snapshot) -> str:
     """The settings in which one side differs from the other, apart from those in its network's name."""
     parts = [
-        f"{setting_name(name)} {now.settings.text(name) or 'none'}"
+        f"{setting_name(name)} {now.settings.text(name) or 'as usual'}"
         for name in ABOUT
         if name not in _IN_THE_MODELS_NAME and now.settings.text(name) != other.settings.text(name)
     ]
