@@ -17,8 +17,8 @@ class ExistsError(InputError):
     """Writing would replace a file, and nobody has said that it may."""
 
 
-def read_bytes(path: Path, most: int, whole: bool = True) -> bytes:
-    """All of a file, or only its first `most` bytes."""
+def read_large(path: Path, most: int, whole: bool = True) -> bytes:
+    """All of a file that may be gigabytes long, in one piece; or only its first `most` bytes."""
     try:
         with expanded(path).open("rb") as file:
             size = os.fstat(file.fileno()).st_size or _MOST_FROM_A_PIPE

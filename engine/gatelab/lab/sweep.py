@@ -109,13 +109,13 @@ class Sweep:
         cores = self.cores if self._seconds_left() > _WORTH_SHARING else 1
         jobs = self._jobs(cores)
         own = jobs.popleft() if jobs else None
-        with closing(_Helpers(min(cores - 1, len(jobs)), jobs)) as helpers:
-            while own or helpers.busy:
+        with closing(_Workforce(min(cores - 1, len(jobs)), jobs)) as others:
+            while own or others.busy:
                 if own:
                     for _ in own.cell.train(own.seeds):
-                        helpers.tend()
+                        others.tend()
                         yield
-                helpers.tend(wait=0 if own else 0.001)
+                others.tend(wait=0 if own else 0.001)
                 own = jobs.popleft() if jobs else None
                 yield
 
@@ -144,7 +144,7 @@ class Sweep:
         return deque(job for _, job in sorted(placed, key=lambda pair: pair[0]))
 
 
-class _Helpers:
+class _Workforce:
     """The other processes, and the job that each has in hand."""
 
     def __init__(self, count: int, jobs: deque[Job]) -> None:
