@@ -7,6 +7,8 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
+from gatelab import Race
+from gatelab.analysis.verdict import diagnosis
 from gatelab_tui.drawing.canvas import Canvas, Line, clipped, left, span
 from gatelab_tui.drawing.palette import BAD, BOLD, CURSOR, DIM, GOOD, PLAIN
 
@@ -61,3 +63,13 @@ def wrapped(console: Console, text: str, width: int, most: int) -> list[str]:
         return []
     lines = [line.plain.rstrip() for line in Text(text).wrap(console, width)]
     return lines if len(lines) <= most else [*lines[: most - 1], clipped(" ".join(lines[most - 1 :]), width)]
+
+
+def race_verdicts(race: Race, width: int) -> list[VerdictLine]:
+    """Each side has only one line, so a long verdict gives up what matters least."""
+    lines = []
+    for letter, now in zip("AB", race.snapshots):
+        verdict = diagnosis(now)
+        text = verdict.text if len(verdict.text) <= width - 4 else verdict.short
+        lines.append(VerdictLine(verdict.mood, f"{letter} {text}"))
+    return lines

@@ -9,7 +9,6 @@ from textual.geometry import Region
 from gatelab import Race
 from gatelab.analysis.pictures.comparing import brief_name, differences
 from gatelab.analysis.pictures.hidden_space import tells_more
-from gatelab.analysis.verdict import diagnosis
 from gatelab_tui.base_screen import BaseScreen, own_key
 from gatelab_tui.keys import (
     checking,
@@ -33,7 +32,7 @@ from gatelab_tui.panels.panel import Framed, Plan, Select, columns, is_roomy, ro
 from gatelab_tui.panels.pictures import Drag, HiddenSpace, InputSpace, PicturePanel
 from gatelab_tui.panels.proof import Proof
 from gatelab_tui.panels.race import RaceOutputs
-from gatelab_tui.panels.status_bars import VerdictLine
+from gatelab_tui.panels.status_bars import VerdictLine, race_verdicts
 from gatelab_tui.state.view import View
 
 
@@ -95,14 +94,7 @@ class CompareScreen(BaseScreen):
         return f"{brief_name(a.table)} · A: {a.model} · B: {b.model}", super().status()[1]
 
     def verdicts(self) -> list[VerdictLine]:
-        """Each side has only one line, so a long verdict gives up what matters least."""
-        room = self.app.size.width - 4
-        lines = []
-        for letter, side in zip("AB", self.lab.sides):
-            verdict = diagnosis(side.snapshot)
-            text = verdict.text if len(verdict.text) <= room else verdict.short
-            lines.append(VerdictLine(verdict.mood, f"{letter} {text}"))
-        return lines
+        return race_verdicts(self.lab, self.app.size.width)
 
     def panels(self) -> list[Framed]:
         self.lines = [InputSpace(partial(self.side_view, side)) for side in (0, 1)]

@@ -6,7 +6,6 @@ from functools import partial
 from textual.geometry import Region
 
 from gatelab import Race
-from gatelab.analysis.verdict import diagnosis
 from gatelab_tui import labels
 from gatelab_tui.base_screen import BaseScreen, own_key
 from gatelab_tui.keys import (
@@ -25,7 +24,7 @@ from gatelab_tui.keys import (
 from gatelab_tui.panels.loss_curve import LossCurve
 from gatelab_tui.panels.matrices import WeightGrid
 from gatelab_tui.panels.panel import Framed, Plan, columns, is_roomy, rows
-from gatelab_tui.panels.status_bars import VerdictLine
+from gatelab_tui.panels.status_bars import VerdictLine, race_verdicts
 from gatelab_tui.panels.through_time.base import TimeView
 from gatelab_tui.panels.through_time.profile import RaceProfile
 from gatelab_tui.panels.through_time.strips import Strips
@@ -81,13 +80,7 @@ class RnnCompareScreen(BaseScreen):
         return {"time": self.time_view(0).time}
 
     def verdicts(self) -> list[VerdictLine]:
-        room = self.app.size.width - 4
-        lines = []
-        for letter, side in zip("AB", self.lab.sides):
-            verdict = diagnosis(side.snapshot)
-            text = verdict.text if len(verdict.text) <= room else verdict.short
-            lines.append(VerdictLine(verdict.mood, f"{letter} {text}"))
-        return lines
+        return race_verdicts(self.lab, self.app.size.width)
 
     def panels(self) -> list[Framed]:
         go = partial(sequences.go_to_time, self)
