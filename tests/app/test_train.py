@@ -155,3 +155,10 @@ async def test_the_landscape_and_the_gradient_by_layer(opened):
     async with opened(nnum="3,3,3") as user:
         await user.press("n", "m", "down", *"vvvv")
         assert "Loss by h2.x1, h1.x1" in user.text and "@" in user.text and "for each layer back" in user.text
+
+
+async def test_scrolling_the_weights_never_leaves_one_heading_on_another(opened):
+    async with opened(nnum="3,3,3,3,3") as user:
+        for key in ["down"] * 15 + ["up"] * 15:
+            await user.press(key)
+            assert not ("bias" in user.lines[3] and "bias" in user.lines[4])

@@ -3,7 +3,7 @@
 from textual import events
 from textual.binding import Binding
 
-from gatelab_tui.panels.panel import Framed, Panel
+from gatelab_tui.panels.panel import Framed, Panel, PanelArea
 
 _FAR = 10**9
 
@@ -45,7 +45,10 @@ class Cursor(Framed, can_focus=True):
         raise NotImplementedError
 
     def action_page(self, direction: int) -> None:
-        self.action_move(0, direction * max(1, self.size.height - 1))
+        """By the planned height, since a key that was typed ahead can come before the panel has its size."""
+        planned = self.parent.placed.get(self) if isinstance(self.parent, PanelArea) else None
+        height = planned.height - 2 if planned else self.size.height
+        self.action_move(0, direction * max(1, height - 1))
 
     def on_click(self, event: events.Click) -> None:
         if (offset := event.get_content_offset(self)) is not None:

@@ -73,6 +73,9 @@ class Grid(CursorPanel):
         self._down = window(self._down.start, lines.index(cursor[:2]) - 1, height - 1, len(lines) - 1)
         body = lines[self._down.start + 1 : self._down.stop + 1]
         self._shown = [(lines[self._down.start][0], HEADING), *body]
+        if body and body[0][1] == HEADING:  # the top heading would have no rows under it
+            body = lines[self._down.start + 1 : self._down.stop + 2]
+            self._shown = body
 
         cells = [GridCell(s, row, c) for s, row in body if row != HEADING for c in self._columns(sections[s])]
         values = {cell: self.value(cell) for cell in cells}
