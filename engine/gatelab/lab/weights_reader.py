@@ -23,10 +23,7 @@ def as_weights(source: Any) -> Weights:
     name = plain(source) if isinstance(source, str | PathLike) else "given weights"
     text = read_text(Path(source)) if isinstance(source, str | PathLike) else None
     try:
-        if text is None:
-            content = msgspec.to_builtins(source, enc_hook=_as_lists)
-        else:
-            content = _parsed(text)
+        content = msgspec.to_builtins(source, enc_hook=_as_lists) if text is None else _parsed(text)
         if isinstance(content, dict) and {"format", "version"} <= content.keys() and "layers" not in content:
             raise InputError("it is a saved experiment; `gatelab export --save-weights` writes its weights")
         if isinstance(content, dict) and "Whh" in content:
