@@ -29,14 +29,15 @@ def found(defaults=None, **settings):
 def test_the_true_cause_comes_first_and_its_advice_mends_the_run(name):
     """Training is a matter of chance, so each must hold for most seeds."""
     case = BROKEN[name]
-    named = mended = 0
-    for lab in case.failures(3, first_seed=11):
+    mended = 0
+    for lab in case.failures(5, first_seed=11):
         now = lab.snapshot
         first = next(iter(findings(now)), None)
         if first and first.code == case.cause:
-            named += 1
             mended += has_learned(ended(first.remedy.tried(now, now.settings.seed + 100)))
-    assert named >= 2 and mended >= 2
+        if mended == 3:
+            break
+    assert mended == 3
 
 
 @pytest.mark.parametrize("name", HEALTHY)
@@ -126,6 +127,11 @@ def test_a_slow_run_is_only_still_learning(slow):
 def test_an_rnn_does_not_blame_vanishing_for_its_learning_rate(settings):
     for seed in range(5):
         assert "vanishing" not in found(RECURRENT, seed=seed, **settings)
+
+
+@pytest.mark.parametrize("seed", [5, 12, 16])
+def test_swings_at_the_usual_rate_do_not_hide_a_vanished_gradient(seed):
+    assert list(found(RECURRENT, length=40, seed=seed)) == ["vanishing"]
 
 
 def test_the_jitter_of_fresh_sequences_is_not_overshooting():

@@ -13,6 +13,7 @@ GATES = [
     "-n 3 --lim -0.01 0.01",
     "-n 5,5,5,5,5,5,5,5,5 --maxit 1000",
     "-g 01101001 --lr 100",
+    "-g a^b^c^d",
     "-n 2 --activation relu --freeze biases",
 ]
 FRESH = range(10_000, 10_010)

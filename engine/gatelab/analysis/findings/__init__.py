@@ -130,7 +130,11 @@ def _of_recurrent(now: Snapshot) -> list[Finding]:
     if held_back:
         steps = _all(now, in_the_steps.oscillating) if in_the_steps.is_far_too_high(now) else []
         return [*steps, *held_back]
-    return _first(now, in_time.memorised, in_the_steps.oscillating, in_time.exploding, in_time.vanishing)
+    found = _first(now, in_time.memorised, in_the_steps.oscillating, in_time.exploding, in_time.vanishing)
+    if _has(found, "oscillating") and not in_the_steps.is_far_too_high(now):
+        # With no gradient from the start of the sequence it fits noise, and a lower η would not mend that.
+        return _all(now, in_time.vanishing) or found
+    return found
 
 
 _CAUSES = {"layered": _of_layered, "recurrent": _of_recurrent}
