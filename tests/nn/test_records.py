@@ -1,8 +1,10 @@
 """Every activation, loss, optimizer and cell, against independent code: in training, Explain and exports."""
 
+import gc
 import math
 import re
 import runpy
+import weakref
 
 import numpy as np
 import pytest
@@ -187,3 +189,15 @@ def test_an_epoch_too_large_for_json_is_refused_at_once():
     now = Experiment(dataset="moons", size=100_000, split=1, nnum=64, batch=1).snapshot
     with pytest.raises(InputError, match="limit"):
         WorkedEpoch(now).as_json()
+
+
+def test_a_snapshots_arrays_are_freed_as_soon_as_it_is():
+    lab = Experiment(seed=1)
+    gatelab.findings(lab.step())
+    trace = weakref.ref(lab.snapshot.trace)
+    gc.disable()
+    try:
+        lab.step()
+        assert trace() is None
+    finally:
+        gc.enable()

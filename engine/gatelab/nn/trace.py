@@ -33,11 +33,9 @@ class Trace:
         self._params = self._runs.blank(len(params))
         self._params[...] = params
         weights = {W: matrix.of(self._params) for W, matrix in zip(self.graph.W, self._matrices)}
-        plan, slopes = _plan(self.graph)
+        plan, self._slopes = _plan(self.graph)
         self._tape = Tape(plan, weights, self._runs)
         self._values: dict[Node, Array] = {}
-        self.layers = [LayerTrace(self, layer, slope) for layer, slope in zip(self.graph.layers, slopes)]
-        self.output = self.layers[-1]
         play(loading(self._tape, self.graph, batch.arrays))
 
     def __getitem__(self, node: Node) -> Array:
@@ -50,6 +48,15 @@ class Trace:
             self._tape.preparation.clear()
             self._values[node] = read_only(self._tape[node])
         return self._values[node]
+
+    @property
+    def layers(self) -> list["LayerTrace"]:
+        """Made anew each time. Kept, they would form a circle, and its arrays would be freed late."""
+        return [LayerTrace(self, layer, slope) for layer, slope in zip(self.graph.layers, self._slopes)]
+
+    @property
+    def output(self) -> "LayerTrace":
+        return LayerTrace(self, self.graph.output, self._slopes[-1])
 
     @property
     def losses(self) -> Array:

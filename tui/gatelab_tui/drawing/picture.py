@@ -97,7 +97,9 @@ def _draw_dots(sheet: Page, picture: Picture, inks: Inks) -> None:
     classes = dots.classes.tolist()
     wrong = dots.wrong.tolist()
     unseen = (dots.rows == UNSEEN).tolist()
-    for dot in sorted(range(len(spots)), key=lambda dot: (wrong[dot], not unseen[dot])):
+    # Of the rows in one character, a wrong one is shown before a right one, and a trained one before others.
+    least_first = np.lexsort((dots.rows != UNSEEN, dots.wrong)).tolist()
+    for dot in {tuple(spots[dot]): dot for dot in least_first}.values():
         column, line = spots[dot]
         marked = wrong[dot] and few_wrong
         if marked or sheet.inks[line][column] is not inks.boundary or not sheet.dots[line, column]:

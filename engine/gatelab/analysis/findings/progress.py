@@ -60,10 +60,10 @@ def has_stalled(now: Snapshot, fall: float = 0.02) -> bool:
     """Is it flat for good? XOR's first few hundred epochs are flat too, but there the units still respond."""
     if now.stop == "converged" and now.settings.conv is None:
         return True
-    rows = confused(now)
-    slopes = [np.abs(layer.slope[:, rows]).mean() for layer in now.trace.layers[:-1]]
-    if is_flat(now) and any(slope < 0.01 for slope in slopes):
-        return True
+    if is_flat(now):
+        rows = confused(now)
+        if any(np.abs(layer.slope[:, rows]).mean() < 0.01 for layer in now.trace.layers[:-1]):
+            return True
     return effort(now) >= 1.5 * FAIR_TRY and late_fall(now) < fall
 
 

@@ -96,7 +96,7 @@ def _units(axes: Any, now: Snapshot, layer: int, spots: list[Spot], row: int) ->
         beneath = {"ha": "center", "va": "top", "size": 11, "zorder": 4}
         axes.text(x, y - _RADIUS - 0.06, f"bias {numeral(bias)}", color=_colour(bias), **beneath)
         axes.text(x, y - _RADIUS - 0.28, f"δ {numeral(mine.delta.item(unit, row))}", color=_GREY, **beneath)
-        if mine is now.trace.output:
+        if mine.nodes is now.trace.output.nodes:
             target = now.table.targets.item(row, unit)
             text = "any" if np.isnan(target) else str(int(target)) if target in (0, 1) else numeral(target)
             classes = now.table.class_names
