@@ -13,6 +13,7 @@ from typing import NamedTuple
 DEFAULT_BANDWIDTH = 192  # kbit/s
 _TAGS = 16
 _QUEUE = 0.03  # seconds of data that may be waiting ahead of a new frame
+_SMALL = 1000  # bytes; a smaller frame shows the round trip, and a larger one the rate
 _LOST = 3  # seconds after which a reply is given up on
 _BURST = 8000  # bytes by which a key's frame may run ahead of the budget
 
@@ -56,9 +57,11 @@ class Link:
             sent = self.unanswered.popleft()
             size = sent.size
             taken = monotonic() - sent.time
-            self._round_trip = min(self._round_trip, taken)
-        if size > 1000:  # smaller frames say little about the rate
-            self._rate = size / max(taken - self._round_trip, 0.001)
+            if size <= _SMALL:
+                self._round_trip = min(self._round_trip, taken)
+        if size > _SMALL:
+            waiting = self._round_trip if self._round_trip < inf else 0
+            self._rate = size / max(taken - waiting, 0.001)
 
     def ready(self, urgent: bool) -> bool:
         """May a frame be drawn now?"""
