@@ -16,21 +16,7 @@ from gatelab.course.homework import set_homework
 from gatelab.course.homework.question import SheetQuestion
 from gatelab.course.marking.givens import givens
 from gatelab.course.marking.lines import read_lines
-from reference import MAZUR
-
-HAN_KAMBER = {
-    "weights": [
-        {"W": [[0.2, 0.4, -0.5], [-0.3, 0.1, 0.2]], "b": [-0.4, 0.2]},
-        {"W": [[-0.3, -0.2]], "b": [0.1]},
-    ],
-    "data": [[1, 0, 1, 1]],
-    "loss": "squared",
-    "lr": 0.9,
-}
-ONLINE = [
-    {"W": [[0.5007, -0.4392], [-0.0296, 0.9615]], "b": [0.4617, 0.2248]},
-    {"W": [[0.0825, -0.4462]], "b": [-0.3393]},
-]
+from reference import HAN_KAMBER, MAZUR, ONLINE
 
 
 def worked(**settings):

@@ -19,11 +19,6 @@ class Curve(NamedTuple):
     def read_only(self) -> "Curve":
         return Curve(read_only(self.epochs), read_only(self.low), read_only(self.high))
 
-    def thinned(self, points: int) -> "Curve":
-        """At most `points` stretches, of equal length."""
-        firsts = np.flatnonzero(np.diff(self.epochs * points // (self.epochs[-1] + 1), prepend=-1))
-        return self.merged(firsts)
-
     def where(self, kept: Mask) -> "Curve":
         return Curve(self.epochs[kept], self.low[kept], self.high[kept])
 

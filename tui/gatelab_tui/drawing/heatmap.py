@@ -31,10 +31,6 @@ class Frame:
         self._margin = " " * ((room - self.width) // 2)
         self._above = (height - 1 - self.height) // 2
 
-    def locate(self, x: int, y: int) -> tuple[int, int]:
-        """Where a cell of the map lies in the panel."""
-        return x + len(self._margin) + self._gutter, y + self._above
-
     def draw(
         self, body: list[Line], marks: Mapping[tuple[int, int], Segment], axis: str, palette: Palette
     ) -> list[Line]:
