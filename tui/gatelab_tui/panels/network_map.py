@@ -1,13 +1,13 @@
 """What the diagram shows of a network: which units fit, their numbers, and which edges are lit."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 from rich.cells import cell_len
 from rich.style import Style
 
+from gatelab.analysis.once import once
 from gatelab.graph.arrays import Array
 from gatelab.nn.layout import BIAS
 from gatelab.text.numerals import Notation, numeral
@@ -38,7 +38,10 @@ class Roominess(NamedTuple):
 
 
 class NetworkMap:
-    """Column n holds the sources of layer n, ending in its bias. The last column holds the outputs."""
+    """Column n holds the sources of layer n, ending in its bias. The last column holds the outputs.
+
+    Many forms may be tried before one fits. They have most of their parts in common, which are made once.
+    """
 
     def __init__(self, view: View, palette: Palette, height: int, shows_cursor: bool) -> None:
         self._view = view
@@ -51,11 +54,6 @@ class NetworkMap:
         self._place = view.place
         self._row = view.batch_row
         self._last = len(self._blocks)  # the outputs' column
-        # Many forms may be tried before one fits, and they have most of their parts in common.
-        self._lines = cache(self._lines_of)
-        self._column = cache(self._column_of)
-        self._edges = cache(self._edges_into)
-        self._gap = cache(self._gap_of)
 
     # Where things go
 
@@ -99,7 +97,8 @@ class NetworkMap:
     def _is_crowded(self, number: int) -> bool:
         return self._pitch(number) == 1 and len(self._lines(number)) > 1
 
-    def _lines_of(self, number: int) -> dict[int, int]:
+    @once
+    def _lines(self, number: int) -> dict[int, int]:
         """The line of each face that is in sight."""
         count = self._count(number)
         has_bias = number < self._last and self._height > 1
@@ -117,7 +116,8 @@ class NetworkMap:
         has_bias = number in self._labelled(form) and not self._is_outward(number)
         return self._column(number, form.faces, has_bias)
 
-    def _column_of(self, number: int, form: _Faces, has_bias: bool) -> UnitColumn:
+    @once
+    def _column(self, number: int, form: _Faces, has_bias: bool) -> UnitColumn:
         lines = self._lines(number)
         indices = [index for index in lines if index < self._count(number)]
         names = shortened([self._names(number)[index] for index in indices], form.longest_name)
@@ -220,7 +220,8 @@ class NetworkMap:
         fans = form.fans and not (self._is_crowded(layer) or self._is_crowded(layer + 1))
         return self._gap(layer, fans, layer in self._labelled(form))
 
-    def _gap_of(self, layer: int, fans: bool, is_labelled: bool) -> Gap:
+    @once
+    def _gap(self, layer: int, fans: bool, is_labelled: bool) -> Gap:
         going_back = self._kind in ("delta", "gradient")
         edges = self._edges(layer)
         if not fans and len(self._blocks[layer].units) > 1:  # a wire that edges share has no one sign
@@ -292,7 +293,8 @@ class NetworkMap:
             return 2 * (source == place.unit)
         return int(self._is_unit(layer, source))
 
-    def _edges_into(self, layer: int) -> list[Edge]:
+    @once
+    def _edges(self, layer: int) -> list[Edge]:
         W = self._view.trace.layers[layer].W
         focus = self._focus(layer)
         bias = self._count(layer)

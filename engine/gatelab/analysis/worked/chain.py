@@ -4,12 +4,13 @@ Training multiplies these links together without keeping them. Each is read back
 """
 
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from math import isclose
 from typing import NamedTuple
 
 import numpy as np
 
+from gatelab.analysis.once import once
 from gatelab.analysis.worked.tidying import by_row, cancel, parts_of, tidied
 from gatelab.analysis.worked.working import Term, TermKind, Working
 from gatelab.data.encoding import Code
@@ -51,16 +52,14 @@ class Chain:
         self.working = working
         self.row = row
         self._layers = working.graph.layers
-        # These are sums over a whole layer, and several links need each of them.
-        self.by_output = cache(self._by_output)
-        self._through_outputs = cache(self._sum_over_outputs)
 
     def number(self, kind: TermKind, layer: int = 0, unit: int = 0) -> Operand:
         return self.working.number(Term(self.working.update.number, kind, layer, unit, self.row))
 
     # The three links
 
-    def _by_output(self, layer: int, unit: int) -> Calculation:
+    @once
+    def by_output(self, layer: int, unit: int) -> Calculation:
         """∂C/∂Y. For a hidden unit it is a sum, with a term for each unit that it feeds."""
         Y = self._layers[layer].Y
         node = self.working.graph.gradients.get(Y) or self._from_usual_loss[Y]
@@ -219,7 +218,8 @@ class Chain:
         usual = self.working.update.network.loss.of(graph.output, graph.y).usual_form
         return backward({usual: ONE}) if usual else {}
 
-    def _sum_over_outputs(self, layer: int, unit: int) -> Expression:
+    @once
+    def _through_outputs(self, layer: int, unit: int) -> Expression:
         """Σ ∂C/∂Y · ∂Y/∂Z, over the outputs that a unit's Z moves."""
         outputs = self._outputs_moved(layer, unit)
         rest: list[Expression] = []

@@ -81,7 +81,7 @@ class WorkedEpoch:
             Phase("gradient"),
             Phase("update"),
         ]
-        self._coming = self._updates()
+        self._coming = _updates(self.now, self._network)
         self._current: Update | None = None
 
     def __len__(self) -> int:
@@ -92,7 +92,7 @@ class WorkedEpoch:
         if not 0 <= number < len(self):
             raise IndexError(number)
         if self._current and self._current.number > number:
-            self._coming = self._updates()
+            self._coming = _updates(self.now, self._network)
             self._current = None
         while not self._current or self._current.number < number:
             self._current = next(self._coming)
@@ -100,20 +100,6 @@ class WorkedEpoch:
 
     def __iter__(self) -> Iterator[Update]:
         return map(self.__getitem__, range(len(self)))
-
-    def _updates(self) -> Iterator[Update]:
-        now = self.now
-        size = now.setup.batch_size
-        order = read_only(now.setup.rows.order(np.array(now.setup.seed), now.epoch))
-        before = now.params
-        remembered = now.state.memory or tuple(frozen(0 * before) for _ in now.setup.optimizer.memory)
-        trainer = now.setup.trainer(now.rates)
-        trainer.take_up(now.epoch, [before, *remembered], now.state.updates)
-        for number, (after, *memory) in enumerate(trainer.updates(now.gradient if len(self) == 1 else None)):
-            rows = order[number * size : (number + 1) * size]
-            yield Update(now, self._network, number, rows, before, after, remembered, tuple(memory))
-            before = after
-            remembered = tuple(memory)
 
     def as_json(self) -> dict[str, object]:
         """With batches, `layers` is the first update's and `after` the last's, and `updates` has them all."""
@@ -132,3 +118,18 @@ class WorkedEpoch:
         }
         result |= {"before": self.now.layers, "layers": updates[0]["layers"], "after": updates[-1]["after"]}
         return result | ({"updates": updates} if len(updates) > 1 else {})
+
+
+def _updates(now: Snapshot, network: Layered) -> Iterator[Update]:
+    size = now.setup.batch_size
+    order = read_only(now.setup.rows.order(np.array(now.setup.seed), now.epoch))
+    before = now.params
+    remembered = now.state.memory or tuple(frozen(0 * before) for _ in now.setup.optimizer.memory)
+    trainer = now.setup.trainer(now.rates)
+    trainer.take_up(now.epoch, [before, *remembered], now.state.updates)
+    whole_gradient = now.gradient if now.setup.updates == 1 else None
+    for number, (after, *memory) in enumerate(trainer.updates(whole_gradient)):
+        rows = order[number * size : (number + 1) * size]
+        yield Update(now, network, number, rows, before, after, remembered, tuple(memory))
+        before = after
+        remembered = tuple(memory)

@@ -63,7 +63,6 @@ class Working:
         self.graph = update.trace.graph
         self._updating = update_graph(self.now.setup.training.rule, self.now.layout.size)
         self.most_terms = most_terms
-        self.worked = Worked(self.known, self._values, most_terms)
         self._operands: dict[tuple[Node, int, int], Operand | None] = {}
 
         # The node that holds each kind of term, for each layer.
@@ -80,6 +79,11 @@ class Working:
         # Those of the update are flat, like the parameters.
         self._flat: dict[TermKind, Node] = {"penalised": self._updating.g, "after": self._updating.new_w}
         self._flat.update(zip(_MEMORIES, self._updating.new_memory))
+
+    @property
+    def worked(self) -> Worked:
+        """Made anew each time. Kept, it would form a circle, and the trace would be freed late."""
+        return Worked(self.known, self._values, self.most_terms)
 
     @cached_property
     def target_names(self) -> Sequence[str]:
