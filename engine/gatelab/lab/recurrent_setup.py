@@ -11,7 +11,7 @@ from gatelab.graph.arrays import Array, Indices, Mask
 from gatelab.lab.recurrent_weights import recurrent_file
 from gatelab.lab.sequence_settings import UNITS
 from gatelab.lab.settings import Settings, blaming
-from gatelab.lab.setup import Setup, Tested
+from gatelab.lab.setup import Setup, Tested, TestOutputs
 from gatelab.nn.activations import ACTIVATIONS, linear, tanh
 from gatelab.nn.cells import CELLS
 from gatelab.nn.losses import squared
@@ -89,12 +89,10 @@ class RecurrentSetup(Setup):
             return passes  # a number is not hit by luck, and fresh sequences cannot be learned by heart
         return bool(passes and right.mean() >= PASS_MARK)
 
-    def tested(self, params: Array) -> Tested | None:
+    def scored(self, outputs: TestOutputs) -> Tested:
         """A number is right if it is within the task's tolerance."""
-        if self.test is None:
-            return None
-        loss, Y = self.test_outputs(params)
-        return Tested(loss, float(self.task.right(self.test, Y).mean()))
+        assert self.test
+        return Tested(outputs.mean_loss, float(self.task.right(self.test, outputs.Y).mean()))
 
     def learned(self, stretch: Stretch, seeds: Indices) -> Mask:
         learned = np.zeros(stretch.losses.shape, bool)

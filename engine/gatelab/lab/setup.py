@@ -17,7 +17,7 @@ from gatelab.nn.batch import Batch
 from gatelab.nn.losses import ROSENBLATT
 from gatelab.nn.network import Network
 from gatelab.nn.optimizers import OPTIMIZERS, Optimizer
-from gatelab.nn.passes import forward_pass
+from gatelab.nn.passes import loss_and_outputs
 from gatelab.nn.trace import evaluated
 from gatelab.nn.update import UpdateRule, update_graph
 from gatelab.text.errors import InputError
@@ -28,6 +28,13 @@ from gatelab.train.trainer import Trainer, Training
 
 MOST_PARAMETERS = 2_000_000
 MOST_ACTIVITY = 25_000_000  # rows × units
+
+
+class TestOutputs(NamedTuple):
+    """What a network makes of the rows that are held back from training."""
+
+    mean_loss: float
+    Y: Array  # (units, rows)
 
 
 class Tested(NamedTuple):
@@ -174,24 +181,26 @@ class Setup(ABC):
         """For each epoch that was trained, and each run. It need be right only `where` it is asked."""
         return learned[1:]
 
-    def test_outputs(self, params: Array) -> tuple[float, Array]:
-        """The mean loss on the held-back rows, and the outputs as (units, rows), for one network."""
+    def test_outputs(self, params: Array) -> TestOutputs:
+        """For one network."""
         assert self.test
-        loss = 0.0
+        mean_loss = 0.0
         outputs = []
         for part in self._test_parts:
-            forward = forward_pass(self.model, part)
-            loss += float(forward.loss(params)) * part.size / len(self.test)
-            outputs.append(forward.outputs[-1].copy())
-        return loss, frozen(np.hstack(outputs))
+            loss, Y = loss_and_outputs(self.model, part, params)
+            mean_loss += loss * part.size / len(self.test)
+            outputs.append(Y)
+        return TestOutputs(mean_loss, frozen(np.hstack(outputs)))
 
     def tested(self, params: Array) -> Tested | None:
         """The loss on the held-back rows, and the share of them that is right, for one network."""
-        if self.test is None:
-            return None
-        loss, Y = self.test_outputs(params)
+        return self.scored(self.test_outputs(params)) if self.test else None
+
+    def scored(self, outputs: TestOutputs) -> Tested:
+        assert self.test
         scale = len(self.table) if self.settings.reduction == "sum" else 1
-        return Tested(loss * scale, float(self.test.right(Y).mean()) if self.table.classes else None)
+        accuracy = float(self.test.right(outputs.Y).mean()) if self.table.classes else None
+        return Tested(outputs.mean_loss * scale, accuracy)
 
     @cached_property
     def _test_parts(self) -> list[Batch]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from gatelab.graph.arrays import Array, Indices, Mask, quietly, read_only
 from gatelab.lab.loss_curve import Curve, joined
-from gatelab.lab.setup import Tested
+from gatelab.lab.setup import Tested, TestOutputs
 from gatelab.lab.timeline import Timeline
 from gatelab.nn.trace import Trace
 from gatelab.train.stretch import Divergence, State
@@ -60,8 +60,12 @@ class Snapshot:
         return read_only(self.table.encoding.outputs_in_units(self.Y.T))
 
     @cached_property
+    def _test_outputs(self) -> TestOutputs:
+        return self.setup.test_outputs(self.params)
+
+    @property
     def test_Y(self) -> Array | None:
-        return self.setup.test_outputs(self.params)[1] if self.setup.test else None
+        return self._test_outputs.Y if self.setup.test else None
 
     @property
     def confusion(self) -> Indices | None:
@@ -132,6 +136,8 @@ class Snapshot:
     @cached_property
     def tested(self) -> Tested | None:
         """The loss and the accuracy on the rows held back from training, if there are any."""
+        if self.setup.test and self.epoch not in self._segment.tests:
+            self._segment.tests[self.epoch] = self.setup.scored(self._test_outputs)
         return self._segment.tested(self.state)
 
     @property

@@ -34,7 +34,7 @@ class Segment:
         self.spacing = setup.stride
         # A big network's checkpoints lie far apart, so the latest states are kept too, for stepping back.
         self._recent: deque[State] = deque(maxlen=min(32, _CHECKPOINT_BYTES // (16 * start.params.nbytes)))
-        self._tested: dict[int, Tested | None] = {}
+        self.tests: dict[int, Tested | None] = {}  # by epoch, once they have been worked out
         self.furthest = start
         self.samples: dict[int, Array] = {}  # parameters by epoch
         self.watched: dict[str, dict[int, float]] = {}  # values by name and epoch, once they have been drawn
@@ -50,11 +50,12 @@ class Segment:
         return 1 + (epoch - self.start.epoch) // 8
 
     def tested(self, state: State) -> Tested | None:
-        if len(self._tested) > _MOST_CHECKPOINTS:
-            self._tested.clear()
-        if state.epoch not in self._tested:
-            self._tested[state.epoch] = self.setup.tested(state.params)
-        return self._tested[state.epoch]
+        if state.epoch not in self.tests:
+            self.tests[state.epoch] = self.setup.tested(state.params)
+        tested = self.tests[state.epoch]
+        if len(self.tests) > _MOST_CHECKPOINTS:
+            self.tests.clear()
+        return tested
 
     def checkpoint_before(self, epoch: int) -> State:
         return self.checkpoints[bisect_right(self.checkpoints, epoch, key=lambda state: state.epoch) - 1]

@@ -76,16 +76,20 @@ class ForwardPass:
         return loss
 
 
-def forward_pass(network: Network, batch: Batch) -> ForwardPass:
-    """For one network, and for use at once: the next call may load other rows into the same pass."""
-    kept = _last_pass(graph_for(network, batch))
-    if kept:
-        kept[0].load(batch)
-    else:
-        kept.append(ForwardPass(network, batch))
-    return kept[0]
+def loss_and_outputs(network: Network, batch: Batch, params: Array) -> tuple[float, Array]:
+    """For one network. A pass is costly to record, so it is borrowed, and put back for the next call."""
+    spares = _spare_passes(graph_for(network, batch))
+    try:
+        forward = spares.pop()
+        forward.load(batch)
+    except IndexError:  # there is none yet, or another thread has it
+        forward = ForwardPass(network, batch)
+    loss = float(forward.loss(params))
+    outputs = forward.outputs[-1].copy()
+    spares.append(forward)
+    return loss, outputs
 
 
-@lru_cache(maxsize=2)
-def _last_pass(graph: PassGraph) -> list[ForwardPass]:
+@lru_cache(maxsize=4)
+def _spare_passes(graph: PassGraph) -> list[ForwardPass]:
     return []
