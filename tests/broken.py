@@ -78,7 +78,7 @@ BROKEN = {
     "frozen biases on NAND": case("frozen", freeze=("biases",), gate="NAND", nnum=0, maxit=2000),
     "a learning rate of 100": case("oscillating", lr=100, maxit=2000),
     "adam at 10": case("oscillating", optimizer="adam", lr=10, maxit=1500),
-    "a summed loss on a cloud": case("oscillating", dataset="circle", reduction="sum", maxit=1000),
+    "a summed loss on a cloud": case("oscillating", dataset="circle", reduction="sum", lr=1, maxit=1000),
     "a linear output at η 1000": case("diverged", lr=1000, output_activation="linear"),
     "one layer on XOR": case("not-separable", nnum=0),
     "linear hidden units": case("not-separable", activation="linear", lr=0.3),

@@ -47,13 +47,12 @@ class LayeredSetup(Setup):
 
     @property
     def _is_measured(self) -> bool:
-        """Gates, clouds and exercises with given weights keep the article's η, and so does `--scale none`."""
+        """Truth tables and exercises with given weights keep the article's η, and so does `--scale none`."""
         encoding = self.table.encoding
         if encoding.is_scaled or self.settings.weights or self.settings.scale == "none":
             return encoding.is_scaled
         is_truth_table = self.table.is_logic and self.table.classes and encoding.is_as_written
-        is_file = isinstance(self.settings.data, Sheet) and not is_truth_table
-        return is_file or self.table.kind == Quantity(open_ended=True)
+        return not is_truth_table
 
     def draw(self, seed: int) -> Array:
         return starts.draw(self.model.layout, self.settings.lim or self.settings.init, seed)

@@ -4,7 +4,7 @@ A new activation may need a new η, and a good start is no use to a run that sto
 """
 
 from functools import lru_cache
-from math import floor, isfinite, log10
+from math import floor, log10
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from gatelab.analysis.findings import fit
 from gatelab.analysis.findings.remedy import Remedy
 from gatelab.graph.arrays import Array, quietly
 from gatelab.lab.builder import build
-from gatelab.lab.learning_rate import steepest_curvature
+from gatelab.lab.learning_rate import most_stable_lr
 from gatelab.lab.sequence_settings import GATED_DEFAULTS
 from gatelab.lab.settings import DEFAULTS, Settings
 from gatelab.lab.setup import Setup
@@ -168,8 +168,7 @@ def usual_lr(setup: Setup) -> float:
     if setup.updates > 1:
         share /= 3  # a small batch's gradient is noisy
     if not optimizer.adaptive:
-        # Gradient descent overshoots once η × curvature passes 2.
-        share *= min(1, 1.6 / _curvature(setup))
+        share *= min(1, most_stable_lr(setup))
     return rounded_down(optimizer.usual_lr * share)
 
 
@@ -178,13 +177,3 @@ def rounded_down(value: float) -> float:
     power = floor(log10(value) + 1e-9)
     digit = 3 if value >= 2.999 * 10.0**power else 1
     return float(f"{digit}e{power}")
-
-
-def _curvature(setup: Setup) -> float:
-    """How sharply the loss curves in a usual network of this shape."""
-    layout = setup.model.layout
-    params = starts.draw(layout, DEFAULTS.init, seed=0)
-    layout.blocks[-1].of(params)[...] = 0  # so that the outputs are where they respond the most
-    params[layout.is_bias] = 0.01  # so that no row lies on a ReLU's corner
-    curvature = steepest_curvature(setup, params)
-    return curvature if isfinite(curvature) and curvature > 0 else 1.0
