@@ -28,6 +28,7 @@ Values = float | str | Sequence[float]
 class Changed(NamedTuple):
     what: str  # as undo names it
     moment: Moment
+    seen: Snapshot | None = None  # of that moment, if checking the change took a look at it
 
 
 class Change(ABC):
@@ -53,10 +54,11 @@ class Edit(Change):
         )
         params, names = _with(now, now.params, self.which, values)
         moment = _branch(now, now.setup, params, now.rates)
+        then = Snapshot(*moment)
         # Over many time steps, overflow is there to be looked at.
-        if now.model.steps == 1 and isfinite(now.loss) and not isfinite(Snapshot(*moment).loss):
+        if now.model.steps == 1 and isfinite(now.loss) and not isfinite(then.loss):
             raise InputError(f"with {names} at {max(values, key=abs):g} the loss overflows")
-        return Changed(self.what or f"the edit of {names}", moment)
+        return Changed(self.what or f"the edit of {names}", moment, then)
 
 
 @dataclass(frozen=True)

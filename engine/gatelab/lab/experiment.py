@@ -75,7 +75,8 @@ class Experiment(Undoable[Moment], Changeable, Runnable):
 
     def apply(self, change: Change) -> Snapshot:
         if changed := change.made_to(self.snapshot):
-            self.change(*changed)
+            self.change(changed.what, changed.moment)
+            self._snapshot = changed.seen and (changed.moment, changed.seen)
         return self.snapshot
 
     # Moving along the timeline

@@ -11,7 +11,7 @@ from gatelab.graph.arrays import Array
 from gatelab.lab.builder import build
 from gatelab.lab.experiment import Experiment
 from gatelab.lab.setup import Setup
-from gatelab.nn.passes import ForwardPass
+from gatelab.nn.passes import loss_and_outputs
 from gatelab.train.many_runs import Ending, train_starts
 
 
@@ -55,9 +55,8 @@ class SweepCell:
         learned = ending.learned_at <= ending.epochs
         solved = learned if setup.table.classes else None
         if setup.is_judged_unseen:
-            forward = ForwardPass(setup.model, setup.batch)
-            forward.loss(ending.params)
-            solved = setup.is_solved(setup.table.right(forward.outputs[-1]), tested)
+            _, Y = loss_and_outputs(setup.model, setup.batch, ending.params)
+            solved = setup.is_solved(setup.table.right(Y), tested)
         since = ending.learned_at if solved and learned else None
         accuracy = tested.accuracy if tested else None
         return Result(ending.seed, ending.epochs, ending.stop, solved, ending.loss, since, centre, accuracy)

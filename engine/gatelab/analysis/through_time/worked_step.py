@@ -9,7 +9,7 @@ from typing import NamedTuple
 from gatelab.analysis.through_time.evaluator import Evaluator, as_wide
 from gatelab.analysis.through_time.unrolled import Unrolled
 from gatelab.analysis.through_time.wide import joined, power_of_ten
-from gatelab.graph.arithmetic import Calculation, Operand
+from gatelab.graph.arithmetic import Calculation, Expression, Operand
 from gatelab.graph.arrays import Array
 from gatelab.graph.backward import backward
 from gatelab.graph.nodes import Name, Node
@@ -41,7 +41,7 @@ class WorkedStep:
         self._given = chain.given(step, *((gradient / unit).floats for gradient in arriving))
         self._arrays: dict[Node, Array] = {}
         self._quantities = self._forward_quantities() | self._backward_quantities()
-        self._worked = Worked(self._known, self._values, most_terms)
+        self._most_terms = most_terms
 
     def forward(self, unit: int) -> list[Calculation]:
         return [self._calculation(node, unit) for node in self._graph.named.values()]
@@ -63,14 +63,17 @@ class WorkedStep:
                 column = columns.index(place.column)
                 name = f"∂L/∂{self._weight_name(W, place.unit, column)}[{self.t}]"
                 value = self._values(self._graph.gradients[W]).item(place.unit, column)
-                formula = self._worked.formula(self._textbook[W], place.unit, column)
+                formula = self._formula(self._textbook[W], place.unit, column)
                 return [Calculation(Operand(value, Name(name, name)), formula)]
         return []
 
     def _calculation(self, node: Node, unit: int) -> Calculation:
         result = self._known(node, unit, 0)
         assert result
-        return Calculation(result, self._worked.formula(node, unit, 0))
+        return Calculation(result, self._formula(node, unit, 0))
+
+    def _formula(self, node: Node, i: int, j: int) -> Expression:
+        return Worked(self._known, self._values, self._most_terms).formula(node, i, j)
 
     def _forward_quantities(self) -> dict[Node, _Quantity]:
         graph = self._graph
