@@ -40,6 +40,20 @@ class User:
         """The text with its line breaks and frames taken out."""
         return " ".join(re.sub("[│─╭╮╰╯]", " ", self.text).split())
 
+    def style_of(self, text):
+        return next(part.style for strip in lines_of(self.app.screen) for part in strip if text in part.text)
+
+    @property
+    def invisible(self):
+        """Any words that are written in the colour of their background."""
+        return [
+            part.text
+            for strip in lines_of(self.app.screen)
+            for part in strip
+            if re.search(r"\w", part.text) and (ink := part.style and part.style.color)
+            if not ink.is_default and part.style.bgcolor and ink.number == part.style.bgcolor.number
+        ]
+
     async def settle(self, may_quit=False):
         while not self.app.typeahead.idle:
             if may_quit and self.app.return_code == 0:

@@ -1,3 +1,5 @@
+import pytest
+
 from gatelab_tui.dialogs.prompt import Question
 
 
@@ -30,3 +32,19 @@ async def test_tab_cycles_through_a_prompts_completions(opened):
         assert "loss  lost" in user.text and "a hint" not in user.text
         await user.press("tab", "tab", "tab", "shift+tab", "1", "enter")
     assert answers == ["lost 1"]
+
+
+@pytest.mark.parametrize("keys", [("enter", "x", "enter"), ("s", "x", "enter")])
+async def test_a_refusal_can_be_read(opened, keys):
+    async with opened() as user:
+        await user.press(*keys)
+        assert "'x' is not a number" in user.text and not user.invisible
+
+
+async def test_only_the_field_in_focus_has_its_label_lit(opened):
+    async with opened() as user:
+        await user.press("s", "down", "down")
+        lit = [
+            label for label in ("Learning rate", "Hidden units", "Max epochs") if user.style_of(label).bold
+        ]
+        assert lit == ["Max epochs"]

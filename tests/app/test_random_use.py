@@ -76,7 +76,9 @@ async def act_at_random(user, rng):
             await user.press(key)
             if user.app.screen is not user.app.main_screen or user.app.main_screen.prompt.question:
                 moves = ["down"] * rng.randrange(12) + ["right"] * rng.randrange(2)
-                await user.press(*moves, *rng.choice(VALUES), "enter", "escape")
+                await user.press(*moves, *rng.choice(VALUES), "enter")
+                assert not user.invisible
+                await user.press("escape")
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("RANDOM_USES", len(SETUPS)))))
@@ -87,7 +89,7 @@ async def test_random_use(opened, seed, monkeypatch, tmp_path):
     async with opened(rng.choice(SIZES[:3]), maxit=60, **SETUPS[seed % len(SETUPS)]) as user:
         for _ in range(25):
             await act_at_random(user, rng)
-            assert user.app.is_running and "nan" not in user.text
+            assert user.app.is_running and "nan" not in user.text and not user.invisible
 
         session = user.app.session
         save(session, "last.json", overwrite=True)

@@ -40,7 +40,7 @@ class Dialog(ModalScreen[None]):
 
     def say(self, text: str, bad: bool = False) -> None:
         self.note.update(text)
-        self.note.set_class(bad, "error")
+        self.note.set_class(bad, "refusal")
 
     def refuse(self, error: InputError) -> None:
         self.say(error.reason, bad=True)
@@ -54,6 +54,11 @@ class Dialog(ModalScreen[None]):
             self.refuse(error)
         else:
             self.dismiss()
+
+    def on_descendant_focus(self, event: events.DescendantFocus) -> None:
+        """Light up the label of the field in focus. Textual does not restyle it for :focus-within."""
+        for row in self.query(".field"):
+            row.set_class(row is event.widget.parent, "current")
 
     def on_input_submitted(self) -> None:
         self.action_submit()

@@ -122,4 +122,4 @@ class Prompt(Vertical):
 
     def _say(self, text: str, bad: bool = False) -> None:
         self._hint.update(text)
-        self._hint.set_class(bad, "error")
+        self._hint.set_class(bad, "refusal")
