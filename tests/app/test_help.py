@@ -1,4 +1,5 @@
 from gatelab_tui.app import SCREEN_ORDER
+from gatelab_tui.dialogs.command_search import Matches
 from gatelab_tui.guide import every_command, keys_in_force
 
 
@@ -26,3 +27,27 @@ async def test_the_palette_leads_to_every_screens_commands(opened):
         await user.press("ctrl+p", *"share")
         await user.click("Share this screen")
         assert "Share through:" in user.text
+
+
+async def test_the_palette_finds_a_feature_by_its_usual_name(opened):
+    wanted = {
+        "watch": "w @",
+        "zoom": "z",
+        "predict": "Y",
+        "csv": "o",
+        "pytorch": "E",
+        "adam": "s",
+        "relu": "s",
+        "seed": "i",
+        "moons": "C",
+        "proof": "P",
+        "what if": "I",
+        "hidden space": "h",
+        "speed": "[",
+        "clip": "RNN: s",
+    }
+    async with opened() as user:
+        for words, keys in wanted.items():
+            await user.press("ctrl+p", *words)
+            assert user.app.screen.query_one(Matches).rows[0].keys == keys, words
+            await user.press("escape")

@@ -14,7 +14,7 @@ from gatelab.files.disk import same_file
 from gatelab.lab.session import Session
 from gatelab_tui.autosave import Autosave
 from gatelab_tui.base_screen import HOME_TAB, BaseScreen
-from gatelab_tui.dialogs.command_search import CommandSearch
+from gatelab_tui.dialogs.command_search import Command, CommandSearch
 from gatelab_tui.dialogs.prompt import Question
 from gatelab_tui.dialogs.text_box import TextDialog, key_table
 from gatelab_tui.drawing.palette import BASIC, RICH, THEME
@@ -244,7 +244,9 @@ class GatelabApp(PacedApp):
     # Finding a key
 
     def get_key_display(self, binding: Binding) -> str:
-        return "enter" if binding.key == "enter" else super().get_key_display(binding)
+        """Words, where Textual would write ⏎, ⌫ or ^p."""
+        is_spelled_out = binding.key in ("enter", "backspace") or binding.key.startswith("ctrl+")
+        return binding.key if is_spelled_out else super().get_key_display(binding)
 
     def action_help(self) -> None:
         keys = [(entry.heading, entry.keys, entry.does) for entry in keys_in_force(self, self.main_screen)]
@@ -256,7 +258,7 @@ class GatelabApp(PacedApp):
         commands = [
             entry for entry in every_command(self, self.main_screen, SCREEN_ORDER) if entry.key != "ctrl+p"
         ]
-        rows = [(entry.does, entry.keys) for entry in commands]
+        rows = [Command(entry.does, entry.keys, entry.also) for entry in commands]
         self.push_screen(CommandSearch(rows, lambda number: self.call_later(self._do, commands[number])))
 
     async def _do(self, command: HelpEntry) -> None:

@@ -67,6 +67,7 @@ class Key(NamedTuple):
     name: str  # for the footer
     tooltip: str  # for the help and the command palette
     does: Callable[["BaseScreen"], None]
+    also: str = ""  # more words by which the palette finds it
 
 
 def own_key(keys: str, action: str, name: str, tooltip: str = "") -> Binding:

@@ -48,6 +48,7 @@ class HelpEntry(NamedTuple):
     does: str
     key: str  # Textual's name for the first of them
     tab: str | None  # the screen that has it, or None for a key of the whole app
+    also: str  # more words to find it by
 
 
 def keys_of(app: App[None], screen: type[BaseScreen]) -> list[HelpEntry]:
@@ -56,7 +57,9 @@ def keys_of(app: App[None], screen: type[BaseScreen]) -> list[HelpEntry]:
     for heading in (*HEADINGS, "More"):
         for group in screen.KEY_GROUPS:
             if next((name for name in HEADINGS if group in HEADINGS[name]), "More") == heading:
-                bindings = (Binding(key.keys, "", tooltip=key.tooltip) for key in group)
+                bindings = (
+                    Binding(key.keys, "", f"{key.name} {key.also}", tooltip=key.tooltip) for key in group
+                )
                 entries += [_entry(app, heading, binding, screen.TAB) for binding in bindings]
     return [entry for entry in entries if entry.does]
 
@@ -86,4 +89,4 @@ def every_command(app: App[None], here: BaseScreen, screens: Iterable[type[BaseS
 def _entry(app: App[None], heading: str, binding: Binding, tab: str | None) -> HelpEntry:
     names = binding.key.split(",")
     shown = " ".join(app.get_key_display(binding.with_key(name)) for name in names)
-    return HelpEntry(heading, shown, binding.tooltip, names[0], tab)
+    return HelpEntry(heading, shown, binding.tooltip, names[0], tab, binding.description)

@@ -1,6 +1,7 @@
 """The palette: type a few words to find any command, on any screen."""
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from textual import events
 from textual.app import ComposeResult
@@ -15,17 +16,21 @@ from gatelab_tui.drawing.palette import CURSOR, DIM, KEY, PLAIN
 _PAGE = 10
 
 
-class Matches(Canvas):
-    """Each row is what a command does, and its keys."""
+class Command(NamedTuple):
+    does: str
+    keys: str
+    also: str  # words that find it, but are not shown
 
-    rows: Sequence[tuple[str, str]] = ()
+
+class Matches(Canvas):
+    rows: Sequence[Command] = ()
     at = 0
     top = 0
 
     def draw(self, width: int, height: int) -> list[Line]:
         self.top = max(min(self.top, self.at), self.at - height + 1)
         lines: list[Line] = []
-        for number, (does, keys) in enumerate(self.rows[self.top : self.top + height], self.top):
+        for number, (does, keys, _) in enumerate(self.rows[self.top : self.top + height], self.top):
             chosen = number == self.at
             text = span(left(does, max(0, width - len(keys) - 2)) + "  ", CURSOR if chosen else PLAIN)
             lines.append([text, span(keys, CURSOR if chosen else KEY)])
@@ -41,7 +46,7 @@ class CommandSearch(Dialog):
         Binding("pagedown", f"move({_PAGE})", "Down", priority=True),
     ]
 
-    def __init__(self, commands: Sequence[tuple[str, str]], choose: Callable[[int], object]) -> None:
+    def __init__(self, commands: Sequence[Command], choose: Callable[[int], object]) -> None:
         super().__init__("Commands")
         self._commands = commands
         self._choose = choose
@@ -61,8 +66,11 @@ class CommandSearch(Dialog):
         typed = self._words.value.casefold()
         if typed != self._searched:
             self._searched = typed
-            found = [row for row in self._commands if _has_all(" ".join(row), typed.split())]
-            self._matches.rows = sorted(found, key=lambda row: not row[0].casefold().startswith(typed))
+            found = [row for row in self._commands if _has_all(" ".join(row), typed)]
+            self._matches.rows = sorted(
+                found,
+                key=lambda row: (not row.does.casefold().startswith(typed), not _has_all(row.does, typed)),
+            )
             self._matches.at = 0
             self._matches.redraw()
 
@@ -90,5 +98,5 @@ class CommandSearch(Dialog):
         self._choose(self._commands.index(self._matches.rows[self._matches.at]))
 
 
-def _has_all(text: str, words: Sequence[str]) -> bool:
-    return all(word in text.casefold() for word in words)
+def _has_all(text: str, words: str) -> bool:
+    return all(word in text.casefold() for word in words.split())

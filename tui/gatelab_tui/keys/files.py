@@ -126,8 +126,22 @@ def _open(screen: BaseScreen, path: Path, table: dict[str, Any]) -> None:
     screen.app.call_later(screen.services.action_show, tab, f"Opened {plain(path.name)}. {notice}".strip())
 
 
-OPEN_KEYS = (Key("o", "Open", "Open a table, a saved experiment or earlier work", ask_to_open),)
+OPEN_KEYS = (
+    Key(
+        "o",
+        "Open",
+        "Open a table, a saved experiment or earlier work",
+        ask_to_open,
+        also="load import data csv resume",
+    ),
+)
 SAVE_KEYS = (
     Key("S,ctrl+s", "Save", "Save the experiment", ask_to_save),
-    Key("E", "Export", "Export the history, weights, a plot or a screenshot", ask_to_export),
+    Key(
+        "E",
+        "Export",
+        "Export the history, weights, a figure, a script or a screenshot",
+        ask_to_export,
+        also=" ".join(EXPORTS),
+    ),
 )

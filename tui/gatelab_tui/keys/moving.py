@@ -26,7 +26,7 @@ _MOVES = {
     "equals_sign": lambda line: line.steeper(STEEPEN),
     "minus": lambda line: line.steeper(1 / STEEPEN),
 }
-_HINT = "Moving {}: arrows slide · , . turn · x flips · + - steeper · enter keeps · esc"
+_HINT = "{}: arrows slide · , . turn · x flips · + - steeper · enter keeps · esc undoes"
 
 
 class HasPictures(Protocol):

@@ -8,7 +8,7 @@ from gatelab.lab.row_settings import CLOUD
 from gatelab_tui.base_screen import BaseScreen, Key
 from gatelab_tui.dialogs.forms import settings_form
 from gatelab_tui.dialogs.gate_picker import GatePicker
-from gatelab_tui.keys.setup import configure
+from gatelab_tui.keys.setup import configure, words_on_form
 
 
 def pick_gate(screen: BaseScreen) -> None:
@@ -33,7 +33,13 @@ def flip_target(screen: BaseScreen) -> None:
 
 
 KEYS = (
-    Key("g", "Gate", "Pick a gate", pick_gate),
-    Key("C", "Cloud", "Pick a cloud of points: circle, spiral, three blobs, a sine and more", pick_cloud),
+    Key("g", "Gate", "Pick a gate, or type a truth table", pick_gate),
+    Key(
+        "C",
+        "Cloud",
+        "Pick a cloud of points: circle, spiral, blobs, a sine and more",
+        pick_cloud,
+        also=words_on_form(CLOUD),
+    ),
     Key("t", "Flip", "Flip the selected row's target", flip_target),
 )

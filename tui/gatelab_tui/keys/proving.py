@@ -19,7 +19,7 @@ def show_beside_picture(screen: BaseScreen) -> None:
     screen.rearrange()
 
 
-_TOOLTIP = "Prove whether one line can separate the rows"
+_TOOLTIP = "Prove whether the rows are separable by one line"
 
 KEYS = (Key("P", "Proof", _TOOLTIP, prove),)
 

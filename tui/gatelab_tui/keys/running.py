@@ -65,6 +65,6 @@ KEYS = (
     Key("n", "Step", "Train for one epoch", lambda screen: step(screen, 1)),
     Key("p", "Back", "Go back one epoch", lambda screen: step(screen, -1)),
     Key("e", "Go to", "Go to any epoch, past or future", ask_epoch),
-    Key("left_square_bracket", "Slower", "Run slower", lambda screen: change_speed(screen, -1)),
-    Key("right_square_bracket", "Faster", "Run faster", lambda screen: change_speed(screen, 1)),
+    Key("left_square_bracket", "Slower", "Run at a lower speed", lambda screen: change_speed(screen, -1)),
+    Key("right_square_bracket", "Faster", "Run at a higher speed", lambda screen: change_speed(screen, 1)),
 )

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+from gatelab.lab.settings import ABOUT
+from gatelab.text.values import Choice
 from gatelab_tui.base_screen import BaseScreen, Key
 from gatelab_tui.dialogs.forms import settings_form
 
@@ -25,17 +27,37 @@ def open_form(heading: str, names: Sequence[str], screen: BaseScreen) -> None:
     screen.app.push_screen(settings_form(heading, names, screen.lab.settings, partial(configure, screen)))
 
 
-def _keys(start: Sequence[str], settings: Sequence[str]) -> tuple[Key, ...]:
+def words_on_form(names: Sequence[str]) -> str:
+    """Each setting's name, label and options, so that the palette finds a form by what it sets."""
+    words = []
+    for name in names:
+        about = ABOUT[name]
+        words += [name, about.label, *(about.read.options if isinstance(about.read, Choice) else ())]
+    return " ".join(words)
+
+
+def _keys(network: str, start: Sequence[str], settings: Sequence[str]) -> tuple[Key, ...]:
     """The two keys, given the names of the settings on each one's form."""
-    open_start = partial(open_form, "Starting weights", start)
-    open_settings = partial(open_form, "Setup", settings)
     return (
-        Key("i", "Init", "Choose how the weights start", open_start),
-        Key("s", "Setup", "Change the layers, learning rate and stopping rule", open_settings),
+        Key(
+            "i",
+            "Init",
+            f"Choose how {network}'s weights start",
+            partial(open_form, "Starting weights", start),
+            also=words_on_form(start),
+        ),
+        Key(
+            "s",
+            "Setup",
+            f"Change {network}'s size, learning rate and other settings",
+            partial(open_form, "Setup", settings),
+            also=words_on_form(settings),
+        ),
     )
 
 
 LAYERED_KEYS = _keys(
+    "the network",
     start=("init", "lim", "seed", "weights"),
     settings=(
         "lr",
@@ -57,6 +79,7 @@ LAYERED_KEYS = _keys(
     ),
 )
 RECURRENT_KEYS = _keys(
+    "the RNN",
     start=("whh", "radius", "forget_bias", "seed", "weights"),
     settings=(
         "lr",

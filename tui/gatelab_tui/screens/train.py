@@ -62,12 +62,15 @@ class TrainScreen(BaseScreen):
         files.SAVE_KEYS,
     )
     OWN_KEYS = [
-        own_key("v", "next_view", "View", "Show the deltas, the gradients, the last changes and more"),
-        own_key("h", "other_picture", "Hidden", "Show the rows as the output sees them, or the lines"),
+        own_key("v", "next_view", "View", "Show the deltas, the gradients, a confusion matrix and more"),
+        own_key("h", "other_picture", "Hidden", "Show the hidden space, as the output sees it, or the lines"),
         own_key("l", "landscape", "Landscape", "Show the loss landscape, or the picture again"),
         own_key("m", "pin", "Pin", "Make the selected weight the landscape's upward axis"),
         own_key(
-            "full_stop,comma", "app.show('Explain')", "Phases", "Go through the next epoch phase by phase"
+            "full_stop,comma",
+            "app.show('Explain')",
+            "Phases",
+            "Explain the next epoch's backprop, by the chain rule",
         ),
     ]
 
