@@ -104,7 +104,43 @@ async def test_a_watch_pinned_afterwards_and_the_selected_weight_show(opened, te
         assert f"h1.x2 {numeral(user.now['h1.x2'])}" in user.text
         await user.press("w", *"Y[11]", "enter")
         assert f"Y[11] {numeral(user.now.outputs[3, 0])}" in user.text
-        assert f"h1.x2 {numeral(user.now['h1.x2'])}" in user.text
+        assert (f"h1.x2 {numeral(user.now['h1.x2'])}" in user.text) == (terminal == ROOMY)
+
+
+async def test_a_watch_says_so_once_it_passes_over_epochs(opened):
+    async with opened() as user:
+        await user.press("w", *"grad", "enter")
+        await go(user, 100)
+        await user.until_true(lambda: "sampled" not in user.text)
+        await go(user, 900)
+        assert "sampled" in user.text
+
+
+@pytest.mark.parametrize("nnum", [0, 2])
+async def test_a_strip_starts_and_ends_where_the_loss_above_it_does(opened, nnum):
+    async with opened(nnum=nnum, gate="AND") as user:
+        await go(user, 300)
+        *_, above, strip = [line.rstrip() for line in panel_text(user) if line.strip()]
+        spans = [re.search("[▁-█─✓][▁-█─✓0-9]*$|(?<=╰).*", line).span() for line in (above, strip)]
+        assert spans[0] == spans[1]
+
+
+async def test_in_a_race_only_the_side_that_solved_it_gets_the_mark(opened):
+    async with opened((80, 20)) as user:
+        await user.press("3")
+        await go(user, 600)
+        await user.until("✓ B solved")
+        a, b = panel_text(user)
+        assert "✓" not in a and "✓" in b
+
+
+async def test_a_mark_is_not_drawn_until_its_place_is_known(opened):
+    async with opened() as user:
+        user.app.session.lab.step(900)
+        panel = user.app.main_screen.query_one(LossCurve)
+        assert panel._gathered(0).marks == []
+        (mark,) = panel._gathered(math.inf).marks
+        assert mark.earliest <= first_epoch(lambda now: now.solved) <= mark.epoch
 
 
 @pytest.mark.parametrize("terminal", [(80, 24), ROOMY])
