@@ -146,7 +146,10 @@ class SweepScreen(BaseScreen):
 
     def plan(self, room: Region) -> Plan:
         """The selected run's picture has a place of its own, or takes the curve's while runs are picked."""
-        cells, bottom = rows(room, min(len(self.sweep.cells) + 3, max(room.height // 2, room.height - 4)))
+        height = len(self.sweep.cells) + 3
+        if height > room.height - 4:  # the runs do without a frame, which leaves them as many lines
+            height = room.height - 2
+        cells, bottom = rows(room, height)
         if bottom.height < 7:  # too low for a curve
             return {self.cells: cells, self.runs: bottom}
         runs, rest = columns(bottom, min(44, room.width * 11 // 20))
@@ -166,7 +169,8 @@ class SweepScreen(BaseScreen):
             self.changed()
 
     def action_toggle_run(self) -> None:
-        player, sweep = self.services.player, self.sweep
+        player = self.services.player
+        sweep = self.sweep
         if player.running:
             player.pause()
         else:
