@@ -7,7 +7,7 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from gatelab import Race
+from gatelab import Race, Snapshot
 from gatelab.analysis.verdict import diagnosis
 from gatelab_tui.drawing.canvas import Canvas, Line, clipped, left, span
 from gatelab_tui.drawing.palette import BAD, BOLD, CURSOR, DIM, GOOD, PLAIN
@@ -35,8 +35,12 @@ class StatusLine(Canvas):
 
 
 class VerdictLine(NamedTuple):
-    mood: Literal["good", "open", "bad"]
+    mood: Literal["good", "open", "bad", "plain"]
     text: str
+    brief: str = ""  # for where the text does not fit; by default its first sentence
+
+
+_LEAD_STYLES = {"good": GOOD, "open": BOLD, "bad": BAD, "plain": PLAIN}  # of the words before a colon
 
 
 class VerdictBar(Canvas):
@@ -44,18 +48,27 @@ class VerdictBar(Canvas):
     _notice = ""
 
     def show(self, verdicts: Sequence[VerdictLine], notice: str) -> None:
-        self._verdicts, self._notice = verdicts, notice
+        self._verdicts = verdicts
+        self._notice = notice
         self.redraw()
 
     def draw(self, width: int, height: int) -> list[Line]:
         notice = [[span(line, BOLD)] for line in wrapped(self.app.console, self._notice, width, height)]
-        room, lines = height - len(notice), list[Line]()
-        for mood, text in self._verdicts[:room]:
-            first, *rest = wrapped(self.app.console, text, width, max(1, room // len(self._verdicts)))
+        room = height - len(notice)
+        lines: list[Line] = []
+        for verdict in self._verdicts[:room]:
+            first, *rest = self._fitted(verdict, width, max(1, room // len(self._verdicts)))
             lead, colon, tail = first.partition(":")
-            style = {"good": GOOD, "bad": BAD, "open": BOLD}[mood] if colon else PLAIN
-            lines += [[span(lead + colon, style), span(tail)], *([span(line)] for line in rest)]
+            lines.append([span(lead + colon, _LEAD_STYLES[verdict.mood] if colon else PLAIN), span(tail)])
+            lines += [[span(line)] for line in rest]
         return lines + notice
+
+    def _fitted(self, verdict: VerdictLine, width: int, height: int) -> list[str]:
+        lines = wrapped(self.app.console, verdict.text, width, height + 1)
+        if len(lines) <= height:
+            return lines
+        sentence, end, _ = verdict.text.partition(". ")
+        return wrapped(self.app.console, verdict.brief or sentence + end.strip(), width, height)
 
 
 def wrapped(console: Console, text: str, width: int, most: int) -> list[str]:
@@ -65,11 +78,10 @@ def wrapped(console: Console, text: str, width: int, most: int) -> list[str]:
     return lines if len(lines) <= most else [*lines[: most - 1], clipped(" ".join(lines[most - 1 :]), width)]
 
 
-def race_verdicts(race: Race, width: int) -> list[VerdictLine]:
-    """Each side has only one line, so a long verdict gives up what matters least."""
-    lines = []
-    for letter, now in zip("AB", race.snapshots):
-        verdict = diagnosis(now)
-        text = verdict.text if len(verdict.text) <= width - 4 else verdict.short
-        lines.append(VerdictLine(verdict.mood, f"{letter} {text}"))
-    return lines
+def verdict_line(now: Snapshot, prefix: str = "") -> VerdictLine:
+    verdict = diagnosis(now)
+    return VerdictLine(verdict.mood, prefix + verdict.text, prefix + verdict.short)
+
+
+def race_verdicts(race: Race) -> list[VerdictLine]:
+    return [verdict_line(now, f"{letter} ") for letter, now in zip("AB", race.snapshots)]

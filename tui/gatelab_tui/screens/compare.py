@@ -94,7 +94,7 @@ class CompareScreen(BaseScreen):
         return f"{brief_name(a.table)} · A: {a.model} · B: {b.model}", super().status()[1]
 
     def verdicts(self) -> list[VerdictLine]:
-        return race_verdicts(self.lab, self.app.size.width)
+        return race_verdicts(self.lab)
 
     def panels(self) -> list[Framed]:
         self.lines = [InputSpace(partial(self.side_view, side)) for side in (0, 1)]

@@ -43,7 +43,7 @@ class LessonsScreen(BaseScreen):
         super().draw()
 
     def verdicts(self) -> list[VerdictLine]:
-        return [VerdictLine("open", self.course.chosen.summary)]
+        return [VerdictLine("plain", self.course.chosen.summary)]
 
     def action_open(self) -> None:
         self._begin(self.course.chosen)

@@ -80,7 +80,7 @@ class RnnCompareScreen(BaseScreen):
         return {"time": self.time_view(0).time}
 
     def verdicts(self) -> list[VerdictLine]:
-        return race_verdicts(self.lab, self.app.size.width)
+        return race_verdicts(self.lab)
 
     def panels(self) -> list[Framed]:
         go = partial(sequences.go_to_time, self)
