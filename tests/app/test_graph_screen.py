@@ -5,11 +5,12 @@ from pathlib import Path
 import pytest
 
 from driving import using
-from gatelab import Experiment
+from gatelab import Experiment, save
 from gatelab.course.lessons import Lesson, shipped
 from gatelab.files.session_reader import load_session
 from gatelab.lab.session import Session
 from gatelab_tui.app import GatelabApp
+from gatelab_tui.on_screen import on_screen
 from gatelab_tui.screens.graph import EXAMPLES
 
 
@@ -127,3 +128,17 @@ async def test_the_lesson(opened):
             assert tutor.done and tutor.step.then in user.prose and shown in user.prose
             await user.press("N")
         assert "chain-rule" in tutor.finished
+
+
+async def test_undo_is_saved_and_brings_back_what_a_lesson_replaced_unseen(opened):
+    async with opened() as user:
+        await user.press("7", "e", *"a * b", "enter", "+", "6")
+        save(user.app.session, "work.json")
+        assert on_screen(user.app.session).earlier_expressions == []  # a class is not shown them
+    async with using(GatelabApp(load_session(Path("work.json")))) as user:
+        await user.press("enter", "L", "u")
+        assert user.app.session.expression == "a * b; a = 1.1; b = 1"
+        await user.press("u")
+        assert user.app.session.expression == "a * b; a = 1; b = 1"
+        await user.press("U", "U")
+        assert "q = x + y" in user.text

@@ -40,6 +40,8 @@ class Session:
     breakpoints: list[str] = field(default_factory=list)  # conditions, as typed
     watches: list[str] = field(default_factory=list)
     expression: str = ""  # the one being differentiated, with its variables' values
+    earlier_expressions: list[str] = field(default_factory=list)  # for undo, the latest last
+    later_expressions: list[str] = field(default_factory=list)  # for redo
     lesson: LessonPlace | None = None
 
     # These two are the interface's own, and mean nothing to the engine.
@@ -98,6 +100,13 @@ class Session:
         if isinstance(old, Race):
             old.active = 0
 
+    def change_expression(self, expression: str) -> None:
+        """In a way that can be undone."""
+        if expression != self.expression:
+            self.earlier_expressions.append(self.expression)
+            self.later_expressions.clear()
+            self.expression = expression
+
     def take_in(self, opened: "Session") -> None:
         """Add the work in another session to this one, and look where it was looking.
 
@@ -119,7 +128,8 @@ class Session:
             self.sweep = opened.sweep
         self.breakpoints += [text for text in opened.breakpoints if text not in self.breakpoints]
         self.watches += [text for text in opened.watches if text not in self.watches]
-        self.expression = opened.expression or self.expression
+        for expression in filter(None, [*opened.earlier_expressions, opened.expression]):
+            self.change_expression(expression)
         self.lesson = opened.lesson or self.lesson
         self.viewpoints |= opened.viewpoints
         self.screen = opened.screen

@@ -26,7 +26,6 @@ EXAMPLES = (
     "1 / (1 + exp(-(w0*x0 + w1*x1 + w2))); w0 = 2; x0 = -1; w1 = -3; x1 = -2; w2 = -3",
     "Z = w*x + b; Y = sigmoid(Z); C = -ln(Y); w = 0.5; x = 2; b = -0.3",
 )
-_MOST_UNDOS = 200
 
 
 class GraphScreen(BaseScreen):
@@ -55,17 +54,12 @@ class GraphScreen(BaseScreen):
         self._text: str | None = None  # the session's, when it was last read
         self._steps = Steps(Circuit(FIRST_EXAMPLE))
         self._unreadable = ""
-        self._earlier: list[str] = []
-        self._later: list[str] = []
 
     @property
     def steps(self) -> Steps:
-        """Whatever changes the session's expression, be it a key, a lesson or a file, can be undone."""
+        """Those of the session's expression, which a lesson or a file may have changed."""
         text = self.services.session.expression
         if text != self._text:
-            if self._text is not None:
-                self._earlier = [*self._earlier[-_MOST_UNDOS:], self._text]
-                self._later = []
             self._read(text)
         return self._steps
 
@@ -206,22 +200,25 @@ class GraphScreen(BaseScreen):
 
     def _show(self, circuit: Circuit) -> None:
         parse(circuit.text)  # with its values it may be past the limit, and then it could not be read back
-        self.services.session.expression = circuit.text
+        self.services.session.change_expression(circuit.text)
         self.changed()
 
     def action_undo(self) -> None:
-        self._turn(back=True)
+        session = self.services.session
+        has_turned = self._turn(session.earlier_expressions, session.later_expressions)
+        self.changed(
+            "Undid a change to the circuit. U redoes it." if has_turned else "There is nothing to undo."
+        )
 
     def action_redo(self) -> None:
-        self._turn(back=False)
+        session = self.services.session
+        has_turned = self._turn(session.later_expressions, session.earlier_expressions)
+        self.changed("Redid it." if has_turned else "There is nothing to redo.")
 
-    def _turn(self, back: bool) -> None:
-        self.circuit_view()  # which takes note of the latest change
-        source, other = (self._earlier, self._later) if back else (self._later, self._earlier)
+    def _turn(self, source: list[str], sink: list[str]) -> bool:
+        """Put the last expression of `source` on show, if it has any."""
         if not source:
-            self.changed(f"There is nothing to {'undo' if back else 'redo'}.")
-            return
-        other.append(self.services.session.expression)
+            return False
+        sink.append(self.services.session.expression)
         self.services.session.expression = source.pop()
-        self._read(self.services.session.expression)
-        self.changed("Undid a change to the circuit. U redoes it." if back else "Redid it.")
+        return True

@@ -111,7 +111,8 @@ class Tutor:
         session = self._session
         if start := step.start(folder):
             session.adopt("the lesson's set-up", start)
-        session.expression = step.expression or session.expression
+        if step.expression:
+            session.change_expression(step.expression)
         session.screen = str(step.screen)
         if step.sets_up:
             # Every screen that shows the new set-up looks at it afresh.
