@@ -113,6 +113,61 @@ def test_the_advice_for_parity_says_that_it_may_not_be_enough():
     assert finding.text.endswith("though that may not be enough.")
 
 
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"lr": 100, "activation": "step", "gate": "01101001"},
+        {"lr": 1000, "output_activation": "linear", "activation": "linear"},
+        {"l2": 0.2, "nnum": 1},
+        {"l2": 0.2, "lim": (-25, 25)},
+        {"lr": 0, "nnum": (4,) * 6},
+        {"maxit": 5, "init": "zeros", "output_activation": "relu"},
+        {"dataset": "circle", "size": 100, "nnum": 0, "lr": 1000, "reduction": "sum"},
+        {"defaults": RECURRENT, "lr": 50, "sequences": 3, "radius": 0.05, "length": 8},
+    ],
+    ids=str,
+)
+def test_the_first_advice_also_mends_the_faults_that_hide_behind_the_first(settings):
+    settings = dict(settings)
+    defaults = [settings.pop("defaults")] if "defaults" in settings else []
+    now = ended(Experiment(*defaults, seed=1, **settings))
+    remedy = findings(now)[0].remedy
+    assert sum(has_learned(ended(remedy.tried(now, seed))) for seed in SEEDS) >= 2
+
+
+def test_advice_leaves_alone_what_does_no_harm():
+    assert found(lim=(-0.5, 0.5), maxit=20)["still-learning"].remedy.changes == {"maxit": 6000}
+    lab = Experiment(lr=100, maxit=1500, seed=1)
+    lab.set_rate("h1.x1", 0)
+    assert findings(ended(lab))[0].remedy.text == "η 1"
+
+
+def test_one_hidden_unit_is_one_line_however_short_the_run():
+    assert "One hidden unit draws one line" in found(nnum=1, maxit=500)["underfitting"].text
+    for able in ({"skip": True}, {"activation": "silu"}, {"gate": "AND"}, {"nnum": (1, 2)}):
+        assert "underfitting" not in found(**{"nnum": 1, "maxit": 1} | able)
+
+
+def test_a_frozen_perceptron_is_not_said_to_cycle():
+    lab = Experiment(gate="OR", weights=[{"W": [[-1, -1]], "b": [0]}], activation="step")
+    lab.set_rate("*.*", 0)
+    assert [finding.text for finding in findings(ended(lab))] == [
+        "Every weight is frozen, so none ever moves; try no frozen weights."
+    ]
+
+
+def test_a_penalty_is_not_said_to_zero_weights_that_merely_began_large():
+    now = ended(Experiment(dataset="plane", optimizer="adam", l2=0.2, lim=(50, 90), maxit=5000, seed=1))
+    assert np.abs(now.params).max() > 0.05
+    assert not any("weights to 0" in finding.text for finding in findings(now))
+
+
+def test_the_first_swings_of_momentum_are_not_overshooting():
+    for seed in range(5):
+        lab = Experiment(dataset="sine", nnum=16, activation="relu", optimizer="momentum", seed=seed)
+        assert not any(diagnosis(lab.step(10)).finding for _ in range(9))
+
+
 def test_each_of_two_faults_is_named():
     assert list(found(init="zeros", lr=0)) == ["identical-units", "frozen"]
     assert list(found(nnum=0, l2=0.1)) == ["not-separable", "penalty"]

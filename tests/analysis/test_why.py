@@ -109,3 +109,12 @@ def test_bad_arguments():
         gatelab.why(runs=0)
     with pytest.raises(InputError, match="not both"):
         gatelab.why(Experiment(), lr=3)
+
+
+def test_a_lucky_start_is_not_spoken_of_as_a_failure():
+    search = gatelab.why(nnum=2, seed=1)
+    assert search.end.solved and search.text.startswith("This start was lucky: a new start solves 1")
+
+
+def test_a_start_that_is_always_the_same_is_not_tried_again():
+    assert "a new start" not in [trial.remedy.text for trial in gatelab.why(init="zeros", runs=4).trials]

@@ -81,7 +81,7 @@ class Verdict:
             case "unsolved" | "overlapping" | "given-up" if has_converged:
                 return "Converged but not solved"
             case "unsolved" | "overlapping" | "given-up":
-                return "Not solved" if self.stop else "Not solved yet"
+                return "Not solved" if self.stop or self.finding else "Not solved yet"
             case "unfitted" if has_converged:
                 return "Converged but not fitted"
             case "unfitted":

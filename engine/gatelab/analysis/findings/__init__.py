@@ -13,6 +13,8 @@ __all__ = ["Finding", "Remedy", "causes", "findings"]
 
 Check = Callable[[Snapshot], Finding | None]
 
+_TOO_STRAIGHT = (in_the_task.not_separable, in_the_task.not_linear, in_the_task.one_unit)
+
 
 def findings(now: Snapshot) -> list[Finding]:
     """The main cause first. A run that has learned its rows has none."""
@@ -66,7 +68,8 @@ def _of_divergence(now: Snapshot, *deeper_causes: Check) -> list[Finding]:
 
 def _of_layered(now: Snapshot) -> list[Finding]:
     if now.divergence:
-        return _of_divergence(now, in_the_task.unscaled, in_the_units.large_start)
+        diverged = _of_divergence(now, in_the_task.unscaled, in_the_units.large_start)
+        return [*diverged, *_all(now, in_the_task.no_gradient)]
     if overfitting := _all(now, in_the_task.overfitting):
         return overfitting
     if fit.is_learned(now):
@@ -84,7 +87,7 @@ def _of_layered(now: Snapshot) -> list[Finding]:
         return [*_all(now, _wild_steps), *contradiction]
 
     limits = _all(now, in_the_task.out_of_range, in_the_task.no_gradient)
-    limits = limits or _all(now, in_the_task.not_separable, in_the_task.not_linear, in_the_task.cycling)
+    limits = limits or _all(now, *_TOO_STRAIGHT, in_the_task.cycling)
     if limits:
         # A limit of the network cannot explain a loss that is worse than guessing's.
         is_worse = fit.unexplained(now.table, now.Y) > 1.1 and not _all(now, in_the_task.out_of_range)

@@ -7,24 +7,17 @@ from functools import lru_cache
 from math import floor, log10
 from typing import Any
 
-import numpy as np
-
-from gatelab.analysis.findings import fit
+from gatelab.analysis.findings import flaws
+from gatelab.analysis.findings.alternatives import clear_of_flaws
 from gatelab.analysis.findings.remedy import Remedy
-from gatelab.graph.arrays import Array, quietly
 from gatelab.lab.builder import build
 from gatelab.lab.learning_rate import most_stable_lr
 from gatelab.lab.sequence_settings import GATED_DEFAULTS
 from gatelab.lab.settings import DEFAULTS, Settings
 from gatelab.lab.setup import Setup
 from gatelab.lab.snapshot import Snapshot
-from gatelab.nn import starts
-from gatelab.nn.cells import CELLS
-from gatelab.nn.layout import Layout
 from gatelab.text.errors import InputError
 
-SMALL_START = 0.3  # as multiples of a glorot start's size
-LARGE_START = 4
 LOOSE_TOLERANCE = 1e-6  # it ends a healthy run on its flat opening
 STRONG_PENALTY = 0.01
 FAR_TOO_HIGH = 3.5  # as a multiple of the usual η
@@ -33,7 +26,9 @@ FAR_TOO_HIGH = 3.5  # as a multiple of the usual η
 def advised(now: Snapshot, **changes: Any) -> Remedy:
     """These changes, and any others without which they would not work. `thaw=True` counts as one."""
     settings = now.settings
-    if "nnum" in changes and has_poor_start(now.setup) and not settings.weights:
+    changes |= {name: value for name, value in clear_of_flaws(now.setup).items() if name not in changes}
+    changes["thaw"] = changes.get("thaw") or _is_held_fast(now)
+    if "nnum" in changes and flaws.has_poor_start(now.setup) and not settings.weights:
         changes["init"] = DEFAULTS.init
     if "output_activation" in changes and now.model.loss.cancels_slope:
         changes["loss"] = None  # the log-loss suits only some outputs
@@ -45,6 +40,14 @@ def advised(now: Snapshot, **changes: Any) -> Remedy:
     if settings.maxit * now.setup.updates < enough / 6:
         changes.setdefault("maxit", enough)
     return with_its_lr(now, **changes)
+
+
+def _is_held_fast(now: Snapshot) -> bool:
+    """Is a whole layer frozen, or every bias? What a weights file freezes is part of its exercise."""
+    if now.rates.all() or not now.setup.rates().all():
+        return False
+    parts = [block.of(now.rates) for block in now.layout.blocks]
+    return not all(part.any() for part in [*parts, now.rates[now.layout.is_bias]])
 
 
 def with_its_lr(now: Snapshot, **changes: Any) -> Remedy:
@@ -70,7 +73,7 @@ def _with_its_lr(before: Setup, thaw: bool, asked: tuple[tuple[str, Any], ...]) 
     is_too_high = lr > (usual if is_new_kind else FAR_TOO_HIGH * usual)
     is_too_low = lr < usual / 5
     if lr != usual and (is_too_high or is_too_low or "optimizer" in changes):
-        changes.setdefault("lr", usual)
+        changes["lr"] = min(usual, changes.get("lr", usual)) if is_new_kind else changes.get("lr", usual)
     # If all that was asked for is in place already, only another start is left to try.
     return Remedy(changes if changes or thaw else {"seed": None}, thaw)
 
@@ -83,81 +86,14 @@ def _is_set(settings: Settings, name: str, value: Any) -> bool:
     return name != "seed" and getattr(settings, name) == value
 
 
-def new_start(now: Snapshot) -> dict[str, Any]:
-    """The change that gives other starting weights, of a good size."""
-    if now.settings.weights:
-        return {"weights": None}
-    if has_poor_start(now.setup):
-        return {"init": DEFAULTS.init}
-    return {"seed": None}
-
-
-def has_poor_start(setup: Setup) -> bool:
-    """Is it too small, too large, all of one sign, or the same every time?"""
-    if limits := setup.settings.lim:
-        low, high = limits
-        size = start_size(setup.model.layout, setup.start(setup.seed))
-        return low * high >= 0 or not 2 * SMALL_START < size < LARGE_START / 2
-    return setup.settings.init not in starts.LIMITS
-
-
-def start_size(layout: Layout, params: Array) -> float:
-    """The weights' size as a multiple of a glorot start's, in a typical layer."""
-    sizes = []
-    for block in layout.blocks:
-        W = block.of(params)[:, :-1]
-        # A uniform draw from ±L has a mean size of L/2.
-        usual = starts.LIMITS["glorot"](len(block.sources), len(block.units)) / 2
-        sizes.append(np.abs(W).mean() / usual)
-    with quietly():
-        return float(np.exp(np.log(sizes).mean()))
-
-
-def usual_output(now: Snapshot) -> str:
-    """An output activation that reaches every target."""
-    if len(now.table.class_names) > 2:
-        return "softmax"
-    if now.table.classes == (0, 1):
-        return "sigmoid"
-    return "tanh" if now.table.classes == (-1, 1) else "linear"
-
-
-def ample_network(now: Snapshot) -> dict[str, Any]:
-    """One hidden layer that is enough for most tables of this width."""
-    inputs = len(now.table.input_names)
-    if now.table.is_logic and inputs <= 3:
-        return {"nnum": (max(4, 2 * inputs),), "activation": DEFAULTS.activation}
-    network = {"nnum": (min(max(8, 4 * inputs), 32),), "activation": "tanh"}
-    # A quantity must be met closely, which takes plain gradient descent very long.
-    return network if now.table.classes else {**network, "optimizer": "adam"}
-
-
-def spare_units(now: Snapshot) -> dict[str, Any]:
-    """With no more units than inputs, a gate gets stuck from many starts. Spare ones make that rare."""
-    sizes = now.settings.nnum
-    if fit.is_sample(now.table) or not sizes or min(sizes) > len(now.table.input_names):
-        return {}
-    (ample,) = ample_network(now)["nnum"]
-    wider = {"nnum": tuple(max(size, ample) for size in sizes)}
-    # Sigmoids are very slow to start on a gate with many inputs.
-    return {**wider, "activation": "tanh"} if len(now.table.input_names) > 3 else wider
-
-
-def larger_network(now: Snapshot) -> dict[str, Any]:
-    """Much that is left to learn needs a second layer, and an optimizer that is quick with it."""
-    sizes = now.settings.nnum
-    if len(sizes) == 1 and sizes[0] < 4:
-        return ample_network(now)
-    units = min(max(16, 2 * max(sizes, default=0)), 256)
-    return {"nnum": (units, units), "activation": "tanh", "optimizer": "adam"}
-
-
 @lru_cache(maxsize=32)
 def usual_lr(setup: Setup) -> float:
     """An η that is quick and does not overshoot."""
     optimizer = setup.optimizer
+    if setup.rosenblatt:  # the rule cannot overshoot
+        return optimizer.usual_lr
     if setup.model.steps > 1:  # the same weights act at every step, and their effects add up
-        if optimizer.adaptive and CELLS[setup.settings.cell].gated:
+        if optimizer.adaptive and flaws.is_gated(setup):
             return float(GATED_DEFAULTS["lr"])
         return rounded_down(optimizer.usual_lr / (3 if optimizer.adaptive else 10))
     # The loss curves more sharply as the layers learn, except for those whose slope damps the gradient.

@@ -11,7 +11,9 @@ from gatelab.lab.snapshot import Snapshot
 
 STRAYS = 0.02  # the share of a large table's rows that may stay wrong
 GOOD_R2 = 0.95
+POOR_R2 = 0.75
 ALLOWANCE = 1.25  # for the error in an estimate of noise
+PLANE_ALLOWANCE = 1.1  # for a network that has not quite caught up with the best linear fit
 
 
 def spread(table: Table) -> float:
@@ -88,7 +90,7 @@ def _noise(table: Table) -> float:
     X = table.inputs[rows]
     asked = np.arange(0, len(X), -(-len(X) // 400))
     with quietly():
-        X = np.nan_to_num((X - X.mean(axis=0)) / X.std(axis=0), posinf=0, neginf=0)
+        X = _standardised(X)
         distances = (X**2).sum(axis=1) - 2 * X[asked] @ X.T  # ‖a − b‖², less ‖a‖²
         distances[np.arange(len(asked)), asked] = np.inf
         differences = y[asked] - y[distances.argmin(axis=1)]
@@ -99,8 +101,8 @@ def _noise(table: Table) -> float:
             return float(min(ALLOWANCE * by_neighbours, 0.8 * by_guessing))
         # A difference holds the noise of two rows, so half of its square is one row's.
         by_neighbours = (differences**2).mean(axis=0).sum() / 2 / y.var(axis=0).sum()
-    # With many inputs no neighbour is near, and a plane may do better.
-    return ALLOWANCE * min(float(by_neighbours), _unexplained_by_a_plane(X, y))
+        # With many inputs no neighbour is near, and a plane may do better.
+        return min(ALLOWANCE * float(by_neighbours), PLANE_ALLOWANCE * _share_left(_plane(X, y), y))
 
 
 def _some_rows(table: Table) -> slice:
@@ -111,23 +113,36 @@ def _some_rows(table: Table) -> slice:
 
 @lru_cache(maxsize=8)
 def poor_plane(table: Table, features: Features) -> float | None:
-    """The R² of the best linear fit to a quantity, if that misses most of it and noise is not the reason."""
-    if table.classes or not is_sample(table):
+    """The R² of the best linear fit, if that misses much and noise is not the reason."""
+    if len(table.class_names) > 2 or not is_sample(table):
         return None
     rows = _some_rows(table)
+    y = np.nan_to_num(table.targets[rows])
     with quietly():
-        X = features(table.inputs[rows])
-        X = np.nan_to_num((X - X.mean(axis=0)) / X.std(axis=0), posinf=0, neginf=0)
-    left = _unexplained_by_a_plane(X, np.nan_to_num(table.targets[rows]))
-    return max(1 - left, 0) if 0.5 < left < 1.001 and _noise(table) < left / 2 else None
+        fitted = _plane(_standardised(features(table.inputs[rows])), y)
+        left = _share_left(fitted, y)
+    if table.classes:
+        missed = float(((fitted > table.midpoint) != (y > table.midpoint)).any(axis=1).mean())
+        is_poor = missed > max(0.1, 2 * _noise(table))
+    else:
+        is_poor = left > max(1 - POOR_R2, 2 * _noise(table))
+    return max(1 - left, 0) if is_poor and left < 1.001 else None
 
 
-def _unexplained_by_a_plane(X: Array, y: Array) -> float:
-    """1 − R² for the best linear fit."""
+def _standardised(X: Array) -> Array:
+    """A column that never varies becomes all 0."""
+    return np.asarray(np.nan_to_num((X - X.mean(axis=0)) / X.std(axis=0), posinf=0, neginf=0))
+
+
+def _plane(X: Array, y: Array) -> Array:
+    """The answers of the best linear fit."""
     with_ones = np.column_stack([X, np.ones(len(X))])
-    with quietly():
-        fitted = with_ones @ np.linalg.lstsq(with_ones, y, rcond=None)[0]
-        return float(np.sum((fitted - y) ** 2) / np.sum((y - y.mean(axis=0)) ** 2))
+    return np.asarray(with_ones @ np.linalg.lstsq(with_ones, y, rcond=None)[0])
+
+
+def _share_left(fitted: Array, y: Array) -> float:
+    """1 − R²"""
+    return float(np.sum((fitted - y) ** 2) / np.sum((y - y.mean(axis=0)) ** 2))
 
 
 def overfitted_scores(now: Snapshot) -> tuple[float, float] | None:

@@ -3,17 +3,10 @@
 import numpy as np
 
 from gatelab.analysis.findings import fit, progress
-from gatelab.analysis.findings.advice import (
-    FAR_TOO_HIGH,
-    advised,
-    has_poor_start,
-    larger_network,
-    new_start,
-    rounded_down,
-    spare_units,
-    usual_lr,
-)
+from gatelab.analysis.findings.advice import FAR_TOO_HIGH, advised, rounded_down, usual_lr
+from gatelab.analysis.findings.alternatives import larger_network, new_start, spare_units
 from gatelab.analysis.findings.finding import Finding
+from gatelab.analysis.findings.flaws import LARGE_START, has_poor_start, start_size
 from gatelab.analysis.findings.remedy import Remedy
 from gatelab.lab.snapshot import Snapshot
 
@@ -24,7 +17,7 @@ def is_far_too_high(now: Snapshot) -> bool:
 
 def smaller_steps(now: Snapshot) -> Remedy:
     lr = min(usual_lr(now.setup), rounded_down(max(now.settings.lr, 1e-300) / 3))
-    start = new_start(now) if has_poor_start(now.setup) else {}
+    start = new_start(now.setup) if has_poor_start(now.setup) else {}
     return advised(now, lr=lr, **start)
 
 
@@ -39,7 +32,7 @@ def diverged(now: Snapshot, remedy: Remedy | None = None) -> Finding:
     evidence["parameter"] = now.layout.name(parameter)
     if remedy is None:
         is_untrained = now.divergence.epoch == progress.last_change(now)
-        remedy = advised(now, **new_start(now)) if is_untrained else smaller_steps(now)
+        remedy = advised(now, **new_start(now.setup)) if is_untrained else smaller_steps(now)
     return Finding("diverged", evidence, remedy)
 
 
@@ -49,6 +42,9 @@ def oscillating(now: Snapshot) -> Finding | None:
         return None  # the rule is sure to end on separable rows, however its loss jumps about
     if now.settings.fresh and not is_far_too_high(now):
         return None  # new rows for each epoch make the loss jitter at any η
+    is_settling = now.setup.optimizer.memory and progress.updates_made(now) < 100
+    if is_settling and not is_far_too_high(now):
+        return None  # momentum carries the first steps past the bottom at any η
     swinging = progress.is_swinging(now)
     if swinging:
         _, lows, highs = progress.since_change(now, most=20)
@@ -88,7 +84,7 @@ def penalty(now: Snapshot) -> Finding | None:
         return None
     is_weight = ~now.layout.is_bias
     W = now.params[is_weight]
-    shrunk_to = float(np.abs(W).sum() / np.abs(progress.start_of(now).params[is_weight]).sum())
+    shrunk_to = _shrunk_to(now)
     cost = float(l1 * np.abs(W).sum() + l2 * (W @ W) / 2)
     pull = l1 * np.abs(W).sum() + l2 * (W @ W)
     push = -now.gradient[is_weight] @ W
@@ -99,8 +95,17 @@ def penalty(now: Snapshot) -> Finding | None:
     if not (has_had_time and (has_shrunk or is_binding)):
         return None
     removed = {name: 0 for name in ("l1", "l2") if getattr(now.settings, name)}
-    evidence = {"shrunk_to": min(shrunk_to, 1.0), "loss": now.loss, "penalty": cost}
+    evidence = {"shrunk_to": shrunk_to, "loss": now.loss, "penalty": cost}
     return Finding("penalty", evidence, advised(now, **removed))
+
+
+def _shrunk_to(now: Snapshot) -> float:
+    """The weights' size, as a share of their size at the start. It is 1 where they have lost nothing."""
+    start = progress.start_of(now).params
+    first = np.abs(start[~now.layout.is_bias])
+    present = np.abs(now.params[~now.layout.is_bias])
+    was_too_large = start_size(now.layout, start) > LARGE_START and present.max() > 0.05
+    return 1.0 if was_too_large or not first.any() else min(float(present.sum() / first.sum()), 1.0)
 
 
 def still_learning(now: Snapshot) -> Finding | None:
@@ -136,5 +141,5 @@ def _quicker(now: Snapshot) -> Remedy:
     changes = {"optimizer": "adam", "maxit": max(enough, settings.maxit)}
     if now.model.steps == 1 and settings.nnum:
         is_far_off = fit.is_sample(now.table) and fit.unexplained(now.table, now.Y) > 0.5
-        changes |= larger_network(now) if is_far_off else spare_units(now)
+        changes |= larger_network(now.setup) if is_far_off else spare_units(now.setup)
     return advised(now, **changes)

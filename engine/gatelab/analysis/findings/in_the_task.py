@@ -2,54 +2,30 @@
 
 import numpy as np
 
-from gatelab.analysis.findings import fit, progress
-from gatelab.analysis.findings.advice import (
-    advised,
-    ample_network,
+from gatelab.analysis.findings import fit, flaws, progress
+from gatelab.analysis.findings.advice import advised, rounded_down, with_its_lr
+from gatelab.analysis.findings.alternatives import (
+    bent_network,
     larger_network,
-    rounded_down,
     spare_units,
     usual_output,
+    with_slopes,
 )
 from gatelab.analysis.findings.finding import Finding
 from gatelab.analysis.findings.remedy import Remedy
 from gatelab.analysis.perceptron import cycle
 from gatelab.analysis.proof import boundary
-from gatelab.analysis.separability import Contradiction, separate
-from gatelab.data.sheet import Sheet
 from gatelab.lab.snapshot import Snapshot
 
 
-def is_linear(now: Snapshot) -> bool:
-    """Linear hidden layers add up to one layer."""
-    return all(layer.f.is_linear for layer in now.trace.layers[:-1])
-
-
 def _bent(now: Snapshot) -> Remedy:
-    """A network that can bend, in place of a linear one."""
-    if now.settings.nnum and not fit.is_sample(now.table):
-        return advised(now, **spare_units(now) | {"activation": "tanh"})
-    output = {"output_activation": usual_output(now)} if now.setup.rosenblatt else {}
-    network = ample_network(now)
-    network["nnum"] = max(network["nnum"], now.settings.nnum)
-    return advised(now, **network, **output)
+    return advised(now, **bent_network(now.setup))
 
 
 def unscaled(now: Snapshot) -> Finding | None:
-    table = now.table
-    if not isinstance(now.settings.data, Sheet) or table.encoding.is_scaled:
+    if not (column := flaws.unscaled_column(now.setup)):
         return None
-    columns = list(zip(table.input_names, table.inputs.T))
-    if not table.classes and not now.trace.output.f.saturates:
-        columns += zip(table.target_names, table.targets.T)
-    ranges = [(name, float(np.nanmin(values)), float(np.nanmax(values))) for name, values in columns]
-    name, low, high = max(ranges, key=lambda column: max(-column[1], column[2]))
-    if max(-low, high) <= 20:
-        # Nothing is too large, but the inputs may all be too close together.
-        name, low, high = max(ranges[: len(table.input_names)], key=lambda column: column[2] - column[1])
-        if not 0 < high - low < 0.05:
-            return None
-    return Finding("unscaled", {"column": name, "low": low, "high": high}, advised(now, scale="standard"))
+    return Finding("unscaled", dict(zip(("column", "low", "high"), column)), advised(now, scale="standard"))
 
 
 def out_of_range(now: Snapshot) -> Finding | None:
@@ -64,21 +40,15 @@ def _not_summing_to_one(now: Snapshot) -> Finding | None:
     if misses.max() < 0.05:
         return _beyond_span(now)
     evidence = {"activation": now.trace.output.f.name, "total": float(sums[misses.argmax()])}
-    return Finding("out-of-range", evidence, advised(now, output_activation=usual_output(now)))
+    return Finding("out-of-range", evidence, advised(now, **usual_output(now.setup)))
 
 
 def _beyond_span(now: Snapshot) -> Finding | None:
-    f = now.trace.output.f
-    target = now.table.span[0]
-    limit = f.span[0]
-    if now.table.span[1] - f.span[1] > limit - target:
-        target = now.table.span[1]
-        limit = f.span[1]
-    is_reached = f.span[0] <= target <= f.span[1]
-    if is_reached or abs(target - limit) < 0.05 * fit.spread(now.table):
+    if not (unreached := flaws.unreached_target(now.setup)):
         return None
-    evidence = {"activation": f.name, "target": target, "limit": float(limit)}
-    return Finding("out-of-range", evidence, advised(now, output_activation=usual_output(now)))
+    target, limit = unreached
+    evidence = {"activation": now.trace.output.f.name, "target": target, "limit": limit}
+    return Finding("out-of-range", evidence, advised(now, **usual_output(now.setup)))
 
 
 def contradictory_rows(now: Snapshot) -> Finding | None:
@@ -98,55 +68,58 @@ def only_contradictions_remain(now: Snapshot) -> bool:
 
 def not_separable(now: Snapshot) -> Finding | None:
     """Proved from the rows alone."""
-    table = now.table
-    # Where the largest of several outputs wins, no class needs a line of its own.
-    if not is_linear(now) or len(table.class_names) > 2:
+    if not flaws.is_linear(now.setup) or not (proof := flaws.contradiction(now.setup)):
         return None
-    for output, targets in enumerate(table.targets.T):
-        found = separate(table, now.setup.features, output)
-        if isinstance(found, Contradiction):
-            evidence = {
-                "boundary": boundary(now.setup),
-                "low": [table.label(row) for row in found.rows if targets[row] < table.midpoint],
-                "high": [table.label(row) for row in found.rows if targets[row] > table.midpoint],
-                "answer": fit.constant_answer(now),
-            }
-            return Finding("not-separable", evidence, _bent(now))
-    return None
+    output, found = proof
+    table = now.table
+    targets = table.targets[:, output]
+    evidence = {
+        "boundary": boundary(now.setup),
+        "low": [table.label(row) for row in found.rows if targets[row] < table.midpoint],
+        "high": [table.label(row) for row in found.rows if targets[row] > table.midpoint],
+        "answer": fit.constant_answer(now),
+    }
+    return Finding("not-separable", evidence, _bent(now))
 
 
 def not_linear(now: Snapshot) -> Finding | None:
     """What `not_separable` is for classes, this is for a quantity. It holds however training has gone."""
-    r2 = fit.poor_plane(now.table, now.setup.features) if is_linear(now) else None
+    if now.table.classes or not flaws.is_linear(now.setup):
+        return None
+    r2 = fit.poor_plane(now.table, now.setup.features)
     if r2 is None:
         return None
     return Finding("underfitting", {"loss": now.loss, "units": 0, "r2": r2}, _bent(now))
 
 
+def one_unit(now: Snapshot) -> Finding | None:
+    """A single hidden unit is no better than none."""
+    setup = now.setup
+    if flaws.is_linear(setup) or not flaws.is_one_unit_wide(setup):
+        return None
+    if not (flaws.needs_a_bend(setup) and flaws.contradiction(setup)):
+        return None
+    return Finding("underfitting", {"loss": now.loss, "units": 1, "boundary": boundary(setup)}, _bent(now))
+
+
 def cycling(now: Snapshot) -> Finding | None:
     updates = len(cycle(now)) - 1
-    if updates <= 0 or not now.settings.lr:
+    if updates <= 0 or not now.settings.lr or not now.rates.any():
         return None
     remedy = _bent(now) if not_separable(now) else advised(now, thaw=True)
     return Finding("cycling", {"updates": updates}, remedy)
 
 
 def no_gradient(now: Snapshot) -> Finding | None:
-    *hidden, output = (layer.f for layer in now.trace.layers)
-    slopeless = [f for f in (*hidden, output) if f.steepest == 0]
-    if now.setup.rosenblatt or not slopeless:
+    if not (changes := with_slopes(now.setup)):
         return None
-    changes: dict[str, object] = {}
-    if any(f.steepest == 0 for f in hidden):
-        changes = {"activation": "sigmoid", **spare_units(now)}
-    if output.steepest == 0:
-        changes["output_activation"] = usual_output(now)
-    return Finding("no-gradient", {"activation": slopeless[0].name}, advised(now, **changes))
+    slopeless = next(f for f in now.model.activations if f.steepest == 0)
+    return Finding("no-gradient", {"activation": slopeless.name}, advised(now, **changes))
 
 
 def underfitting(now: Snapshot) -> Finding | None:
     """It is at a minimum, or creeping towards one, and the network is too small for a better one."""
-    if is_linear(now):
+    if flaws.is_linear(now.setup):
         # A linear model's loss has one minimum, so flat is the end.
         if progress.steepness(now) > 1e-4 and not progress.has_stalled(now):
             return None
@@ -162,14 +135,14 @@ def underfitting(now: Snapshot) -> Finding | None:
         # Parity is the hardest gate to separate, and it takes a unit for each input.
         if min(sizes) + now.settings.skip >= inputs or not progress.has_stalled(now):
             return None
-        remedy = advised(now, **spare_units(now))
+        remedy = advised(now, **spare_units(now.setup))
     else:
         # A network of a fair size that has learned much is more likely stuck than too small.
         is_far_off = fit.unexplained(now.table, now.Y) > 0.5
         is_small = min(sizes) <= 4 or (is_far_off and (len(sizes) == 1 or min(sizes) < 16))
         if not is_small or not progress.has_stalled(now, fall=0.2):
             return None
-        remedy = advised(now, **larger_network(now))
+        remedy = advised(now, **larger_network(now.setup))
     return Finding("underfitting", {"loss": now.loss, "units": min(sizes)}, remedy)
 
 
@@ -188,4 +161,4 @@ def overfitting(now: Snapshot) -> Finding | None:
     l2 = 0.03 if len(now.settings.nnum) > 1 else 0.01
     if not now.table.classes:
         l2 /= 3
-    return Finding("overfitting", evidence, advised(now, l2=rounded_down(max(l2, 3.4 * now.settings.l2))))
+    return Finding("overfitting", evidence, with_its_lr(now, l2=rounded_down(max(l2, 3.4 * now.settings.l2))))

@@ -2,22 +2,22 @@
 
 from functools import lru_cache
 from itertools import pairwise
-from math import isfinite, log10
+from math import log10
 
 import numpy as np
 
 from gatelab.analysis.findings import fit, progress
-from gatelab.analysis.findings.advice import (
+from gatelab.analysis.findings.advice import advised
+from gatelab.analysis.findings.alternatives import new_start, spare_units, usual_output
+from gatelab.analysis.findings.finding import Finding
+from gatelab.analysis.findings.flaws import (
     LARGE_START,
     SMALL_START,
-    advised,
+    TOO_DEEP,
+    can_die,
     has_poor_start,
-    new_start,
-    spare_units,
     start_size,
-    usual_output,
 )
-from gatelab.analysis.findings.finding import Finding
 from gatelab.lab.snapshot import Snapshot
 from gatelab.lab.timeline import Segment
 
@@ -26,8 +26,9 @@ FLAT_SLOPE = 0.01
 
 def identical_units(now: Snapshot) -> Finding | None:
     """Units with the same weights in and out, and the same rates, get the same gradients for ever."""
-    twins = _twins(now.timeline.at(now.epoch))
-    return Finding("identical-units", {"units": twins}, advised(now, **new_start(now))) if twins else None
+    if not (twins := _twins(now.timeline.at(now.epoch))):
+        return None
+    return Finding("identical-units", {"units": twins}, advised(now, **new_start(now.setup)))
 
 
 @lru_cache(maxsize=2)  # training never parts them, so only the last edit need be looked at
@@ -66,7 +67,7 @@ def small_start(now: Snapshot) -> Finding | None:
     size = _start_size(now)
     if size > SMALL_START or not fit.is_guessing(now):
         return None
-    return Finding("small-start", {"size": size}, advised(now, **new_start(now)))
+    return Finding("small-start", {"size": size}, advised(now, **new_start(now.setup)))
 
 
 def large_start(now: Snapshot) -> Finding | None:
@@ -75,14 +76,13 @@ def large_start(now: Snapshot) -> Finding | None:
     size = _start_size(now)
     if size < LARGE_START or not (now.epoch or now.divergence):
         return None
-    return Finding("large-start", {"size": size}, advised(now, **new_start(now)))
+    return Finding("large-start", {"size": size}, advised(now, **new_start(now.setup)))
 
 
 def dead_units(now: Snapshot) -> Finding | None:
-    """A unit such as ReLU has no slope while it is off."""
     dead: list[str] = []
     for block, layer in zip(now.layout.blocks, now.trace.layers):
-        if isfinite(layer.f.span[0]) and not layer.f.saturates:
+        if can_die(layer.f):
             is_off = np.abs(layer.slope).max(axis=1) < 1e-4
             # Wide layers always have a few, and learn well enough without them.
             if len(block.units) <= 8 or is_off.mean() >= 0.5:
@@ -90,10 +90,10 @@ def dead_units(now: Snapshot) -> Finding | None:
     if not dead or not (now.stop or progress.is_flat(now)):
         return None
     if dead[-1] in now.layout.blocks[-1].units:
-        remedy = advised(now, output_activation=usual_output(now))
+        remedy = advised(now, **usual_output(now.setup))
     else:
-        start = {} if is_drawn_well(now) else new_start(now)
-        remedy = advised(now, **{"activation": "tanh"} | (spare_units(now) or start))
+        start = {} if is_drawn_well(now) else new_start(now.setup)
+        remedy = advised(now, **{"activation": "tanh"} | (spare_units(now.setup) or start))
     return Finding("dead-units", {"units": dead}, remedy)
 
 
@@ -112,8 +112,8 @@ def saturated(now: Snapshot) -> Finding | None:
                 "units": [unit for unit, stuck in zip(block.units, is_stuck) if stuck],
                 "slope": float(slopes[is_stuck].max()),
             }
-            wider = spare_units(now) if is_drawn_well(now) and not progress.last_change(now) else {}
-            return Finding("saturated", evidence, advised(now, **wider or new_start(now)))
+            wider = spare_units(now.setup) if is_drawn_well(now) and not progress.last_change(now) else {}
+            return Finding("saturated", evidence, advised(now, **wider or new_start(now.setup)))
     return None
 
 
@@ -122,10 +122,12 @@ def vanishing(now: Snapshot) -> Finding | None:
     *hidden, output = now.trace.layers
     if len(hidden) < 2 or not now.epoch or not fit.is_guessing(now):
         return None
+    if len(hidden) < TOO_DEEP and progress.effort(now) < progress.FAIR_TRY / 2:
+        return None  # a few layers only make for a slow start
     left = float(np.linalg.norm(hidden[0].delta) / np.linalg.norm(output.delta))
     if not 0 < left < 0.02:
         return None
-    start = {} if is_drawn_well(now) else new_start(now)
+    start = {} if is_drawn_well(now) else new_start(now.setup)
     evidence = {"log10_left": log10(left), "layers": len(hidden)}
     return Finding("vanishing", evidence, advised(now, activation="tanh", **start))
 
@@ -140,7 +142,7 @@ def plateau(now: Snapshot) -> Finding | None:
     evidence = {"loss": now.loss, "rows": [now.table.label(row) for row in worst[:4]], "count": len(rows)}
     # Small batches, always in one order, can undo each other for ever.
     is_cycling = now.setup.updates > 1 and not now.settings.shuffle
-    changes = spare_units(now) | ({"batch": None} if is_cycling else {})
+    changes = spare_units(now.setup) | ({"batch": None} if is_cycling else {})
     if fit.is_sample(now.table):
         changes = {} if now.setup.optimizer.adaptive else {"optimizer": "adam"}
-    return Finding("plateau", evidence, advised(now, **changes or new_start(now)))
+    return Finding("plateau", evidence, advised(now, **changes or new_start(now.setup)))

@@ -2,19 +2,18 @@
 
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any
 
 from gatelab.analysis.findings import progress
 from gatelab.analysis.findings.advice import advised
+from gatelab.analysis.findings.alternatives import Changes, gates, steady_start
 from gatelab.analysis.findings.finding import Finding
+from gatelab.analysis.findings.flaws import is_gated, is_too_long
 from gatelab.analysis.through_time.unrolled import Unrolled
 from gatelab.data.sequences import PASS_MARK
 from gatelab.lab.sequence_settings import GATED_DEFAULTS
 from gatelab.lab.snapshot import Snapshot
 from gatelab.lab.timeline import Segment, Timeline
-from gatelab.nn.cells import CELLS
 
-PLAIN_REACH = 18  # the time steps that a plain cell can be trusted to bridge, from a good start
 FAIR_TRY = 25  # half the effort of a default run
 # The tasks that a plain cell seldom learns at any length, and the epochs that a gated one takes for them.
 EPOCHS_WITH_GATES = {"count": 1000, "adding": 1000, "parity": 5000}
@@ -32,31 +31,16 @@ def _log10_left_at_start(first: Segment) -> float:
     return _log10_left(Snapshot(Timeline((first,)), first.start))
 
 
-def steady_start(now: Snapshot) -> dict[str, Any]:
-    """A Whh that neither shrinks nor stretches the gradient."""
-    radius = {} if now.settings.radius is None else {"radius": 1}
-    return {"whh": "orthogonal", **radius, "clip": now.settings.clip or 1}
-
-
-def gates(now: Snapshot) -> dict[str, Any]:
-    """A cell that can keep its state, with the training that such a cell needs."""
-    changes: dict[str, Any] = {"forget_bias": None} if _is_gated(now) else {"cell": "gru"}
-    following = now.settings.changed(**changes)
-    return changes | {
-        name: value for name, value in GATED_DEFAULTS.items() if getattr(following, name) != value
-    }
-
-
 def for_the_task(now: Snapshot, finding: Finding) -> Finding:
     """With what the task itself needs, whatever the cause."""
     task = now.settings.task
     if task not in EPOCHS_WITH_GATES or now.settings.sequence:
         return finding
     changes = dict(finding.remedy.changes)
-    if not _is_gated(now):
+    if not is_gated(now.setup):
         kept = {name: value for name, value in changes.items() if name in ("l1", "l2", "radius")}
         lr = {"lr": GATED_DEFAULTS["lr"]} if "lr" in changes else {}
-        changes = gates(now) | lr | kept
+        changes = gates(now.setup) | lr | kept
     if now.settings.changed(**changes).maxit < EPOCHS_WITH_GATES[task]:
         changes["maxit"] = EPOCHS_WITH_GATES[task]
         changes.pop("seed", None)
@@ -64,14 +48,10 @@ def for_the_task(now: Snapshot, finding: Finding) -> Finding:
     return replace(finding, remedy=remedy, is_doubtful=task in HARD_TASKS)
 
 
-def _lasting_memory(now: Snapshot) -> dict[str, Any]:
-    if now.model.steps > PLAIN_REACH or _is_gated(now):
-        return gates(now) | {"radius": None}
-    return steady_start(now) | {"optimizer": "adam"}
-
-
-def _is_gated(now: Snapshot) -> bool:
-    return CELLS[now.settings.cell].gated
+def _lasting_memory(now: Snapshot) -> Changes:
+    if is_gated(now.setup) or is_too_long(now.setup):
+        return gates(now.setup) | {"radius": None}
+    return steady_start(now.setup) | {"optimizer": "adam"}
 
 
 def exploding(now: Snapshot) -> Finding | None:
@@ -106,7 +86,7 @@ def memorised(now: Snapshot) -> Finding | None:
     if now.accuracy < PASS_MARK or now.errors.mean() > 0.25:
         return None
     evidence = {"score": now.accuracy, "test_score": now.tested.accuracy}
-    if now.model.steps > PLAIN_REACH or _is_gated(now):
-        return Finding("memorised", evidence, advised(now, **gates(now)))
+    if is_gated(now.setup) or is_too_long(now.setup):
+        return Finding("memorised", evidence, advised(now, **gates(now.setup)))
     sequences = max(now.settings.defaults.sequences, 4 * now.settings.sequences)
     return Finding("memorised", evidence, advised(now, sequences=min(sequences, 100_000)))

@@ -109,7 +109,9 @@ def _exploding(log10_left: float, steps: int) -> str:
     return f"The gradient grows to ×{power_text(log10_left, 2)} on its way back through {way}"
 
 
-def _underfitting(loss: float, units: int, r2: float | None = None) -> str:
+def _underfitting(loss: float, units: int, r2: float | None = None, boundary: str = "") -> str:
+    if boundary:
+        return f"One hidden unit draws one {boundary}, and no {boundary} separates these rows"
     if r2 is not None:
         return f"The best linear fit to these rows has an R² of only {r2:.2f}"
     if not units:

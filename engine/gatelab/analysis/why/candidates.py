@@ -2,24 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 from math import inf
-from typing import Any
 
 from gatelab.analysis.findings import Finding, Remedy, fit
-from gatelab.analysis.findings.advice import (
-    advised,
+from gatelab.analysis.findings.advice import advised, rounded_down, usual_lr, with_its_lr
+from gatelab.analysis.findings.alternatives import (
+    Changes,
     ample_network,
-    has_poor_start,
+    gates,
     larger_network,
     new_start,
-    rounded_down,
-    usual_lr,
+    steady_start,
     usual_output,
-    with_its_lr,
 )
-from gatelab.analysis.findings.in_time import gates, steady_start
+from gatelab.analysis.findings.flaws import has_poor_start
 from gatelab.lab.snapshot import Snapshot
-
-Changes = dict[str, Any]
 
 
 def unchanged(now: Snapshot) -> Remedy:
@@ -57,17 +53,17 @@ def _layered_alternatives(now: Snapshot) -> Iterator[Changes]:
         yield from ({"l2": l2} for l2 in (0.003, 0.01, 0.03))
         yield {"maxit": max(1, now.epoch // 10)}
     if has_poor_start(now.setup) or settings.weights:
-        yield new_start(now)
+        yield new_start(now.setup)
     if settings.nnum:
         yield {"activation": "tanh"}
     if len(settings.nnum) > 2:
         yield {"nnum": (max(settings.nnum),)}
     else:
-        yield {"nnum": tuple(2 * size for size in settings.nnum) or ample_network(now)["nnum"]}
+        yield {"nnum": tuple(2 * size for size in settings.nnum) or ample_network(now.setup)["nnum"]}
 
 
 def _recurrent_alternatives(now: Snapshot) -> Iterator[Changes]:
-    yield steady_start(now)
+    yield steady_start(now.setup)
     yield {"clip": 1}
 
 
@@ -87,16 +83,16 @@ def many_changes(now: Snapshot, found: Sequence[Finding]) -> Iterator[Remedy]:
 
 
 def _layered_additions(now: Snapshot) -> Iterator[Changes]:
-    start = new_start(now) if has_poor_start(now.setup) or now.settings.weights else {}
-    output = {"output_activation": usual_output(now)} if now.settings.output_activation else {}
+    start = new_start(now.setup) if has_poor_start(now.setup) or now.settings.weights else {}
+    output = usual_output(now.setup) if now.settings.output_activation else {}
     yield start | output
-    yield ample_network(now) | {"activation": "tanh"}
-    yield larger_network(now)
+    yield ample_network(now.setup) | {"activation": "tanh"}
+    yield larger_network(now.setup)
 
 
 def _recurrent_additions(now: Snapshot) -> Iterator[Changes]:
-    yield steady_start(now) | {"activation": "tanh"}
-    yield gates(now) | {"whh": now.settings.defaults.whh}
+    yield steady_start(now.setup) | {"activation": "tanh"}
+    yield gates(now.setup) | {"whh": now.settings.defaults.whh}
     yield {"nnum": (max(16, *now.settings.nnum),)}
 
 

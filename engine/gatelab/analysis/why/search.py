@@ -7,6 +7,7 @@ from time import monotonic, perf_counter
 from typing import Any
 
 from gatelab.analysis.findings import Finding, Remedy, findings, fit
+from gatelab.analysis.findings.flaws import has_fixed_start
 from gatelab.analysis.verdict import verdict
 from gatelab.analysis.why import candidates
 from gatelab.analysis.why.trial import SLICE, Trial
@@ -86,6 +87,8 @@ class Why:
         if best is self.unchanged and best.is_reliable:
             lead = "Nothing is wrong" if fit.is_mended(self.end) else "It was only this start"
             return f"{lead}: {best.text}."
+        if best.is_reliable and self.unchanged and fit.is_mended(self.end):
+            return f"This start was lucky: {self.unchanged.text}, and {best.text}."
         if best.is_reliable:
             return f"The best remedy: {best.text}."
         return f"{'Nothing mends it every time' if self.is_done else 'The best so far'}: {best.text}."
@@ -111,7 +114,8 @@ class Why:
         self.findings = findings(self.end)
         now = self.end
         found = self.findings
-        self.unchanged = yield from self._try(now, candidates.unchanged(now))
+        if not (found and has_fixed_start(now.setup)):  # or a new start would be this one again
+            self.unchanged = yield from self._try(now, candidates.unchanged(now))
         if not found and self.unchanged and not self.unchanged.is_reliable:
             # This start was a lucky one, so look at one that was not.
             now = yield from _to_the_end(self.unchanged.a_failure())
