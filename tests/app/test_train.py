@@ -157,6 +157,15 @@ async def test_the_landscape_and_the_gradient_by_layer(opened):
         assert "Loss by h2.x1, h1.x1" in user.text and "@" in user.text and "for each layer back" in user.text
 
 
+async def test_the_gradient_by_layer_shows_every_layer_and_how_δ_falls(opened):
+    chain = [{"W": [[1]], "b": [-0.5]}] * 6
+    chain[0] = {"W": [[0, 0]], "b": [0]}  # so every Z is 0, every slope ¼, and each row's δ(Y) ±½
+    async with opened(weights=chain) as user:
+        await user.press(*"vvvv")
+        assert "δ is ×0.25 for each layer back" in user.text
+        assert re.search(r" 1 \S+ +9.77e-4 ", user.text) and re.search(r"out \S+ +1.00e0 ", user.text)
+
+
 async def test_scrolling_the_weights_never_leaves_one_heading_on_another(opened):
     async with opened(nnum="3,3,3,3,3") as user:
         for key in ["down"] * 15 + ["up"] * 15:

@@ -124,9 +124,6 @@ class TrainScreen(BaseScreen):
         left, right = columns(room, max(width, room.width - 3 * room.height - 8))
         if self.viewpoint.proof:
             return {self.proof: left, self.lines: right}
-        # The weights come first: a short screen takes its lines from the panels below them.
-        top = min(grid_height(layout), max((room.height - 1) // 2, min(9, room.height - 6)))
-        below = room.height - top
         tables = [self.truth, *self._confusion()]
         if len(self.lab.snapshot.table.class_names) > 2:
             tables.reverse()
@@ -134,6 +131,11 @@ class TrainScreen(BaseScreen):
             [*tables, self.deltas, self.gradients, self.changes, self.sizes, self.inspector]
         )
         wanted = self._height_wanted(second)
+        # The weights come first: a short screen takes its lines from the panels below them.
+        top = min(grid_height(layout), max((room.height - 1) // 2, min(9, room.height - 6)))
+        if second is self.sizes:  # whose point is to see all the layers at once
+            top = min(top, max(5, room.height - wanted - 1))
+        below = room.height - top
         middle = wanted if wanted < below else max(below * 3 // 5, min(7, below - 1))
         if self.loss.least_height > 3:  # it has watches to show
             middle = min(middle, max(below - self.loss.least_height, min(4, middle)))
