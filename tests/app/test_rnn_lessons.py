@@ -13,7 +13,7 @@ def shares_solved(user):
 async def test_tunnel(lesson):
     async with lesson("tunnel") as user:
         chain = Unrolled(await user.do(*"," * 10))
-        assert chain.left[0].as_json() == 1 / 1024 and "1/1024 is left" in user.text
+        assert chain.left[0].as_json() == 1 / 1024 and "halving every step; 1/1024 is left" in user.text
         assert Unrolled(await user.do("enter", "1", "enter")).left[0].as_json() == 1
         chain = Unrolled(await user.do("v", *"," * 19))
         assert (chain.dWxh.text(2), chain.dWxh_steps[0].text(1)) == ("0.16", "3e-20")
@@ -26,7 +26,8 @@ async def test_explosion(lesson):
         chain = Unrolled(await user.do("x", "home", "delete", "1", "enter"))
         assert (chain.T, chain.left[0].text(3)) == (20, "2.03e-8")
         now = await user.do("n")
-        assert (round(now["h1.h1"]), round(user.app.main_screen.lab.initial.gradient[0])) == (-212, 2137)
+        assert (round(now["h1.h1"]), round(user.app.main_screen.lab.initial.gradient[0])) == (-291, 2924)
+        assert (round(user.app.main_screen.lab.initial.loss), f"{now.loss:.0e}") == (190, "3e+52")
         now = await user.do("s", "down", "1", "enter", *"nnnn")
         assert now["h1.h1"] == approx(1.05, abs=0.005) and now.loss < 0.01
 
@@ -51,7 +52,8 @@ async def test_bridge(lesson):
         assert chain.memory[20].floats.item() > 0.8 * chain.memory[1].floats.item()
         chain = Unrolled(await user.do("l", *"100", "enter"))
         assert chain.left[0].as_json() > 0.5 and chain.ungated.left[0].text(1) == "3e-31"
-        await user.do("v", "v", ",", ",", "tab", "pagedown", "pagedown", "pagedown")
+        await user.do("v", "v", ",", ",")
+        await user.press("tab", *["down"] * 40)
         assert "carried(c1)[96] = ∂L/∂c1[97]·f1 =" in user.prose
 
 

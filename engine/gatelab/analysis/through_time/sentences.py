@@ -27,7 +27,8 @@ def gradient_verdict(chain: Unrolled) -> str:
         )
     if trend.half_life and trend.kind != "stable":
         change = "halving" if trend.kind == "vanishing" else "doubling"
-        text += f", {change} every {short(trend.half_life, 2)} steps"
+        steps = short(trend.half_life, 2)
+        text += f", {change} every " + ("step" if steps == "1" else f"{steps} steps")
     text += f"; {share(chain.left[0])} is left."
     if Trend.of(chain.predicted).kind != trend.kind:
         text += f" The linear prediction, {chain.predicted[0].text()}, is wrong: it leaves out tanh′."
