@@ -100,4 +100,4 @@ RICH = Palette(
     _styles("color(67)", "color(32)", "bold color(32)"),
     tuple(f"color({n})" for n in (166, 208, 215, 223, 153, 75, 33, 26)),
 )
-BASIC = Palette(_styles("yellow", "yellow", "bold yellow"), _styles("cyan", "cyan", "bold cyan"))
+BASIC = Palette(_styles("red", "red", "bold red"), _styles("cyan", "cyan", "bold cyan"))

@@ -200,7 +200,8 @@ class NetworkMap:
 
     @property
     def _unlit(self) -> Style:
-        return self._faint if self._kind else PLAIN
+        """For words off the path. Unlike the edges there, they must still be easy to read."""
+        return DIM if self._kind else PLAIN
 
     def _face_style(self, number: int, index: int) -> Style:
         layer, unit, column = self._place
@@ -212,7 +213,7 @@ class NetworkMap:
             return BOLD
         if number > layer + 1 and self._kind in ("delta", "gradient") and self._is_unit(number, index):
             return BOLD
-        return self._faint if self._kind == "forward" and number > layer + 1 else PLAIN
+        return DIM if self._kind == "forward" and number > layer + 1 else PLAIN
 
     # The edges
 
