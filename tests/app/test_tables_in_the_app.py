@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -69,3 +70,13 @@ async def test_typing_a_row_to_predict(opened):
         assert "length: '21x' is not a number" in user.prose
         await user.press("backspace", "down", "right", "enter")
         assert "For 21 and sand: class oak" in user.prose and user.now.epoch == 500
+
+
+async def test_a_large_target_and_its_output_are_written_alike(opened):
+    houses = [[area, 2500.5 * area] for area in range(40, 200, 7)]
+    async with opened(data=houses, nnum=0) as user:
+        await user.press("e", *"200", "enter")
+        await user.until("epoch 200  paused")
+        pairs = re.findall(r"│ +\d+ +(\d{6}) +(\d{6}) ", user.text)
+        assert pairs and all(abs(int(target) - int(output)) <= 1 for target, output in pairs)
+        assert user.text.count("●") > 8  # the rows, although all lie on the line of a perfect fit

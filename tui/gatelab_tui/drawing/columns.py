@@ -8,6 +8,7 @@ from rich.cells import cell_len
 from rich.style import Style
 
 from gatelab import Snapshot
+from gatelab.data.table import Table
 from gatelab.data.targets import UNDECIDED, Classes
 from gatelab.graph.arrays import Array, Indices
 from gatelab.text.numerals import Notation
@@ -15,6 +16,7 @@ from gatelab_tui.drawing.canvas import Line, right, shortened, span
 from gatelab_tui.drawing.palette import BAD, BOLD, CURSOR, DIM, GOOD, PLAIN
 
 _LONGEST_NAME = 10
+_WRITTEN_WHOLE = 1e6  # smaller numbers need no factor, however few digits are asked for
 
 
 class TextColumn(NamedTuple):
@@ -37,7 +39,7 @@ def words(name: str, cells: Sequence[str], style: Style = PLAIN) -> TextColumn:
 def given(name: str, values: Array, digits: int, style: Style = PLAIN) -> TextColumn:
     """Inputs or targets. Whole numbers are written whole, and a don't-care is a dash."""
     known = values[~np.isnan(values)]
-    if (known == known.round()).all() and (np.abs(known) < 1e6).all():
+    if (known == known.round()).all() and (np.abs(known) < _WRITTEN_WHOLE).all():
         return words(name, ["-" if np.isnan(v) else str(int(v)).replace("-", "−") for v in values], style)
     write = Notation.of(values, max(digits - 1, 1), signed=False)
     return words(name, ["-" if np.isnan(v) else write(v) for v in values], style)._replace(
@@ -55,12 +57,20 @@ def output_columns(now: Snapshot, rows: Indices, output: int, digits: int, name:
         values = now.Y[:, rows].max(axis=0)
         write = Notation.of(values, digits, scale=1, signed=False)
         return [classes, words("", list(map(write, values)))._replace(factor=write.factor)]
+    return [_in_the_files_units(name, table, output, now.Y[output, rows], digits)]
+
+
+def _in_the_files_units(
+    name: str, table: Table, output: int, scaled: Array, digits: int, style: Style = PLAIN
+) -> TextColumn:
+    """The notation is that of the targets' whole range, so that a target and its output can be compared."""
     code = table.encoding.targets[output]
-    values = code.unscaled(now.Y[output, rows])
-    write = Notation.of(
-        values, digits, float(np.abs(code.unscaled(np.array(table.span))).max()), signed=False
-    )
-    return [words(name, list(map(write, values)))._replace(factor=write.factor)]
+    values = code.unscaled(scaled)
+    scale = float(np.abs(code.unscaled(np.array(table.span))).max())
+    if scale < _WRITTEN_WHOLE:
+        digits = max(digits, len(f"{scale:.0f}"))
+    write = Notation.of(values, digits, scale, signed=False)
+    return words(name, list(map(write, values)), style)._replace(factor=write.factor)
 
 
 def target_column(now: Snapshot, rows: Indices, output: int, digits: int, name: str) -> TextColumn:
@@ -68,7 +78,10 @@ def target_column(now: Snapshot, rows: Indices, output: int, digits: int, name: 
     if table.class_names and (isinstance(table.kind, Classes) or table.encoding.targets[0].words):
         names = shortened(table.class_names, _LONGEST_NAME)
         return words(name, ["-" if k == UNDECIDED else names[k] for k in table.true_classes[rows]], BOLD)
-    return given(name, table.encoding.targets[output].unscaled(table.targets[rows, output]), digits, BOLD)
+    targets = table.targets[rows, output]
+    if table.classes or np.isnan(targets).any():
+        return given(name, table.encoding.targets[output].unscaled(targets), digits, BOLD)
+    return _in_the_files_units(name, table, output, targets, digits, BOLD)
 
 
 def mark_columns(now: Snapshot, rows: Indices) -> list[TextColumn]:

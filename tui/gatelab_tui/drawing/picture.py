@@ -90,7 +90,7 @@ def _draw_curves(sheet: Page, picture: Picture, inks: Inks) -> None:
 
 
 def _draw_dots(sheet: Page, picture: Picture, inks: Inks) -> None:
-    """One character for each row of many. They leave the boundary showing, unless they are wrong."""
+    """One character for each row of many. They leave the boundary showing, unless many lie on it."""
     dots = picture.dots
     few_wrong = np.count_nonzero(dots.wrong) <= MOST_BADGES
     spots = sheet.spots(dots.places)
@@ -99,10 +99,16 @@ def _draw_dots(sheet: Page, picture: Picture, inks: Inks) -> None:
     unseen = (dots.rows == UNSEEN).tolist()
     # Of the rows in one character, a wrong one is shown before a right one, and a trained one before others.
     least_first = np.lexsort((dots.rows != UNSEEN, dots.wrong)).tolist()
-    for dot in {tuple(spots[dot]): dot for dot in least_first}.values():
-        column, line = spots[dot]
+    shown = {tuple(spots[dot]): dot for dot in least_first}
+    on_boundary = {
+        (column, line)
+        for column, line in shown
+        if sheet.inks[line][column] is inks.boundary and sheet.dots[line, column]
+    }
+    covers_boundary = len(on_boundary) > len(shown) / 2
+    for (column, line), dot in shown.items():
         marked = wrong[dot] and few_wrong
-        if marked or sheet.inks[line][column] is not inks.boundary or not sheet.dots[line, column]:
+        if marked or covers_boundary or (column, line) not in on_boundary:
             number = classes[dot]
             faint = inks.coloured and unseen[dot]
             sheet.glyphs[line][column] = "✗" if marked else "·" if faint else inks.shape(number)

@@ -106,8 +106,8 @@ def without_boundary(now: Snapshot, shades: Shading) -> str:
     table = now.table
     if not table.classes:
         return ""
-    if (shades.classes == NO_CLASS).all():
-        return (
-            "a tie everywhere" if isinstance(table.kind, Classes) else f"{short(table.midpoint)} everywhere"
-        )
-    return f"class {class_names(table)[shades.classes.max()]} everywhere"
+    tied = float((shades.classes == NO_CLASS).mean())
+    where = "everywhere" if tied in (0, 1) else "nearly everywhere"
+    if tied > 0.5:
+        return f"{'a tie' if isinstance(table.kind, Classes) else short(table.midpoint)} {where}"
+    return f"class {class_names(table)[shades.classes.max()]} {where}"
