@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Protocol, cast
 
 import msgspec
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.geometry import Region
-from textual.screen import Screen
 
 from gatelab import Experiment, InputError, Race
 from gatelab.analysis.verdict import diagnosis
@@ -27,6 +27,7 @@ from gatelab_tui.state.player import SLICE, Runner, Work
 from gatelab_tui.state.tutor import Tutor
 from gatelab_tui.state.view import View
 from gatelab_tui.state.viewpoint import Viewpoint
+from gatelab_tui.terminal.lean import LeanScreen
 from gatelab_tui.terminal.pacer import Pacer
 
 # Where each experiment is shown, for work that names no screen, such as that of `gatelab train --save`.
@@ -75,7 +76,7 @@ def own_key(keys: str, action: str, name: str, tooltip: str = "") -> Binding:
     return Binding(keys, action, name, tooltip=tooltip)
 
 
-class BaseScreen(Screen[None]):
+class BaseScreen(LeanScreen):
     TAB: ClassVar[str]
     UNDER_TAB: ClassVar[str] = ""  # for a screen without a number, the numbered one that it belongs to
     KEY_GROUPS: ClassVar[Sequence[Sequence[Key]]] = ()
@@ -228,7 +229,7 @@ class BaseScreen(Screen[None]):
         self._has_panels = True
         self.draw()
 
-    def on_screen_resume(self) -> None:
+    def on_screen_resume(self, event: events.ScreenResume) -> None:
         """The whole screen is about to be sent, so it had better be up to date."""
         self.draw()
 

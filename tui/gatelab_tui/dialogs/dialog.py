@@ -5,13 +5,13 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal, VerticalScroll
 from textual.content import Content
-from textual.screen import ModalScreen
 from textual.widgets import Button, Label
 
 from gatelab import InputError
+from gatelab_tui.terminal.lean import Overlay
 
 
-class Dialog(ModalScreen[None]):
+class Dialog(Overlay):
     BINDINGS = [Binding("escape", "dismiss", "Cancel"), Binding("enter", "submit", "Apply")]
     KEY = "enter"
     VERB = "Apply"

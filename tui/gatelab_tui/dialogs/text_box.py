@@ -9,8 +9,9 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import VerticalScroll
 from textual.content import Content
-from textual.screen import ModalScreen
 from textual.widgets import Static
+
+from gatelab_tui.terminal.lean import Overlay
 
 
 def key_table(keys: Iterable[tuple[str, str, str]]) -> Table:
@@ -26,7 +27,7 @@ def key_table(keys: Iterable[tuple[str, str, str]]) -> Table:
     return table
 
 
-class TextDialog(ModalScreen[None]):
+class TextDialog(Overlay):
     BINDINGS = [Binding("escape,question_mark,q,enter,P", "dismiss", "Close")]
 
     def __init__(self, heading: str, body: Table | list[str]) -> None:

@@ -4,17 +4,17 @@ import asyncio
 from time import monotonic
 
 from textual import events
-from textual.app import App
 
 from gatelab_tui.terminal.internals import write_to_terminal
 from gatelab_tui.terminal.keyboard import without_keypad
+from gatelab_tui.terminal.lean import LeanApp
 from gatelab_tui.terminal.link import Link
 from gatelab_tui.terminal.pacer import Pacer
 from gatelab_tui.terminal.screen_copy import ScreenCopy
 from gatelab_tui.terminal.typeahead import Typeahead
 
 
-class PacedApp(App[None]):
+class PacedApp(LeanApp):
     def __init__(self, link: Link | None = None) -> None:
         super().__init__(ansi_color=True)
         self.animation_level = "none"

@@ -1,0 +1,41 @@
+"""Textual, without the work that it repeats whenever a screen or a dialog opens."""
+
+from textual import events
+from textual.app import App
+from textual.dom import DOMNode
+from textual.geometry import Region
+from textual.screen import ModalScreen, Screen
+from textual.strip import Strip
+
+from gatelab_tui.terminal.internals import lines_of
+
+
+class LeanApp(App[None]):
+    _styled_with = ""
+
+    def refresh_css(self, animate: bool = True) -> None:
+        """Textual reads all the styles again for each new screen, but only a new theme can change them."""
+        if self._styled_with != self.theme:
+            self._styled_with = self.theme
+            super().refresh_css(animate)
+
+    def update_styles(self, node: DOMNode, animate: bool = True) -> None:
+        """A widget that is still being made gets its styles when it is mounted."""
+        if node.is_attached:
+            super().update_styles(node, animate)
+
+
+class LeanScreen(Screen[None]):
+    def on_screen_resume(self, event: events.ScreenResume) -> None:
+        """Its widgets have their styles already."""
+        event.refresh_styles = False
+
+
+class Overlay(LeanScreen, ModalScreen[None]):
+    """A box over another screen, which shows around it."""
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        """That screen's own lines. Textual would go through every style in them, in order to tint it."""
+        lines = lines_of(self.app.screen_stack[0])[crop.y : crop.bottom]
+        lines += [Strip([])] * (crop.height - len(lines))  # it may not have been resized yet
+        return [line.crop_extend(crop.x, crop.right, None) for line in lines]
