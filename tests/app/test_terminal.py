@@ -96,7 +96,9 @@ def test_a_slow_link_never_falls_far_behind_and_loses_no_key(far):
             term.send(keys)
             worst = max(worst, term.wait(1 / 30))
         term.expect(f"epoch {target} +paused")
-        assert max(worst, term.wait(3)) < 60_000 and "Keys" not in term.text and "Weights" in term.text
+        while backlog := term.wait(1.5):
+            worst = max(worst, backlog)
+        assert worst < 60_000 and "Keys" not in term.text and "Weights" in term.text
         assert (b"\x1b[6n" in term.output) == ("env" not in far)
 
 

@@ -1,6 +1,7 @@
 """The app in a pseudo-terminal: keys, long runs and slow links."""
 
 import os
+from collections import defaultdict
 from pathlib import Path
 from statistics import median
 
@@ -10,6 +11,7 @@ from benchmarks.measuring import main, peak_megabytes, report
 from terminal import FarTerminal, Terminal
 
 RIGHT = "\x1b[C"
+ESCAPE = "\x1b"
 ENDLESS = ("--seed", "1", "--maxit", "1e9", "--conv", "0", "--speed", "max")
 PAUSE = "pause"
 
@@ -25,6 +27,19 @@ LAYERED = {
     "Compare": ("3", [*"np+", PAUSE]),
 }
 RECURRENT = {"RNN": ("", [*"+,n", PAUSE]), "Compare RNNs": ("3m", [*"n+", PAUSE])}
+
+DIALOGS = {
+    "help": "?",
+    "Setup": "s",
+    "Gate": "g",
+    "Start": "i",
+    "Points": "C",
+    "Open": "o",
+    "Export": "E",
+    "Predict": "Y",
+    "palette": "\x10",
+}
+SCREENS = {"Explain": "2", "Compare": "3", "Sweep": "4", "RNN": "5", "Lessons": "6", "Graph": "7"}
 
 
 def _table(name, rows, targets):
@@ -91,6 +106,29 @@ def keys():
             print({key: round(lag * 1000) for key, lag in lags.items()})
 
 
+def openings():
+    """The first visit to each screen and the first opening of each dialog, at 120×40, in five fresh apps."""
+    times = defaultdict(list)
+    for _ in range(5):
+        with Terminal(*ENDLESS, size=(120, 40)) as term:
+            term.expect("Quit")
+            term.settle(0.6)
+            for name, key in DIALOGS.items():
+                times["dialog", name].append(term.answer_time(key))
+                term.send(ESCAPE)
+                term.settle()
+            for name, key in SCREENS.items():
+                times["first visit", name].append(term.answer_time(key))
+            for name, key in SCREENS.items():
+                times["later visit", name].append(term.answer_time(key))
+    for kind in ("dialog", "first visit", "later visit"):
+        lags = {name: median(its) * 1000 for (its_kind, name), its in times.items() if its_kind == kind}
+        slowest = max(lags, key=lags.get)
+        report(f"slowest {kind}", lags[slowest], "ms", most=50, detail=slowest)
+        if os.environ.get("VERBOSE"):
+            print({name: round(lag) for name, lag in lags.items()})
+
+
 def million():
     with Terminal(
         "--seed", "1", "--maxit", "1000000", "--conv", "0", "--speed", "max", size=(120, 40)
@@ -126,4 +164,4 @@ def link():
 
 
 if __name__ == "__main__":
-    main(keys, million, link)
+    main(keys, openings, million, link)

@@ -166,10 +166,13 @@ class GatelabApp(PacedApp):
             return
         tab = self.tab_or_default(tab)
         self.session.screen = tab
-        if tab != self.current_mode:
+        is_elsewhere = tab != self.current_mode
+        if is_elsewhere:
             self.player.pause()
-            await self.switch_mode(tab)
-        self.main_screen.changed(notice)
+            await self.switch_mode(tab)  # which draws it
+            self.lecturer.screen_drawn()
+        if notice or self.main_screen.notice or not is_elsewhere:
+            self.main_screen.changed(notice)
 
     async def action_sweep_lengths(self) -> None:
         await self.action_show(SweepScreen.TAB)

@@ -10,7 +10,7 @@ import msgspec
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.geometry import Region
+from textual.geometry import Region, Size
 
 from gatelab import Experiment, InputError, Race
 from gatelab.analysis.verdict import diagnosis
@@ -111,6 +111,7 @@ class BaseScreen(LeanScreen):
         self.viewpoint = Viewpoint()
         self._stored_viewpoint: dict[str, Any] | None = None
         self._has_panels = False
+        self._placed_in: Size | None = None
         self.notice = ""
         self.lesson_bar = LessonBar()
         self.status_line = StatusLine()
@@ -234,7 +235,8 @@ class BaseScreen(LeanScreen):
         self.draw()
 
     def on_resize(self) -> None:
-        self.rearrange()
+        if self.app.size != self._placed_in:
+            self.rearrange()
 
     @property
     def _can_be_drawn(self) -> bool:
@@ -273,6 +275,7 @@ class BaseScreen(LeanScreen):
         # Worked out here, not measured, so that the very first layout is the right one.
         above = self.lesson_bar.rows + (1 if self.HAS_STATUS_LINE else 0)
         below = 3  # the verdict's two lines, and the footer
+        self._placed_in = self.app.size
         self.panel_area.place(self.app.size - (0, above + below))
         if isinstance(focused, Framed) and not focused.display:
             heirs = [panel for panel in self.panel_area.panels if panel.display and panel.allow_focus()]

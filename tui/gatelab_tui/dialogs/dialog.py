@@ -55,11 +55,6 @@ class Dialog(Overlay):
         else:
             self.dismiss()
 
-    def on_descendant_focus(self, event: events.DescendantFocus) -> None:
-        """Light up the label of the field in focus. Textual does not restyle it for :focus-within."""
-        for row in self.query(".field"):
-            row.set_class(row is event.widget.parent, "current")
-
     def on_input_submitted(self) -> None:
         self.action_submit()
 

@@ -14,7 +14,7 @@ from typing import Any
 
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.containers import Horizontal, Vertical
+from textual.containers import Horizontal
 from textual.content import Content
 from textual.timer import Timer
 from textual.widgets import Input, Label, OptionList
@@ -30,11 +30,13 @@ from gatelab.text.wording import counted, plain
 from gatelab_tui import autosave
 from gatelab_tui.dialogs.chooser import Chooser
 from gatelab_tui.dialogs.dialog import Dialog
+from gatelab_tui.dialogs.field_rows import FieldRows
 from gatelab_tui.dialogs.prompt import Field
 from gatelab_tui.dialogs.table_preview import Preview, table_preview
 
 _MOST_ENTRIES = 300
 _OTHER_ROWS = 15  # of the box, besides the list and the preview
+_LABEL_WIDTH = 6
 _QUICK_BYTES = 50_000  # a larger file is read in the background, once the cursor rests on it
 _QUICK_CELLS = 20_000
 _MOST_BYTES = 20_000_000
@@ -70,7 +72,7 @@ class FilePicker(Dialog):
     ]
     DEFAULT_CSS = """
     FilePicker #choices { height: 4; }
-    FilePicker #choices Vertical:first-child { width: 32; padding-right: 1; }
+    FilePicker #choices FieldRows:first-child { width: 32; padding-right: 1; }
     FilePicker #choices Input > .input--placeholder { text-style: dim italic; }
     FilePicker #preview { text-wrap: nowrap; text-overflow: clip; }
     """
@@ -92,9 +94,8 @@ class FilePicker(Dialog):
         self._timer: Timer | None = None
         self._height = min(max(self.app.size.height - _OTHER_ROWS, 9), 20)
 
-    def _column(self, column: dict[str, tuple[str, str]]) -> Vertical:
-        labelled = [(_label(label), self._fields[name]) for name, (label, _) in column.items()]
-        return Vertical(*(Horizontal(*pair, classes="field") for pair in labelled))
+    def _column(self, column: dict[str, tuple[str, str]]) -> FieldRows:
+        return FieldRows([(label, self._fields[name]) for name, (label, _) in column.items()], _LABEL_WIDTH)
 
     def body(self) -> ComposeResult:
         browser = Horizontal(self._list, self._preview, id="browser")
@@ -103,7 +104,7 @@ class FilePicker(Dialog):
         browser.styles.margin = (0, 0, 1, 0)
         self._list.styles.width = 22
         self.note.styles.height = 4
-        yield Horizontal(_label("File"), self._path, classes="field")
+        yield FieldRows([("File", self._path)], _LABEL_WIDTH)
         yield browser
         yield self._choices
 
@@ -254,12 +255,6 @@ def _field(name: str, empty: str) -> Field | Chooser:
     if isinstance(read, Choice):
         return Chooser(tuple(dict.fromkeys((_AUTO, *read.options))), _AUTO, name)
     return Field("", empty, name)
-
-
-def _label(text: str) -> Label:
-    label = Label(text)
-    label.styles.width = 7
-    return label
 
 
 def _size(path: Path | Sheet) -> int:

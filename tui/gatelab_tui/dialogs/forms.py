@@ -6,8 +6,6 @@ from typing import Any, NamedTuple
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.containers import Horizontal
-from textual.widgets import Label
 
 from gatelab import InputError, Settings
 from gatelab.lab.about import Effect
@@ -16,6 +14,7 @@ from gatelab.nn.starts import STARTS
 from gatelab.text.values import Choice, ChoiceList
 from gatelab_tui.dialogs.chooser import Chooser
 from gatelab_tui.dialogs.dialog import Dialog
+from gatelab_tui.dialogs.field_rows import FieldRows
 from gatelab_tui.dialogs.prompt import Field
 
 _AUTO = "auto"
@@ -55,10 +54,7 @@ class Form(Dialog):
         self._refused = ""
 
     def body(self) -> ComposeResult:
-        for name, field in self._fields.items():
-            label = Label(self._entries[name].label)
-            label.styles.width = 1 + max(len(entry.label) for entry in self._entries.values())
-            yield Horizontal(label, field, classes="field")
+        yield FieldRows((self._entries[name].label, field) for name, field in self._fields.items())
 
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
         name = event.widget.id or ""

@@ -5,9 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.containers import Horizontal
 from textual.content import Content
-from textual.widgets import Label
 
 from gatelab import InputError, Snapshot
 from gatelab.data.encoder import written_inputs
@@ -20,9 +18,8 @@ from gatelab.text.values import number
 from gatelab.text.wording import listed
 from gatelab_tui.dialogs.chooser import Chooser
 from gatelab_tui.dialogs.dialog import Dialog
+from gatelab_tui.dialogs.field_rows import FieldRows
 from gatelab_tui.dialogs.prompt import Field
-
-_WIDEST_LABEL = 26
 
 
 class Predictor(Dialog):
@@ -44,12 +41,8 @@ class Predictor(Dialog):
         ]
 
     def body(self) -> ComposeResult:
-        width = min(2 + max(len(code.name) for code in self._codes), _WIDEST_LABEL)
         self.note.styles.text_style = "bold"
-        for code, field in zip(self._codes, self._fields):
-            label = Label(Content(code.name))
-            label.styles.width = width
-            yield Horizontal(label, field, classes="field")
+        yield FieldRows((code.name, field) for code, field in zip(self._codes, self._fields))
 
     def on_mount(self) -> None:
         self._show()

@@ -85,15 +85,20 @@ class Canvas(Widget):
     def redraw(self) -> None:
         width, height = self.size
         if not (width and height and self.display and self.app.is_running):
+            self._put_off()
             return
-        old, self._drawn_for = self.lines, self.size
+        old = self.lines
+        self._drawn_for = self.size
         self.lines = (self.draw(width, height) + [[]] * height)[:height]
         changed = [y for y, line in enumerate(self.lines) if y >= len(old) or line != old[y]]
         if changed and not self._painting:
             self.refresh(*(Region(0, y, width, 1) for y in changed))
 
-    def on_show(self) -> None:
-        self.redraw()
+    def _put_off(self) -> None:
+        """It is out of sight, so it is drawn when it is next painted."""
+        if self._drawn_for is not None:
+            self._drawn_for = None
+            self.refresh()
 
     def render_lines(self, crop: Region) -> list[Strip]:
         """After a change of size, draw before painting. Waiting for the resize event would cost a frame."""

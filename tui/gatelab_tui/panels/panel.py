@@ -75,10 +75,9 @@ class Panel(Framed):
         return self._drawing or self._source()
 
     def redraw(self) -> None:
-        if self.display:
-            self._drawing = self._source()
-            super().redraw()
-            self._drawing = None
+        self._drawing = self._source() if self.display else None
+        super().redraw()
+        self._drawing = None
 
 
 Plan = dict[Framed, Region]
