@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Protocol, cast
 
 import msgspec
-from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.geometry import Region, Size
@@ -230,7 +229,7 @@ class BaseScreen(LeanScreen):
         self._has_panels = True
         self.draw()
 
-    def on_screen_resume(self, event: events.ScreenResume) -> None:
+    def on_screen_resume(self) -> None:
         """The whole screen is about to be sent, so it had better be up to date."""
         self.draw()
 

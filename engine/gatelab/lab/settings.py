@@ -72,7 +72,7 @@ class Settings(RowSettings):
     lr: float = setting(
         1.0,
         "Learning rate",
-        "The learning rate η. Unless it is given, a data file gets a smaller one if 1 would overshoot.",
+        "The learning rate η. Unless it is given, data and datasets get a smaller one if 1 would overshoot.",
         Number(),
         Effect.LIVE,
         "X",

@@ -1,6 +1,6 @@
 """Textual, without the work that it repeats whenever a screen or a dialog opens."""
 
-from textual import events
+from textual import events, on
 from textual.app import App
 from textual.dom import DOMNode
 from textual.geometry import Region
@@ -26,7 +26,8 @@ class LeanApp(App[None]):
 
 
 class LeanScreen(Screen[None]):
-    def on_screen_resume(self, event: events.ScreenResume) -> None:
+    @on(events.ScreenResume)
+    def keep_styles(self, event: events.ScreenResume) -> None:
         """Its widgets have their styles already."""
         event.refresh_styles = False
 
