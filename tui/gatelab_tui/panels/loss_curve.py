@@ -99,46 +99,46 @@ class LossCurve(Panel, can_focus=True):
         if is_race(tracks) and height < 8:  # the two losses come first
             small = [plotted for plotted in small if plotted.role != "weight"]
         is_charted = room >= LOWEST_CHART + bool(small)
-        if room >= LOWEST_CHART * (len(tracks.others) + 2):
-            hidden = []
-            chart.lines += key
-            chart.add_charts(tracks.others, room, strips=[])
-        elif is_charted:
-            shown = small[: room - LOWEST_CHART]
-            hidden = small[len(shown) :]
-            chart.lines += key
-            chart.add_charts([], room - len(shown), strips=shown)
+        if not is_charted:
+            curves = [plotted for plotted in tracks.loss if plotted.role != "ghost"] + small
+            count = self._add_only_strips(chart, curves, width, height)
         else:
-            hidden = self._add_only_strips(chart, tracks, small, width, height)
+            curves = tracks.loss + small
+            chart.lines += key
+            if room >= LOWEST_CHART * (len(tracks.others) + 2):
+                count = len(curves)
+                chart.add_charts(tracks.others, room, strips=[])
+            else:
+                strips = small[: room - LOWEST_CHART]
+                count = len(tracks.loss + strips)
+                chart.add_charts([], room - len(strips), strips)
         self._axis = chart.axis
         if not self.has_class("bare"):
-            self.entitle(
-                "Loss, log scale" if is_charted else "Loss", self._notes(tracks, width, is_charted, hidden)
-            )
+            notes = self._notes(tracks, is_charted, shown=curves[:count], hidden=curves[count:])
+            self.entitle("Loss, log scale" if is_charted else "Loss", self._fitting(notes, width))
         return chart.lines
 
-    def _add_only_strips(
-        self, chart: RunChart, tracks: Tracks, small: list[Plotted], width: int, height: int
-    ) -> list[Plotted]:
-        """Gives the curves that there is no room for. Lines are not halved for the selected weight alone."""
-        first, *others = [plotted for plotted in tracks.loss if plotted.role != "ghost"] + small
+    def _add_only_strips(self, chart: RunChart, curves: list[Plotted], width: int, height: int) -> int:
+        """Says how many there is room for. Several lines are not halved for the selected weight's sake."""
+        first, *others = curves
         if self.has_class("bare"):  # there is no title to name it
             first = first._replace(name=f"Loss {first.name}".strip())
-        curves = [first, *others]
         needed = sum(plotted.role != "weight" for plotted in curves)
         across = 2 if width >= 2 * _STRIP and (needed > height or height == 1) else 1
-        chart.add_strips(curves[: height * across], across)
-        return curves[height * across :]
+        chart.add_strips([first, *others][: height * across], across)
+        return height * across
 
-    def _notes(self, tracks: Tracks, width: int, is_charted: bool, hidden: list[Plotted]) -> str:
-        """Below the panel go as many notes as fit, and the first one always."""
-        notes = [f"{MARKS['breakpoint'][0]} {text}" for text in reversed(tracks.breakpoints)]
+    def _notes(
+        self, tracks: Tracks, is_charted: bool, shown: list[Plotted], hidden: list[Plotted]
+    ) -> list[str]:
+        """For below the panel, the most wanted first."""
+        notes = [f"{MARKS['breakpoint'][0]} when {text}" for text in reversed(tracks.breakpoints)]
         for plotted in tracks.loss:
             if plotted.role == "ghost":
                 notes.append("I: what if" if is_charted else f"I: {plotted.name} {plotted.reading}")
         if any(plotted.role != "weight" for plotted in hidden):
             notes.append(f"z: {len(hidden)} more")
-        if _is_sampled(tracks):
+        if any(_is_sampled(plotted, tracks) for plotted in shown):
             notes.append("sampled")
         solvers = {mark.side for mark in tracks.marks if mark.kind == "solved"}
         if solvers and "solved" not in tracks.breakpoints:  # whose mark hides the ✓
@@ -146,6 +146,10 @@ class LossCurve(Panel, can_focus=True):
             notes.append(f"{MARKS['solved'][0]} {side}solved")
         if any(mark.kind == "edit" for mark in tracks.marks):
             notes.append(f"{MARKS['edit'][0]} edit")
+        return notes
+
+    def _fitting(self, notes: list[str], width: int) -> str:
+        """As many as fit, and the first one always."""
         room = width - 3 - (len(self.tip) + 2 if self.tip else 0)
         while len(notes) > 1 and cell_len("  ".join(notes)) > room:
             notes.pop()
@@ -173,12 +177,8 @@ class LossCurve(Panel, can_focus=True):
         self.pointed_at = None
 
 
-def _is_sampled(tracks: Tracks) -> bool:
+def _is_sampled(plotted: Plotted, tracks: Tracks) -> bool:
     """Does a watch pass over any epoch, or the selected weight or the test loss over many at once?"""
-    for track in (tracks.loss, *tracks.others):
-        for plotted in track:
-            is_pinned = track is not tracks.loss and plotted.role != "weight"
-            gap = np.diff(plotted.curve.epochs).max(initial=0)
-            if gap > (1 if is_pinned else max(1, tracks.end * _COARSE)):
-                return True
-    return False
+    is_pinned = plotted.role != "weight" and not any(plotted.curve is loss.curve for loss in tracks.loss)
+    gap = np.diff(plotted.curve.epochs).max(initial=0)
+    return bool(gap > (1 if is_pinned else max(1, tracks.end * _COARSE)))
