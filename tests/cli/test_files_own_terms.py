@@ -87,8 +87,8 @@ def test_a_cell_in_another_unit_is_refused(cell):
 
 
 def test_amounts_in_an_unknown_unit_are_not_words_but_labels_are():
-    with pytest.raises(InputError, match="'0 apples' is not a number"):
-        Experiment(data={"crop": [f"{n} apples" for n in range(20)], "y": [0, 1] * 10})
+    lab = Experiment(data={"crop": [f"{3 * n} apples" for n in range(20)], "y": [0, 1] * 10}, scale="none")
+    assert lab.snapshot.table.inputs[:3, 0].tolist() == [0, 3, 6]
     lab = Experiment(data={"term": ["6 months", "1 year"] * 2, "y": [0, 1] * 2})
     assert lab.snapshot.table.input_names == ("term=1 year", "term=6 months")
 

@@ -6,6 +6,7 @@ from gatelab.data.encoding import Code, Encoding
 from gatelab.data.sheet import DONT_CARE, MOST_CELLS, Column, Sheet, distinct, where
 from gatelab.data.spellings import TRUTHS, number_in, word_key
 from gatelab.data.targets import Classes, TwoValued
+from gatelab.data.units import PERCENT, number_and_word, unit_key
 from gatelab.graph.arrays import Array, Mask
 from gatelab.text.errors import InputError, quoted
 from gatelab.text.wording import listed
@@ -38,7 +39,7 @@ def encoded_inputs(sheet: Sheet, places: list[int], encoding: Encoding, strict: 
         if code.words:
             blocks.append(_word_places(sheet, place, code, strict)[:, None] == np.arange(len(code.words)))
         else:
-            values = _numbers(sheet, place)
+            values = _numbers(sheet, place, code)
             _refuse(sheet, place, values == DONT_CARE, "is not a number")
             blocks.append(code.scaled(np.where(gaps, code.mean or 0.0, values))[:, None])
     return np.hstack(blocks, dtype=float)
@@ -66,22 +67,53 @@ def encoded_targets(sheet: Sheet, places: list[int], encoding: Encoding) -> Arra
         is_one_hot = isinstance(encoding.kind, Classes)
         return np.asarray(classes == np.arange(len(first.words)) if is_one_hot else classes, float)
     if isinstance(kind := encoding.kind, TwoValued):
-        for place in places:
-            values = _numbers(sheet, place)
+        for code, place in zip(encoding.targets, places):
+            values = _numbers(sheet, place, code)
             is_neither = np.isfinite(values) & ~np.isin(values, (kind.low, kind.high))
             _refuse(sheet, place, is_neither, f"is neither {kind.low:g} nor {kind.high:g}")
-    columns = [code.scaled(_numbers(sheet, place)) for code, place in zip(encoding.targets, places)]
+    columns = [code.scaled(_numbers(sheet, place, code)) for code, place in zip(encoding.targets, places)]
     values = np.column_stack(columns)
     return np.where(values == DONT_CARE, np.nan, values)
 
 
-def _numbers(sheet: Sheet, place: int) -> Array:
+def _numbers(sheet: Sheet, place: int, code: Code) -> Array:
     column = sheet.columns[place]
     if column.slip:
         raise InputError(column.slip)
     if column.words:
-        _refuse(sheet, place, ~column.gaps, "is not a number")
+        return _amounts(sheet, place, code)
+    _check_unit(sheet, place, code)
     return column.values
+
+
+def _amounts(sheet: Sheet, place: int, code: Code) -> Array:
+    """One or two cells such as `12 apples` are read as words. The code knows that they are not."""
+    column = sheet.columns[place]
+    amounts = [
+        number_in(number, ".") if code.unit and unit_key(word) == unit_key(code.unit) else None
+        for number, word in map(number_and_word, column.words)
+    ]
+    values: Array = np.array([*amounts, None], float)[np.nan_to_num(column.values, nan=-1).astype(int)]
+    reason = f"is not a number of {code.unit}" if code.unit else "is not a number"
+    _refuse(sheet, place, np.isnan(values) & ~column.gaps, reason)
+    return values
+
+
+def _check_unit(sheet: Sheet, place: int, code: Code) -> None:
+    """A bare number is taken to be in the unit that the network learned."""
+    column = sheet.columns[place]
+    if unit_key(column.unit) == unit_key(code.unit):
+        return
+    if column.unit and code.unit:
+        _refuse(sheet, place, ~column.gaps, f"is in {column.unit}, but the network learned {code.unit}")
+    # `12%` is read as 0.12, so a sign on one side only may put a number out by a factor of 100.
+    distances = np.abs(column.values - code.centre)
+    if code.unit == PERCENT:
+        lacks_sign = (np.abs(column.values) > 1) & (np.abs(column.values / 100 - code.centre) < distances)
+        _refuse(sheet, place, lacks_sign, "needs its %, as the rows that the network learned had")
+    if column.unit == PERCENT and abs(code.centre) > 1:
+        has_extra_sign = np.abs(column.values * 100 - code.centre) < distances
+        _refuse(sheet, place, has_extra_sign, "is written with a %, which the network did not learn")
 
 
 def _word_places(sheet: Sheet, place: int, code: Code, strict: bool) -> Array:
@@ -99,14 +131,18 @@ def _word_places(sheet: Sheet, place: int, code: Code, strict: bool) -> Array:
 
 def _place_of(column: Column, value: float, places: dict[str | float, int]) -> float:
     word = column.text(value)
-    keys = (word, word_key(word), _value_of(word))
+    keys: tuple[str | float, ...] = (_value_of(f"{word} {column.unit}"),) if column.unit else ()
+    keys += (word, word_key(word), _value_of(word))
     return next((places[key] for key in keys if key in places), np.nan)
 
 
 def _value_of(word: str) -> str | float:
-    """The class `2` is also `2.0`, and `true` is also 1."""
-    value = TRUTHS.get(word.lower(), number_in(word, "."))
-    return word if value is None else value
+    """The class `2` is also `2.0`, `true` is also 1, and `6months` is also `6 months`."""
+    number, unit = number_and_word(word)
+    value = TRUTHS.get(word.lower(), number_in(number, "."))
+    if value is None:
+        return word
+    return f"{value} {unit_key(unit)}" if unit else value
 
 
 def _refuse(sheet: Sheet, place: int, bad: Mask, reason: str) -> None:

@@ -18,6 +18,7 @@ class Code:
     spread: float = 1.0
     mean: float | None = None  # of the training rows, where it stands in for a missing number
     place: int = 0  # its number among the file's columns, for a file with no header; 0 if it is not known
+    unit: str = ""  # of its numbers, if the file gave one
 
     @property
     def is_scaled(self) -> bool:

@@ -70,7 +70,7 @@ def fitted(training: Sheet, selection: Selection, classes: tuple[str, ...], choi
         for place in places:
             column = training.columns[place]
             centre, spread = _scaling(column.known, scales.get(column, "none"))
-            made.append(Code(names[place], column.words, centre, spread, place=place + 1))
+            made.append(Code(names[place], column.words, centre, spread, place=place + 1, unit=column.unit))
         return tuple(made)
 
     inputs = codes(selection.inputs, may_scale=True)

@@ -37,6 +37,7 @@ class Column:
     words: tuple[str, ...] = ()
     truths: tuple[str, ...] = ()  # how the file spells 0 and 1, if it says false and true
     slip: str = ""  # the bad cell that keeps these from being numbers, with its line
+    unit: str = ""  # of its numbers, if the file gives one
 
     def __post_init__(self) -> None:
         places = self.values[~self.gaps]

@@ -11,18 +11,13 @@ GAPS = {"", "?", "na", "n/a", "#n/a", "nan", "<na>", "null"}
 # Among words, `none` and `-` are words too.
 GAPS_AMONG_NUMBERS = GAPS | {"none", "missing", "n.a.", ".", "-", "--", "–", "—", "#div/0!"}
 
-_CURRENCIES = "$€£¥₹"
+CURRENCIES = "$€£¥₹"
 _NUMBER = re.compile(
-    rf"(?P<sign>[-+−–]?)[{_CURRENCIES}]?\s?(?P<digits>-?[\d.,][\d.,'’\s]*)(?P<power>[eE][-+−]?\d+)?"
-    rf"\s?(?P<unit>[%{_CURRENCIES}]?)"
+    rf"(?P<sign>[-+−–]?)[{CURRENCIES}]?\s?(?P<digits>-?[\d.,][\d.,'’\s]*)(?P<power>[eE][-+−]?\d+)?"
+    rf"\s?(?P<unit>[%{CURRENCIES}]?)"
 )
-_UNIT = re.compile(
-    r"[kcmµn]?(m|g|s|l|hz|pa|w|v|j)|in|ft|lbs?|oz|mph|mpg|hp|usd|eur|min|h|years?|months?|days?|.*[°/²³].*",
-    re.IGNORECASE,
-)
-_MEASURE = re.compile(r"([-+−]?[\d.,]*\d)\s?((?:[^\W\d]|°)[^\d\s]*)")
-_GROUPED = {
-    ".": re.compile(r"-?(?:[1-9]\d{0,2}(?:[,'’\s]\d{3})+|\d*)(?:\.\d*)?"),
+_GROUPED = {  # in threes, or as in India's 1,20,000
+    ".": re.compile(r"-?(?:[1-9]\d{0,2}(?:[,'’\s]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3}|\d*)(?:\.\d*)?"),
     ",": re.compile(r"-?(?:[1-9]\d{0,2}(?:[.'’\s]\d{3})+|\d*)(?:,\d*)?"),
 }
 
@@ -41,16 +36,6 @@ def number_in(cell: str, mark: str) -> float | None:
     if not isfinite(value):
         return None
     return value / 100 if parts["unit"] == "%" else value
-
-
-def is_unit(text: str) -> bool:
-    return bool(_UNIT.fullmatch(text))
-
-
-def number_and_unit(cell: str) -> tuple[str, str]:
-    """`12 kg` is `12` and `kg`. Any other cell has no unit."""
-    parts = _MEASURE.fullmatch(cell)
-    return (parts[1], parts[2]) if parts and is_unit(parts[2]) else (cell, "")
 
 
 def word_key(word: str) -> str:

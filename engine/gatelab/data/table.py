@@ -178,7 +178,8 @@ class Table:
             block = self.inputs[:, first : first + (len(code.words) or 1)]
             first += block.shape[1]
             words = np.where(block.any(axis=1), block.argmax(axis=1), np.nan)
-            columns.append(Column(code.name, words if code.words else code.unscaled(block[:, 0]), code.words))
+            values = words if code.words else code.unscaled(block[:, 0])
+            columns.append(Column(code.name, values, code.words, unit=code.unit))
         codes = self.encoding.targets
         if codes[0].words or isinstance(self.kind, Classes):
             name = codes[0].name if codes[0].words else "class"

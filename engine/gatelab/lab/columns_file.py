@@ -36,6 +36,8 @@ def _code_content(code: Code) -> dict[str, object]:
     content: dict[str, object] = {"name": code.name}
     if code.place:
         content["place"] = code.place
+    if code.unit:
+        content["unit"] = code.unit
     if code.words:
         content["words"] = list(code.words)
     if code.is_scaled:
@@ -67,7 +69,7 @@ def _checked(code: Code) -> Code:
         raise InputError(f"the column {plain(code.name)} needs a finite centre and a spread above 0")
     if code.place < 0 or (code.words and code.is_scaled):
         raise InputError(f"the column {plain(code.name)} has a place below 0, or both words and a scale")
-    return replace(code, name=plain(code.name), words=tuple(map(plain, code.words)))
+    return replace(code, name=plain(code.name), words=tuple(map(plain, code.words)), unit=plain(code.unit))
 
 
 def _kind(

@@ -1,8 +1,8 @@
 """Users' own rows, from a file as they saved it.
 
 The steps are: bytes to text (text/reading.py); text to cells (cells.py), or a workbook to cells; cells to a
-header and a body (header.py); and the body to typed columns (columns.py). ARFF and PLA files declare their
-own columns. What to learn from the columns is then up to data/problem.py.
+header and a body (header.py); and the body to a sheet (body.py) of typed columns (columns.py). ARFF and PLA
+files declare their own columns. What to learn from the columns is then up to data/problem.py.
 """
 
 import gc
@@ -17,8 +17,8 @@ from typing import Any
 import numpy as np
 
 from gatelab.data.readers.arff import is_arff, read_arff
+from gatelab.data.readers.body import typed_sheet
 from gatelab.data.readers.cells import Cells, Row, cell_text, split
-from gatelab.data.readers.columns import typed_sheet
 from gatelab.data.readers.header import Body, header_and_body
 from gatelab.data.readers.pla import is_pla, read_pla
 from gatelab.data.readers.workbook import is_workbook, workbook_cells
@@ -64,6 +64,8 @@ def sheet_from_text(name: str, text: str, words: Collection[str] = ()) -> Sheet:
             return read_arff(name, text)
         if re.match(r'\s*(\{\s*"|\[\s*[\[{])', text):
             raise InputError("it is JSON, not a table; save the rows as CSV")
+        if re.match(r"[-+.\d]+ 1:[-+.\deE]+ \d+:[-+.\d]", text):
+            raise InputError("it is in LIBSVM's format of number:value; save the rows as CSV")
         return typed_sheet(name, header_and_body(split(text), words))
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from itertools import takewhile
 from typing import NamedTuple
 
+from gatelab.data.readers.by_hand import plain_lines
 from gatelab.data.sheet import MOST_CELLS, check_size
 from gatelab.text.errors import InputError, quoted
 
@@ -21,6 +22,7 @@ _RULE = re.compile(r"[-~_=|+:\s]*")
 _RULE_CELL = re.compile(r":?-+:?")
 _QUOTED = re.compile(r'"[^"]*"')
 _DECIMAL_COMMA = re.compile(r"[-+−]?[\d.]+,\d+(?:[eE][-+]?\d+)?%?")
+_BIT_PAIR = re.compile("[01],[01]")
 _SPACED_NUMBERS = re.compile(r"\d\.?\s+[-+.\d]+\s+[-+.\d]|\.\d+\s+[-+.\d]")
 
 
@@ -65,7 +67,7 @@ def bus_names(name: str) -> list[str]:
 def split(text: str) -> Cells:
     if text.count("\n") > _MOST_LINES:
         raise InputError(f"it has more than the limit of {_MOST_LINES:,} lines")
-    written = text.split("\n")
+    written = plain_lines(text.split("\n"))
     # Spreadsheets pad with empty rows, so only those with content count towards the limit.
     content = [line for line in written if line.strip(" \t,;|") and not _COMMENT.match(line)]
     check_size(len(content) - HEADING_ROWS)
@@ -103,6 +105,8 @@ def _has_decimal_commas(lines: list[str]) -> bool:
     if len(last) < 2 or any(word.endswith(",") for word in last):
         return False
     with_commas = [word for line in lines for word in line.split() if "," in word.strip(",")]
+    if {"0,1", "1,1"} & set(with_commas) and "|" in lines[-1] and all(map(_BIT_PAIR.fullmatch, with_commas)):
+        return False  # `0,1 | 1` is a row of a truth table
     return bool(with_commas) and all(map(_DECIMAL_COMMA.fullmatch, with_commas))
 
 
@@ -125,7 +129,8 @@ def _is_rule(line: str) -> bool:
 
 def _delimited(lines: list[str], separator: str) -> Iterator[Row]:
     # If a quote is never closed, it swallows this extra line too.
-    reader = csv.reader((line + "\n" for line in [*lines, "end"]), delimiter=separator, skipinitialspace=True)
+    ended = (line + "\n" for line in [*lines, "end"])
+    reader = csv.reader(ended, delimiter=separator, quotechar=_quote_in(lines), skipinitialspace=True)
     line = 1
     try:
         for cells in reader:
@@ -138,6 +143,13 @@ def _delimited(lines: list[str], separator: str) -> Iterator[Row]:
             line = reader.line_num + 1
     except csv.Error:
         raise InputError(f"line {line} has a cell that is too long, or a quote that is not closed") from None
+
+
+def _quote_in(lines: list[str]) -> str:
+    """Python and SQL write `'1.5'`, which would otherwise be a word."""
+    sample = "\n".join(lines[-50:])
+    has_single = re.search(r"(?m)(^|[,;\t]) *'-?[\d.]+'($|[,;\t])", sample)
+    return "'" if has_single and '"' not in sample else '"'
 
 
 def _without_padding(rows: list[Row]) -> list[Row]:

@@ -10,9 +10,7 @@ from math import nan
 import numpy as np
 
 from gatelab.data.readers.cells import BAR
-from gatelab.data.readers.header import Body
-from gatelab.data.readers.marks import with_marked_outputs
-from gatelab.data.sheet import DONT_CARE, Column, Sheet, where
+from gatelab.data.sheet import DONT_CARE, Column, where
 from gatelab.data.spellings import (
     DONT_CARES,
     GAPS,
@@ -20,48 +18,23 @@ from gatelab.data.spellings import (
     TRUTHS,
     decimal_mark,
     is_number,
-    number_and_unit,
     number_in,
     word_key,
 )
+from gatelab.data.units import PERCENT, number_and_unit, number_and_word, symbols_in, unit_key
 from gatelab.graph.arrays import Array
-from gatelab.text.errors import InputError, quoted
+from gatelab.text.errors import quoted
 from gatelab.text.wording import plain
 
 _FEW = 10  # values, where `5more` beside 2, 3 and 4 is a category and not a slip
 _SAMPLE = 2000  # cells that are searched for a decimal mark
 _PLAIN = re.compile(r"-?[0-9]{1,99}(\.[0-9]*)?")
+_NEARLY_A_NUMBER = re.compile(r"-?[1-9]\d?/[1-9]\d?|-?[\d.,]+ ?(±|\+/-) ?[\d.,]+")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
+_MULTIPLES = {"k", "K", "M", "B", "bn"}  # as in $1.2M. But K may be kelvins, and B bytes.
+_LETTER_PAIRS = ({"y", "n"}, {"m", "f"})  # which mean the same in either case
 _NANS = {spelling: "nan" for gap in GAPS for spelling in (gap, gap.upper())}
 _BITS = {"", "0", "1", "-1", "0.0", "1.0", BAR, *TRUTHS, *DONT_CARES}
-
-
-def typed_sheet(name: str, body: Body) -> Sheet:
-    used: list[int] = []
-    bars: list[int] = []  # how many columns stand before each bar
-    spacers: list[int] = []  # and before each empty column
-    notes = list(body.notes)
-    has_header = any(body.names)
-    for place, (title, cells) in enumerate(zip(body.names, body.columns)):
-        if title in ("", BAR) and BAR in cells:
-            _check_bars(cells, body.lines)
-            bars.append(len(used))
-        elif not title and not any(cells):
-            spacers.append(len(used))
-        elif has_header and not title and 2 * cells.count("") > len(cells):
-            notes.append(f"Passed over the remarks in column {place + 1}, which has no name.")
-        else:
-            used.append(place)
-    if not used:
-        raise InputError("it has no rows of data")
-    columns = typed_columns([body.names[n] for n in used], [body.columns[n] for n in used], body.lines)
-    sheet = Sheet(name, columns, np.array(body.lines, float), 0, body.indexed, body.skipped, tuple(notes))
-    return with_marked_outputs(sheet, bars, spacers)
-
-
-def _check_bars(cells: Sequence[str], lines: list[int]) -> None:
-    for cell, line in zip(cells, lines):
-        if cell != BAR:
-            raise InputError(f"line {line} does not have its bar where the others do")
 
 
 def typed_columns(names: list[str], columns: list[tuple[str, ...]], lines: list[int]) -> tuple[Column, ...]:
@@ -82,10 +55,11 @@ def word_column(name: str, cells: Sequence[str]) -> Column:
     """Each word goes by its commonest spelling."""
     spellings: dict[str, str] = {}
     words: dict[str, str] = {}
-    for cell, _ in Counter(cells).most_common():
-        if cell.lower() not in GAPS:
-            word = plain(" ".join(cell.split()))
-            words[cell] = spellings.setdefault(word_key(word), word)
+    filled = [cell for cell, _ in Counter(cells).most_common() if cell.lower() not in GAPS]
+    key = str.lower if set(map(str.lower, filled)) in _LETTER_PAIRS else word_key
+    for cell in filled:
+        word = plain(" ".join(cell.split()))
+        words[cell] = spellings.setdefault(key(word), word)
     ordered = sorted(spellings.values())
     places = {word: place for place, word in enumerate(ordered)}
     values = [places[words[cell]] if cell in words else nan for cell in cells]
@@ -106,19 +80,24 @@ class _Typist:
         if problem := self._packed_bits():
             return self._slipped(problem)
         mark = own_mark or usual_mark
+        if not mark and (problem := self._thousands()):
+            return self._slipped(problem)
         if (plain_numbers := self._plain_numbers(mark)) is not None:
             return Column(self._name, plain_numbers)
         counts = Counter(self._cells)
         values = {cell: self._value(cell, mark or ".") for cell in counts}
         odd = [cell for cell, value in values.items() if value is None]
-        if odd and _are_measures(counts, odd):
+        if _do_vary(counts, odd) and all(number_and_word(cell)[1] in _MULTIPLES for cell in odd):
+            return self._slipped((odd[0], "is not a number; write it out in full"))
+        if odd and (_are_measures(counts, odd) or _are_amounts(counts, odd)):
             return self._measures(counts, odd, usual_mark)
         if odd:
             return self._with_words(counts, odd, mark)
-        if problem := self._doubt(counts, own_mark, usual_mark):
+        symbols = symbols_in("".join(counts))
+        if problem := self._doubt(counts, own_mark, usual_mark) or _other_symbol(values, symbols):
             return self._slipped(problem)
         numbers = np.array([values[cell] for cell in self._cells], float)
-        return Column(self._name, numbers, truths=_truths(counts))
+        return Column(self._name, numbers, truths=_truths(counts), unit="".join(symbols))
 
     def _plain_numbers(self, mark: str | None) -> Array | None:
         """The usual case, at numpy's speed."""
@@ -152,6 +131,16 @@ class _Typist:
                     return cell, "looks like several bits; give each its own column"
         return None
 
+    def _thousands(self) -> tuple[str, str] | None:
+        """Beside 950, `1.200` may well be twelve hundred."""
+        pointed = [cell for cell in self._cells[:_SAMPLE] if "." in cell]
+        if not pointed or not all(map(_THOUSANDS.fullmatch, pointed)):
+            return None
+        whole = [int(cell) for cell in self._cells[:_SAMPLE] if re.fullmatch("[1-9][0-9]{2}", cell)]
+        if whole and max(whole) > max(map(float, pointed)):
+            return pointed[0], "has a point that could mark decimals or thousands; write thousands with none"
+        return None
+
     def _doubt(self, counts: Counter[str], own: str | None, usual: str | None) -> tuple[str, str] | None:
         """A cell that reads as a value, but may not mean it."""
         is_measured = any(is_number(cell) and cell not in _BITS for cell in counts if cell[:1] not in "01")
@@ -166,19 +155,18 @@ class _Typist:
 
     def _measures(self, counts: Counter[str], odd: list[str], usual_mark: str | None) -> Column:
         """Cells such as `12 kg` are numbers, if every one of them has the same unit."""
-        parts = {cell: number_and_unit(cell) for cell in counts}
-        units = Counter(parts[cell][1] for cell in self._cells if cell.lower() not in GAPS_AMONG_NUMBERS)
-        (usual, _), *others = units.most_common()
+        parts = {cell: number_and_word(cell) for cell in counts}
+        keys = {cell: unit_key(parts[cell][1]) for cell in counts if cell.lower() not in GAPS_AMONG_NUMBERS}
+        ((usual, _),) = Counter(keys[cell] for cell in self._cells if cell in keys).most_common(1)
         if not usual:
             return self._with_words(counts, odd, usual_mark)
-        if others:
-            stray = next(
-                cell for cell in counts if parts[cell][1] != usual and cell.lower() not in GAPS_AMONG_NUMBERS
-            )
-            return self._slipped((stray, f"is not a number of {usual}, as other cells are"))
+        unit = plain(next(parts[cell][1] for cell in keys if keys[cell] == usual))
+        if strays := [cell for cell in keys if keys[cell] != usual]:
+            return self._slipped((strays[0], f"is not a number of {unit}, as other cells are"))
         numbers = [parts[cell][0] for cell in self._cells]
         typist = _Typist(self._name, numbers, self._lines, self._place, is_logic=False)
-        return typist.column(decimal_mark(numbers[:_SAMPLE]), usual_mark)
+        column = typist.column(decimal_mark(numbers[:_SAMPLE]), usual_mark)
+        return replace(column, unit=column.unit + unit)
 
     def _with_words(self, counts: Counter[str], odd: list[str], mark: str | None) -> Column:
         """Words, or numbers with a slip among them."""
@@ -194,8 +182,8 @@ class _Typist:
                 has = "a decimal comma, but other numbers have points"
             if 2 * len(mixed) > len(odd[:_SAMPLE]):
                 return self._slipped((mixed[0], f"has {has}"))
-        if _are_amounts(odd):
-            return self._slipped((odd[0], "is not a number; keep the unit in the header"))
+        if all(map(_NEARLY_A_NUMBER.fullmatch, odd)):
+            return self._slipped((odd[0], "is not a number; write one decimal"))
         if odd_cells > number_cells or is_text or (is_categories and all(map(str.isdigit, numbers))):
             return word_column(self._name, self._cells)
         return self._slipped((odd[0], "is not a number"))
@@ -210,15 +198,31 @@ class _Typist:
 def _are_measures(counts: Counter[str], odd: list[str]) -> bool:
     """Most have a unit. A few labels that repeat, such as `6 months`, `1 year` and `never`, are words."""
     units = [number_and_unit(cell)[1] for cell in odd[:_SAMPLE]]
-    are_labels = len(set(units)) > 1 and len(odd) <= 2 * _FEW and all(counts[cell] > 1 for cell in odd)
+    are_few = len(odd) <= 2 * _FEW and all(counts[cell] > 1 for cell in odd)
+    are_labels = are_few and len(set(units)) > 1
     return 2 * units.count("") < len(units) and not are_labels
 
 
-def _are_amounts(odd: list[str]) -> bool:
-    """Many numbers before one word that is no known unit, as in `12 apples`."""
-    parts = [cell.partition(" ") for cell in odd[:_SAMPLE]]
-    endings = {ending for _, _, ending in parts}
-    return len(odd) > _FEW and len(endings) == 1 and all(is_number(start) for start, _, _ in parts)
+def _are_amounts(counts: Counter[str], odd: list[str]) -> bool:
+    """Numbers that vary, before one word that is no known unit, as in `12 apples`. `2 door` is a label."""
+    word, *others = {unit_key(number_and_word(cell)[1]) for cell in odd[:_SAMPLE]}
+    return not others and (len(word) > 2 or (bool(word) and " " in odd[0])) and _do_vary(counts, odd)
+
+
+def _do_vary(counts: Counter[str], odd: list[str]) -> bool:
+    return len(odd) > _FEW or (len(odd) > 2 and 2 * len(odd) > sum(counts.values()))
+
+
+def _other_symbol(values: dict[str, float | None], symbols: list[str]) -> tuple[str, str] | None:
+    """A cell in another currency, or one such as `15` beside `12%`. Only some cells need have the sign."""
+    if len(symbols) > 1:
+        stray = next(cell for cell in values if symbols[1] in cell)
+        return stray, f"is not a number of {symbols[0]}, as other cells are"
+    if symbols == [PERCENT]:
+        for cell, value in values.items():
+            if PERCENT not in cell and abs(value or 0) > 1:
+                return cell, "has no %, as other cells have"
+    return None
 
 
 def _truths_around_a_slip(counts: Counter[str], odd: list[str]) -> list[str]:

@@ -8,12 +8,13 @@ from typing import NamedTuple
 from gatelab.data.readers.cells import BAR, HEADING_ROWS, Cells, Row, bus_names, reach
 from gatelab.data.readers.pattern import Pattern, counts_up
 from gatelab.data.sheet import check_size
-from gatelab.data.spellings import is_number, is_unit, is_value, word_key
+from gatelab.data.spellings import is_number, is_value, word_key
+from gatelab.data.units import is_unit
 from gatelab.text.errors import InputError
 from gatelab.text.wording import counted, plain
 
 _MARKED_UNIT = re.compile(r"[(\[].*|.*[%$€£].*|[-–]")
-_TOTAL = re.compile(r"(grand )?(totals?|sum|mean):?", re.IGNORECASE)
+_TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average|avg\.?|median):?", re.IGNORECASE)
 _MOST_FOOTERS = 5
 
 
@@ -26,6 +27,7 @@ class Body(NamedTuple):
     indexed: bool = False
     skipped: tuple[int, ...] = ()
     notes: tuple[str, ...] = ()
+    units: tuple[str, ...] = ()  # the cells of a row of units
 
     @classmethod
     def of(cls, names: list[str], rows: list[Row]) -> "Body":
@@ -63,7 +65,9 @@ def header_and_body(cells: Cells, words: Collection[str] = ()) -> Body:
     elif cells.is_spaced and rows and len(names) < len(rows[-1].cells) == len(rows[0].cells):
         names = []
     body = Body.of(names, rows)
-    return body._replace(indexed=_is_indexed(body), skipped=skipped, notes=(*cells.notes, *notes))
+    units = tuple(plain(cell).strip("()[]") for row in below for cell in row.cells)
+    notes = [*cells.notes, *notes]
+    return body._replace(indexed=_is_indexed(body), skipped=skipped, notes=tuple(notes), units=units)
 
 
 def _width(names: list[str], rows: list[Row]) -> int:

@@ -6,14 +6,8 @@ from itertools import zip_longest
 
 from gatelab.data.readers.cells import BAR, Row, bus_names, reach
 from gatelab.data.sheet import check_size
-from gatelab.data.spellings import (
-    DONT_CARES,
-    GAPS_AMONG_NUMBERS,
-    TRUTHS,
-    is_number,
-    is_value,
-    number_and_unit,
-)
+from gatelab.data.spellings import DONT_CARES, GAPS_AMONG_NUMBERS, TRUTHS, is_number, is_value
+from gatelab.data.units import number_and_unit
 
 
 class Pattern:
