@@ -189,9 +189,9 @@ async def test_they_are_saved_and_nonsense_from_a_file_is_harmless(opened, tmp_p
         assert (reopened.breakpoints, reopened.watches) == (["solved"], ["grad"])
         session.breakpoints += ["\x1b[2J", "A solved", "phase = loss", "x" * 9999]
         session.watches += ["[red]", "h9.x1"]
-        await user.press("space", "b")
+        await user.press("b")
         assert "\x1b" not in user.text
-        await user.press("escape", "]", "]", "]")
+        await user.press("escape", "]", "]", "]", "space")
         await user.until("Breakpoint: solved")
 
 

@@ -71,12 +71,12 @@ def test_bad_input_gets_one_line(cli, args, words):
 def test_the_engine_and_headless_commands_import_no_interface():
     script = """
 import sys, gatelab
-assert not {"click", "textual", "plotext"} & set(sys.modules)
+assert not {"click", "textual"} & set(sys.modules)
 from gatelab_tui.cli import gatelab
 try:
     gatelab(["train", "--maxit", "1"])
 finally:
-    print({"textual", "plotext", "rich"} & set(sys.modules))
+    print({"textual", "rich"} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).endswith("set()\n")
 

@@ -36,7 +36,8 @@ def landscape(
     path = np.array(
         [*(state.params[indices] for _, state in now.timeline.path(now.epoch, 60)), now.params[indices]]
     )
-    xs, ys = _axis(path[:, 0], width), _axis(path[:, 1], height)[::-1]
+    xs = _axis(path[:, 0], width)
+    ys = _axis(path[:, 1], height)[::-1]
     points = np.array(np.meshgrid(xs, ys)).reshape(2, -1)
     batch = now.setup.batch.take(np.sort(shuffled(len(now.table), np.array(0), 0)[:rows]))
     size = max(1, _AT_ONCE // (now.setup.activity * batch.size // len(now.table) + now.layout.size))
@@ -52,7 +53,9 @@ def landscape(
 
 def _axis(values: Array, count: int) -> Array:
     """Round limits with room around the path, so that the picture holds still while the path grows."""
-    low, high = values.clip(-1e300, 1e300).min(), values.clip(-1e300, 1e300).max()
+    values = values.clip(-1e300, 1e300)
+    low = values.min()
+    high = values.max()
     margin = max(2, (high - low) / 2, abs(high) / 100)
     unit = 2 * 10.0 ** floor(log10(margin / 2))
     return np.linspace(floor((low - margin) / unit) * unit, ceil((high + margin) / unit) * unit, count)

@@ -16,7 +16,8 @@ from gatelab.text.wording import counted
 
 def predict(now: Snapshot, points: ArrayLike) -> Trace:
     """The forward pass for any inputs, given as [point][input]."""
-    points, inputs = np.asarray(points, float), len(now.table.input_names)
+    points = np.asarray(points, float)
+    inputs = len(now.table.input_names)
     if points.ndim != 2 or points.shape[1] != inputs or not len(points):
         raise InputError(f"points must be a list of rows, each of {counted(inputs, 'number')}")
     targets = np.zeros((len(points), len(now.table.target_names)))

@@ -10,7 +10,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-SUM, PRODUCT, ATOM = 1, 2, 3  # how tightly a piece of notation holds together
+# How tightly a piece of notation holds together
+SUM = 1
+PRODUCT = 2
+ATOM = 3
 
 
 class Syntax(NamedTuple):

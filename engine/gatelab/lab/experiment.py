@@ -76,7 +76,7 @@ class Experiment(Undoable[Moment], Changeable, Runnable):
     def apply(self, change: Change) -> Snapshot:
         if changed := change.made_to(self.snapshot):
             self.change(changed.what, changed.moment)
-            self._snapshot = changed.seen and (changed.moment, changed.seen)
+            self._snapshot = (changed.moment, changed.seen) if changed.seen else None
         return self.snapshot
 
     # Moving along the timeline

@@ -1,7 +1,6 @@
 """Curves over a run's epochs: as a chart with a scale, as one line of bars, and the time axis."""
 
 from collections.abc import Sequence
-from math import ceil, floor, log10
 from typing import NamedTuple
 
 import numpy as np
@@ -10,13 +9,13 @@ from rich.style import Style
 
 from gatelab.graph.arrays import Array, quietly
 from gatelab.lab.loss_curve import Curve
-from gatelab.text.numerals import MINUS, short
 from gatelab.text.sparkline import sparkline
+from gatelab_tui.drawing.axes import left_labels
 from gatelab_tui.drawing.braille import scatter, stroke
-from gatelab_tui.drawing.canvas import Line, clipped
+from gatelab_tui.drawing.canvas import Line, clipped, span
 from gatelab_tui.drawing.page import Page
-from gatelab_tui.drawing.palette import DIM, PLAIN
-from gatelab_tui.drawing.plot import Ticks, count_ticks, power_ticks
+from gatelab_tui.drawing.palette import DIM, PLAIN, Palette
+from gatelab_tui.drawing.ticks import Ticks, count_ticks, power_ticks, round_ticks
 
 _LARGEST = 1e300  # a scale's ends must leave room to round them outwards
 
@@ -25,6 +24,15 @@ class Pen(NamedTuple):
     style: Style
     dashed: bool = False
     takes_turns: bool = False  # with a curve that it would otherwise hide
+
+    @classmethod
+    def of_side(cls, palette: Palette, first: bool) -> "Pen":
+        """For one of two curves. Without colour, the second is dashed to stand apart."""
+        return cls(palette.side(first), dashed=not (first or palette.fills), takes_turns=not first)
+
+    @property
+    def sample(self) -> str:
+        return "⠂⠂" if self.dashed else "⠒⠒"
 
 
 class Scale(NamedTuple):
@@ -40,7 +48,7 @@ class Scale(NamedTuple):
             with quietly():
                 return cls(power_ticks(np.log10(values), height), True)
         values = values[np.isfinite(values)].clip(-_LARGEST, _LARGEST)
-        return cls(_round_ticks(values.min(), values.max()) if values.size else _round_ticks(0, 1), False)
+        return cls(round_ticks(values.min(), values.max()) if values.size else round_ticks(0, 1), False)
 
     def shares(self, values: Array) -> Array:
         low = self.ticks[0][0]
@@ -55,16 +63,6 @@ class Scale(NamedTuple):
         low = self.ticks[0][0]
         high = self.ticks[-1][0]
         return [((tick - low) / (high - low), label) for tick, label in self.ticks if label]
-
-
-def _round_ticks(low: float, high: float) -> Ticks:
-    spread = max(high - low, 0.01 * max(abs(low), abs(high)), 1e-300) if low or high else 2
-    unit = 10.0 ** floor(log10(spread / 2))
-    step = next(unit * size for size in (5, 2, 1, 0.5) if unit * size <= spread / 2)
-    first = floor(low / step)
-    last = max(ceil(high / step), first + 1)
-    counts = [first, 0, last] if first < 0 < last else [first, last]
-    return tuple((count * step, short(count * step).replace("-", MINUS, count < 0)) for count in counts)
 
 
 def draw_curve(sheet: Page, curve: Curve, scale: Scale, end: int, pen: Pen) -> None:
@@ -87,6 +85,19 @@ def draw_curve(sheet: Page, curve: Curve, scale: Scale, end: int, pen: Pen) -> N
     if pen.takes_turns:
         bits[:, 1::2] *= sheet.dots[:, 1::2] == 0
     sheet.trace(bits, pen.style, merge=False)
+
+
+def beside_scale(page: Page, scale: Scale, margin: int, corner: str = "│") -> list[Line]:
+    """A chart's lines, after its scale's labels in `margin` characters and an upright rule."""
+    labels = left_labels(scale.labels, "", margin, page.height)
+    edges = [corner, *"│" * (page.height - 1)]
+    return [[*label, span(edge, DIM), *line] for label, edge, line in zip(labels, edges, page.lines())]
+
+
+def under_scale(page: Page, margin: int) -> list[Line]:
+    """A time axis's one or two lines, meeting that rule."""
+    corners = [" " * margin + "╰", " " * (margin + 1)]
+    return [[span(corner, DIM), *line] for corner, line in zip(corners, page.lines())]
 
 
 def write_key(sheet: Page, parts: Line) -> None:

@@ -21,7 +21,8 @@ class Frame:
     """Works out how large a map fits in a panel, and then draws it with its labels."""
 
     def __init__(self, width: int, height: int, corners: Sequence[str], scale: Sequence[str]) -> None:
-        self._corners, self._scale = corners, scale
+        self._corners = corners
+        self._scale = scale
         self._gutter = max(map(len, corners[2:])) + 1
         self._has_bar = width >= 26
         room = width - self._gutter - (max(map(len, scale)) + 5 if self._has_bar else 1)
@@ -40,10 +41,9 @@ class Frame:
         ramp = np.linspace(len(SHADES) - 0.5, 0.5, 2 * self.height)[:, None]
         bar = cells(ramp, 0, len(SHADES), palette)
         last = self.height - 1
-        sides, ticks = (
-            {last: bottom, 0: top},
-            dict(zip((last // 2, last, 0), (self._scale[1], *self._scale[::2]))),
-        )
+        lowest, middle, highest = self._scale
+        sides = {last: bottom, 0: top}
+        ticks = {last // 2: middle, last: lowest, 0: highest}
         lines: list[Line] = [[]] * self._above
         for y, row in enumerate(body):
             label = span(f"{self._margin}{sides.get(y, ''):>{self._gutter - 1}} ", DIM)

@@ -7,12 +7,21 @@ from rich.cells import cell_len
 from rich.style import Style
 
 from gatelab.lab.marks import Kind, Mark
-from gatelab_tui.drawing.axes import left_labels
 from gatelab_tui.drawing.canvas import Line, clipped, left, span
-from gatelab_tui.drawing.curves import Pen, Scale, bars, column_of, draw_curve, draw_time_axis, write_key
+from gatelab_tui.drawing.curves import (
+    Pen,
+    Scale,
+    bars,
+    beside_scale,
+    column_of,
+    draw_curve,
+    draw_time_axis,
+    under_scale,
+    write_key,
+)
 from gatelab_tui.drawing.page import Page
-from gatelab_tui.drawing.palette import BAD, BOLD, DIM, GOOD, KEY, PLAIN, Palette
-from gatelab_tui.drawing.plot import round_up
+from gatelab_tui.drawing.palette import BAD, BOLD, GOOD, KEY, PLAIN, Palette
+from gatelab_tui.drawing.ticks import round_up
 from gatelab_tui.state.tracks import Plotted, Role, Track, Tracks
 
 # Where two fall on one character, the later in this list shows.
@@ -44,10 +53,9 @@ class RunChart:
         self.axis: TimeAxis | None = None
 
     def _pen(self, role: Role) -> Pen:
-        """Without colour, a second curve is dashed to stand apart."""
         return {
-            "main": Pen(self._palette.side(True)),
-            "second": Pen(self._palette.side(False), dashed=not self._palette.fills, takes_turns=True),
+            "main": Pen.of_side(self._palette, first=True),
+            "second": Pen.of_side(self._palette, first=False),
             "ghost": Pen(_FAINT, dashed=True),
             "weight": Pen(PLAIN),
             "watch": Pen(Style(color="magenta")),
@@ -80,7 +88,7 @@ class RunChart:
         keys = []
         for plotted in track:
             pen = self._pen(plotted.role)
-            sample = "" if len(track) == 1 else "⠂⠂" if pen.dashed else "⠒⠒"
+            sample = "" if len(track) == 1 else pen.sample
             label = _label(plotted, width - len(sample) - 1)
             keys.append(span(f"{sample} {label}".strip(), pen.style + BOLD))
         return keys
@@ -104,11 +112,7 @@ class RunChart:
 
         for track, scale, lines in zip(charted, scales, heights):
             page = self._chart(track, scale, end, width, lines)
-            labels = left_labels(scale.labels, "", margin, lines)
-            edges = ["│" if track is tracks.loss else "┬", *"│" * (lines - 1)]
-            self.lines += [
-                [*label, span(edge, DIM), *line] for label, edge, line in zip(labels, edges, page.lines())
-            ]
+            self.lines += beside_scale(page, scale, margin, "│" if track is tracks.loss else "┬")
         self._add_time_axis(Page(width, axis_height), margin, end)
         for plotted in strips:
             label = left(_label(plotted, margin), margin + 1)
@@ -136,8 +140,7 @@ class RunChart:
         draw_time_axis(page, end)
         top = len(self.lines)
         self.axis = TimeAxis(range(top, top + page.height), margin + 1, page.width, end)
-        corners = [" " * margin + "╰", " " * (margin + 1)]
-        self.lines += [[span(corner, DIM), *line] for corner, line in zip(corners, page.lines())]
+        self.lines += under_scale(page, margin)
 
     def _write_marks(self, page: Page, marks: list[Mark], end: int, width: int) -> None:
         """In a race, a ✓ has the colour of its side's curve."""

@@ -12,8 +12,10 @@ from gatelab.text.errors import InputError
 from gatelab.text.numerals import Notation
 from gatelab_tui import labels
 from gatelab_tui.drawing.canvas import Line, bar, right, span
+from gatelab_tui.drawing.curves import Pen
 from gatelab_tui.drawing.palette import BAD, BOLD, DIM, GOOD
-from gatelab_tui.drawing.plot import Series, count_ticks, plot, round_up
+from gatelab_tui.drawing.plot import Series, plot
+from gatelab_tui.drawing.ticks import round_up
 from gatelab_tui.panels.listing import Listing
 from gatelab_tui.panels.panel import Framed
 from gatelab_tui.state.view import View
@@ -160,10 +162,11 @@ class SolvedCurve(Framed):
         chosen = self._cells.cell
         cells = [cell for cell in self._source().cells[:_MOST_CURVES] if cell is not chosen] + [chosen]
         end = round_up(last_epoch_worth_showing(cells))
-        epochs = np.linspace(0, end, width)
+        epochs = np.linspace(0, end, 2 * width).round()
+        pen = Pen.of_side(self.palette, first=True)
         series = [
-            Series(epochs, solved_by(cell, epochs), self.palette.side(True) if cell is chosen else DIM)
+            Series(epochs.astype(np.int64), solved_by(cell, epochs), pen if cell is chosen else Pen(DIM))
             for cell in cells
             if cell.results
         ]
-        return plot(series, width - 1, height, count_ticks(end), ((0, "0%"), (0.5, "50%"), (1, "100%")))
+        return plot(series, end, ((0, "0%"), (0.5, "50%"), (1, "100%")), width - 1, height)

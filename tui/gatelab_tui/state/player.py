@@ -20,7 +20,8 @@ class Runner:
         self._changed = changed
         self._work: Work | None = None
         self._started = asyncio.Event()
-        self._last = self._owed = 0.0
+        self._last = 0.0  # the time of the last slice
+        self._owed = 0.0  # the part of an epoch that has fallen due
         self._flat_out = False
 
     @property
@@ -40,7 +41,10 @@ class Runner:
         self.speed = others[0] if others else self.speed
 
     def play(self, work: Work, flat_out: bool = False) -> None:
-        self._work, self._flat_out, self._last, self._owed = work, flat_out, perf_counter(), 1.0
+        self._work = work
+        self._flat_out = flat_out
+        self._last = perf_counter()
+        self._owed = 1.0
         self._started.set()
 
     def pause(self) -> None:
@@ -55,7 +59,8 @@ class Runner:
                 await asyncio.sleep(min(max(0.001, 1 / self.pace), 0.02))
 
     def _slice(self, work: Work) -> None:
-        due, now = inf, perf_counter()
+        due = inf
+        now = perf_counter()
         if self.pace < inf:
             due, self._owed = divmod(self._owed + (now - self._last) * self.speed, 1)
         self._last = now

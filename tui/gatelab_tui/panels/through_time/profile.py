@@ -7,8 +7,9 @@ import numpy as np
 from gatelab.analysis.through_time.wide import Wide
 from gatelab.graph.arrays import Array
 from gatelab_tui.drawing.canvas import Line, span
-from gatelab_tui.drawing.palette import BOLD
-from gatelab_tui.drawing.plot import PlotPen, Series, plot, power_ticks
+from gatelab_tui.drawing.curves import Pen
+from gatelab_tui.drawing.plot import Series, plot
+from gatelab_tui.drawing.ticks import power_ticks
 from gatelab_tui.panels.panel import Framed
 from gatelab_tui.panels.through_time.base import Source, TimeView, wide_numeral
 
@@ -17,22 +18,19 @@ class _LeftPlot(Framed):
     """Time runs to the right, as in the chain, so the gradient travels to the left."""
 
     def _drawn(self, curves: dict[str, Wide], time: int, note: str, width: int, height: int) -> list[Line]:
-        """Two curves by their names. The first is drawn on top, and has the mark at the selected time."""
-        first, _ = curves.values()
+        """Two curves by their names. The first has the mark at the selected time."""
         T = max(map(len, curves.values())) - 1
-        pens = [PlotPen.of(self.palette, True), PlotPen.of(self.palette, False)]
+        key = []
         series: list[Series] = []
-        for sizes, pen in zip(curves.values(), pens):
-            times = np.unique(np.linspace(0, len(sizes) - 1, 2 * width).round())
-            series.insert(0, Series(times, _drawable(sizes[times.astype(int)].logs), *pen))
-        logs = [curve.y for curve in series]
-        mark = min(time, len(first) - 1)
-        series.append(Series(np.array([mark], float), _drawable(first[[mark]].logs), BOLD, "o"))
-        x_ticks = tuple((t, str(t)) for t in sorted({0, T // 2, T}))
-        y_ticks = power_ticks(np.concatenate(logs), height)
+        for name, sizes in curves.items():
+            is_first = not series
+            pen = Pen.of_side(self.palette, is_first)
+            marked = min(time, len(sizes) - 1) if is_first else None
+            series.append(Series(np.arange(len(sizes)), _drawable(sizes.logs), pen, marked))
+            key.append(span(f"{pen.sample} {name} ", pen.style))
+        ticks = power_ticks(np.concatenate([curve.y for curve in series]), height)
         self.entitle("Gradient left", "log scale, by time")
-        key = [*(pen.key(name) for name, pen in zip(curves, pens)), span(note)]
-        return [key, *plot(series, width - 1, height - 1, x_ticks, y_ticks)]
+        return [[*key, span(note)], *plot(series, T, ticks, width - 1, height - 1)]
 
 
 class Profile(_LeftPlot):
