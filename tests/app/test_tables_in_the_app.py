@@ -80,3 +80,5 @@ async def test_a_large_target_and_its_output_are_written_alike(opened):
         pairs = re.findall(r"│ +\d+ +(\d{6}) +(\d{6}) ", user.text)
         assert pairs and all(abs(int(target) - int(output)) <= 1 for target, output in pairs)
         assert user.text.count("●") > 8  # the rows, although all lie on the line of a perfect fit
+        await user.press("Y", *"100")
+        assert "= 250050." in user.text

@@ -93,9 +93,14 @@ def _in_words(prediction: Prediction) -> str:
     if isinstance(prediction.table.kind, Classes):
         outputs.sort(key=lambda output: -output[1])
     has_classes = bool(prediction.table.classes)
-    shown = listed([f"{name} = {f'{y:.3f}' if has_classes else numeral(y, 4)}" for name, y in outputs], 5)
+    shown = listed([f"{name} = {f'{y:.3f}' if has_classes else _quantity(y)}" for name, y in outputs], 5)
     if prediction.classes is None:
         return f"{shown}."
     (name,) = prediction.classes
     verdict = "a tie" if name is None else f"class {name}"
     return f"{verdict}, with {shown}."
+
+
+def _quantity(y: float) -> str:
+    """A price is written out, and not as 6.37e5."""
+    return numeral(y, len(f"{abs(y):.0f}")) if 1e4 <= abs(y) < 1e9 else numeral(y)
