@@ -4,8 +4,6 @@
 # ruff: noqa: PTH111, PTH112, PTH113, PTH119, PTH120, PTH202
 
 import os
-import re
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -22,46 +20,20 @@ from textual.widgets import Input, Label, OptionList
 from gatelab import InputError, Settings
 from gatelab.data.readers import as_sheet
 from gatelab.data.sheet import Sheet
-from gatelab.files.session_reader import summary
-from gatelab.lab.settings import ABOUT, DEFAULTS
-from gatelab.lab.weights_reader import as_weights
-from gatelab.text.values import Choice
-from gatelab.text.wording import counted, plain
+from gatelab.lab.settings import DEFAULTS
 from gatelab_tui import autosave
-from gatelab_tui.dialogs.chooser import Chooser
 from gatelab_tui.dialogs.dialog import Dialog
 from gatelab_tui.dialogs.field_rows import FieldRows
+from gatelab_tui.dialogs.file_listing import described, kind_of, listing
 from gatelab_tui.dialogs.prompt import Field
+from gatelab_tui.dialogs.table_choices import LABEL_WIDTH, TableChoices
 from gatelab_tui.dialogs.table_preview import Preview, table_preview
 
-_MOST_ENTRIES = 300
 _OTHER_ROWS = 15  # of the box, besides the list and the preview
-_LABEL_WIDTH = 6
 _QUICK_BYTES = 50_000  # a larger file is read in the background, once the cursor rests on it
 _QUICK_CELLS = 20_000
 _MOST_BYTES = 20_000_000
 _REST = 0.25  # seconds
-
-_AUTO = "auto"
-# The table's settings, in two columns, with their labels and the text shown while they are empty.
-_CHOICES = (
-    {
-        "target": ("Target", _AUTO),
-        "inputs": ("Inputs", _AUTO),
-        "drop": ("Drop", "none"),
-        "split": ("Split", "1"),
-    },
-    {"task": ("Task", ""), "scale": ("Scale", ""), "missing": ("Gaps", ""), "test": ("Test", "no file")},
-)
-
-
-def kind_of(path: Path) -> str:
-    """experiment, weights or table."""
-    with suppress(OSError, ValueError), Path(os.path.expanduser(path)).open("rb") as file:
-        start = file.read(400).replace(b"\0", b"")  # so that UTF-16 looks like any other text
-        if re.match(rb'[\xef\xbb\xbf\xff\xfe\s]*(\{\s*"|\[\s*[\[{])', start):
-            return "experiment" if b'"format"' in start else "weights"
-    return "table"
 
 
 class FilePicker(Dialog):
@@ -70,12 +42,7 @@ class FilePicker(Dialog):
         Binding("up", "turn(-1)", "Up", priority=True),
         Binding("down", "turn(1)", "Down", priority=True),
     ]
-    DEFAULT_CSS = """
-    FilePicker #choices { height: 4; }
-    FilePicker #choices FieldRows:first-child { width: 32; padding-right: 1; }
-    FilePicker #choices Input > .input--placeholder { text-style: dim italic; }
-    FilePicker #preview { text-wrap: nowrap; text-overflow: clip; }
-    """
+    DEFAULT_CSS = "FilePicker #preview { text-wrap: nowrap; text-overflow: clip; }"
 
     def __init__(self, open_file: Callable[[Path, dict[str, Any]], None], settings: Settings) -> None:
         """`open_file` gets the path and, for a table, its settings."""
@@ -86,16 +53,12 @@ class FilePicker(Dialog):
         self._list = OptionList(compact=True)
         self._list.can_focus = False
         self._preview = Label(markup=False, id="preview")
-        self._fields = {name: _field(name, empty) for part in _CHOICES for name, (_, empty) in part.items()}
-        self._choices = Horizontal(*map(self._column, _CHOICES), id="choices")
+        self._choices = TableChoices()
         self._entries: list[Path | Sheet] = []
         self._shown: Path | Sheet | None = None
         self._read: tuple[object, Sheet] | None = None  # the last file read, by its path and time
         self._timer: Timer | None = None
         self._height = min(max(self.app.size.height - _OTHER_ROWS, 9), 20)
-
-    def _column(self, column: dict[str, tuple[str, str]]) -> FieldRows:
-        return FieldRows([(label, self._fields[name]) for name, (label, _) in column.items()], _LABEL_WIDTH)
 
     def body(self) -> ComposeResult:
         browser = Horizontal(self._list, self._preview, id="browser")
@@ -104,7 +67,7 @@ class FilePicker(Dialog):
         browser.styles.margin = (0, 0, 1, 0)
         self._list.styles.width = 22
         self.note.styles.height = 4
-        yield FieldRows([("File", self._path)], _LABEL_WIDTH)
+        yield FieldRows([("File", self._path)], LABEL_WIDTH)
         yield browser
         yield self._choices
 
@@ -129,7 +92,7 @@ class FilePicker(Dialog):
             names[self._settings.data] = "The open table"
         if not typed and autosave.earlier():
             names[autosave.folder()] = "Earlier work/"
-        for path, name in _listing(Path(os.path.dirname(typed)), os.path.basename(typed)).items():
+        for path, name in listing(Path(os.path.dirname(typed)), os.path.basename(typed)).items():
             names[path] = name
         self._entries = list(names)
         self._list.set_options([Content(name) for name in names.values()])
@@ -143,7 +106,8 @@ class FilePicker(Dialog):
 
     def action_turn(self, direction: int) -> None:
         if self.focused is not self._path:
-            self.focus_next() if direction > 0 else self.focus_previous()
+            move_focus = self.focus_next if direction > 0 else self.focus_previous
+            move_focus()
         elif self._entries:
             self._list.highlighted = ((self._list.highlighted or 0) + direction) % len(self._entries)
             self._show()
@@ -154,7 +118,7 @@ class FilePicker(Dialog):
         chosen = self._chosen
         if chosen != self._shown:
             self._shown = chosen
-            self._fill(self._settings if isinstance(chosen, Sheet) else DEFAULTS)
+            self._choices.fill(self._settings if isinstance(chosen, Sheet) else DEFAULTS)
         is_file = isinstance(chosen, Path) and os.path.isfile(chosen)
         is_table = isinstance(chosen, Sheet) or (is_file and kind_of(chosen) == "table")
         self._choices.visible = is_table
@@ -183,7 +147,7 @@ class FilePicker(Dialog):
         try:
             if isinstance(chosen, Sheet) or is_table:
                 return table_preview(self._settings, {"data": self._sheet(chosen), **typed}, self._height)
-            return Preview(Content("\n".join(_described(chosen))))
+            return Preview(Content("\n".join(described(chosen))))
         except InputError as error:
             return Preview(Content(), refusal=error)
 
@@ -205,26 +169,8 @@ class FilePicker(Dialog):
             read = self._read = (version, as_sheet(chosen))
         return read[1]
 
-    # The choices
-
-    def _fill(self, settings: Settings) -> None:
-        for name, field in self._fields.items():
-            field.value = settings.text(name) or (_AUTO if isinstance(field, Chooser) else "")
-            if isinstance(field, Chooser):
-                field.redraw()
-        if settings.outputs and isinstance(settings.data, Sheet):
-            last = len(settings.data.columns)
-            self._fields["target"].value = f"{last - settings.outputs + 1}-{last}"
-
     def _typed(self) -> dict[str, Any]:
-        typed: dict[str, Any] = {
-            name: text
-            for name, field in self._fields.items()
-            if (text := field.value.strip()) and not (isinstance(field, Chooser) and text == _AUTO)
-        }
-        if self._settings.test and typed.get("test") == self._settings.test.name:
-            typed["test"] = self._settings.test  # its file may be gone by now
-        return typed
+        return self._choices.typed(self._settings)
 
     # Opening
 
@@ -250,35 +196,7 @@ class FilePicker(Dialog):
         self._open(path, {"data": self._sheet(chosen), **self._typed()} if is_table else {})
 
 
-def _field(name: str, empty: str) -> Field | Chooser:
-    read = ABOUT[name].read
-    if isinstance(read, Choice):
-        return Chooser(tuple(dict.fromkeys((_AUTO, *read.options))), _AUTO, name)
-    return Field("", empty, name)
-
-
 def _size(path: Path | Sheet) -> int:
     with suppress(OSError):
         return os.path.getsize(path) if isinstance(path, Path) else 0
     return 0
-
-
-def _listing(folder: Path, start: str) -> dict[Path, str]:
-    """The files in a folder whose names begin with `start`, and what to call each."""
-    if folder == autosave.folder():
-        earlier = [(when, path) for when, path in autosave.earlier() if path.name.startswith(start)]
-        return {path: time.strftime("%d %b %Y %H:%M:%S", time.localtime(when)) for when, path in earlier}
-    names: dict[Path, str] = {}
-    with suppress(OSError, ValueError):
-        found = [path for path in folder.iterdir() if path.name.startswith(start)]
-        for path in sorted(path for path in found if start or path.name[0] != ".")[:_MOST_ENTRIES]:
-            names[path] = plain(path.name) + ("/" if os.path.isdir(path) else "")
-    return names if start else names | {folder / "..": "../"}
-
-
-def _described(path: Path) -> list[str]:
-    if not os.path.isfile(path):
-        return ["The app saves here by itself."] if path == autosave.folder() else []
-    if kind_of(path) == "experiment":
-        return ["A saved experiment.", "", *summary(path).split(", ")]
-    return [f"A weights file with {counted(len(as_weights(path).params), 'parameter')}."]

@@ -13,7 +13,8 @@ from gatelab.files.session_reader import load_session
 from gatelab.lab.weights_reader import as_weights
 from gatelab.text.wording import counted, plain
 from gatelab_tui.base_screen import HOME_TAB, BaseScreen, Key
-from gatelab_tui.dialogs.file_picker import FilePicker, kind_of
+from gatelab_tui.dialogs.file_listing import kind_of
+from gatelab_tui.dialogs.file_picker import FilePicker
 from gatelab_tui.dialogs.forms import Entry, Form
 from gatelab_tui.dialogs.overwrite import ConfirmOverwrite
 from gatelab_tui.dialogs.prompt import Question
