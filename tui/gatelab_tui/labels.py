@@ -30,7 +30,8 @@ def start(settings: Settings) -> str:
 
 def surface(now: Snapshot, plane: Plane, unit: int, room: int = 60) -> str:
     """Such as `Y(x1, x2)`, across and then up, or for a slice `Y(x1, x3), x2=0`."""
-    names, values = now.table.input_names, now.table.inputs[plane.row]
+    names = now.table.input_names
+    values = now.table.inputs[plane.row]
     text = f"{now.layout.blocks[-1].units[unit]}({', '.join(names[axis] for axis in plane.axes)})"
     held = "".join(
         f", {names[axis]}={cell(values[axis])}" for axis in range(len(names)) if axis not in plane.axes

@@ -11,11 +11,13 @@ from gatelab_tui.dialogs.dialog import Dialog
 
 class ConfirmOverwrite(Dialog):
     BINDINGS = [Binding("y,Y", "submit", "Yes"), Binding("n,N,enter", "dismiss", "No")]
-    KEY, VERB = "y", "Overwrite"
+    KEY = "y"
+    VERB = "Overwrite"
 
     def __init__(self, question: str, yes: Callable[[], None]) -> None:
         super().__init__("Overwrite?")
-        self._question, self._yes = question, yes
+        self._question = question
+        self._yes = yes
 
     def body(self) -> ComposeResult:
         yield Label(self._question, markup=False, classes="wide")

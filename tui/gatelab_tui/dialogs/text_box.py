@@ -32,11 +32,13 @@ class TextDialog(Overlay):
 
     def __init__(self, heading: str, body: Table | list[str]) -> None:
         super().__init__()
-        self._heading, self._body = heading, body if isinstance(body, Table) else Content("\n".join(body))
+        self._heading = heading
+        self._body = body if isinstance(body, Table) else Content("\n".join(body))
 
     def compose(self) -> ComposeResult:
         with VerticalScroll(id="box") as box:
-            box.border_title, box.border_subtitle = Content(self._heading), "↑↓ scroll · enter closes"
+            box.border_title = Content(self._heading)
+            box.border_subtitle = "↑↓ scroll · enter closes"
             yield Static(self._body)
 
     def on_click(self) -> None:

@@ -127,7 +127,8 @@ class Grid(CursorPanel):
         return self.has_focus
 
     def action_move(self, dx: int, dy: int) -> None:
-        sections, cursor = self.sections(), self.cursor()
+        sections = self.sections()
+        cursor = self.cursor()
         units = [(s, row) for s, section in enumerate(sections) for row in range(len(section.rows))]
         s, row = units[max(0, min(units.index(cursor[:2]) + dy, len(units) - 1))]
         self.choose(GridCell(s, row, max(0, min(cursor.column + dx, sections[s].width - 1))))

@@ -59,7 +59,8 @@ class Framed(Canvas, _OnScreen):
         subtitle = "  ".join(filter(None, [subtitle, self.tip]))
         if self._titles != (title, subtitle):
             self._titles = title, subtitle
-            self.border_title, self.border_subtitle = Content(title), Content(subtitle) if subtitle else None
+            self.border_title = Content(title)
+            self.border_subtitle = Content(subtitle) if subtitle else None
 
 
 class Panel(Framed):

@@ -78,7 +78,8 @@ class CompareScreen(BaseScreen):
         """A race that nobody has asked for or touched follows Train."""
         touched = self.lab.done or self.lab.undone or self.lab.epoch
         if not (touched or self.services.session.race_is_chosen or self.services.tutor.lesson):
-            mine, trains = self.lab.sides[1].initial, self.services.session.lab
+            mine = self.lab.sides[1].initial
+            trains = self.services.session.lab
             if mine.settings != trains.settings or mine.params.tolist() != trains.initial.params.tolist():
                 self.services.session.race = None
 
@@ -207,7 +208,7 @@ class CompareScreen(BaseScreen):
         self.changed()
 
     def action_other_gate(self) -> None:
-        settings, player = self.lab.settings, self.services.player
+        settings = self.lab.settings
         with self.changing():
             if settings.gate == "AND" and "gate" in settings.in_force:
                 self.lab.configure(**self._before_and)
@@ -218,7 +219,7 @@ class CompareScreen(BaseScreen):
                     if (value := getattr(settings, name))
                 )
                 self.lab.configure(gate="AND")
-            if player.running:
+            if self.services.player.running:
                 running.run(self)
 
     def action_from_train(self) -> None:
