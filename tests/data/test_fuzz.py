@@ -17,6 +17,8 @@ SAMPLES = [
     "# a b y\n0,5 1 2\n1,5 2 2\n3 1 4\n2 2 4\n",
     "| a | b | y |\n|:-:|---|---|\n| 0 | 1 | 1 |\n| 1 | 1 | 0 |\n",
     "A[1..0] c | Q R\n~~~~~\n0x 1 | 1 0\n2 - | 0 x\n",
+    "a b -> y\n(0, 1) -> 1\n(1, 1) -> 0\n",
+    "w,p,n,y\n1 kg,5%,2 figs,$3\n2 kg,7%,3 figs,$4\n4 kg,9%,5 figs,$1\n3 kg,1%,9 figs,$2\n",
     "A,B,,Y,Z\n1,X,,1,0\n0,1,,1,X\n",
     ".i 3\n.o 2\n.ilb a b c\n.type fd\n1-0 1-\n011\n01\n.e\n",
     "@relation r\n@attribute 'a b' real\n@attribute y {n,'y s'}\n@data\n1,n\n?,'y s'\n{0 4, 1 'y s'}\n",

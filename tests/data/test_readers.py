@@ -118,6 +118,7 @@ def test_encodings(read, encoding):
         ("a,b\n1,2\n2,4\n3,6\n4,8\n10,20\n", {"a": [*"1234", "10"], "b": [*"2468", "20"]}),
         ("a,b\nMin,2\nBo,4\nMax,3\nAverage,3\n", {"a": ["Min", "Bo", "Max"], "b": list("243")}),
         ('a,b\n"1,200",0.5\n900,1\n', {"a": ["1200", "900"], "b": ["0.5", "1"]}),
+        ("a,b\n1.234,0\n950,1\n", {"a": ["1.234", "950"], "b": ["0", "1"]}),
         ("a;b\n1 200;1'300\n5;6\n", {"a": ["1200", "5"], "b": ["1300", "6"]}),
         ("a,b\n2.5,?\nNA,-\n3,4\n4,\n", {"a": ["2.5", "?", "3", "4"], "b": ["?", "?", "4", "?"]}),
         ("a,b\nM,+\nF,-\nF,?\n", {"a": ["M", "F", "F"], "b": ["+", "-", "?"]}),
@@ -275,6 +276,10 @@ def test_a_workbook_gives_its_first_sheet_with_a_table(sheet_of):
     sheet = sheet_of(workbook(About=[["Read me"]], Trees=rows), "t.ods")
     assert cells(sheet) == {"size": ["1.234", "2"], "kind": ["elm", "oak"]}
     assert sheet.lines.tolist() == [3, 4] and "'Trees'" in sheet.notes[0]
+
+
+def test_a_workbook_with_each_line_in_one_cell(read):
+    assert numbers(read(workbook(only=[[line] for line in ["a,b,y", *BODY.split()]]))) == XOR
 
 
 def test_a_stray_cell_in_a_far_corner_is_refused_before_it_takes_all_memory(sheet_of):

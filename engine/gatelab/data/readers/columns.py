@@ -132,9 +132,9 @@ class _Typist:
         return None
 
     def _thousands(self) -> tuple[str, str] | None:
-        """Beside 950, `1.200` may well be twelve hundred."""
+        """Beside 950, `1.200` may well be twelve hundred. A program that writes 950 would write 1.2."""
         pointed = [cell for cell in self._cells[:_SAMPLE] if "." in cell]
-        if not pointed or not all(map(_THOUSANDS.fullmatch, pointed)):
+        if not all(map(_THOUSANDS.fullmatch, pointed)) or not any(cell[-1] == "0" for cell in pointed):
             return None
         whole = [int(cell) for cell in self._cells[:_SAMPLE] if re.fullmatch("[1-9][0-9]{2}", cell)]
         if whole and max(whole) > max(map(float, pointed)):

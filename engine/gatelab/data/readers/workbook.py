@@ -5,7 +5,7 @@ import re
 import warnings
 from typing import TYPE_CHECKING
 
-from gatelab.data.readers.cells import HEADING_ROWS, Cells, Row, cell_text
+from gatelab.data.readers.cells import HEADING_ROWS, Cells, Row, cell_text, split
 from gatelab.data.sheet import MOST_CELLS, check_size
 from gatelab.text.errors import InputError, quoted
 from gatelab.text.wording import plain
@@ -46,6 +46,8 @@ def workbook_cells(content: bytes) -> Cells:
     except (CalamineError, zipfile.BadZipFile, zlib.error, *_SIGNS_OF_DAMAGE) as error:
         raise InputError(f"it is not a workbook that can be read ({plain(error)[:80]})") from None
     top, _ = sheet.start or (0, 0)
+    if sheet.width == 1:  # a spreadsheet that expects another separator puts each line into one cell
+        return split("\n" * top + "\n".join(cell_text(cell) for (cell,) in values))
     rows = [Row(line, list(map(cell_text, cells))) for line, cells in enumerate(values, top + 1)]
     note = f"Read the sheet {quoted(sheet.name)}, one of {len(names)}."
     return Cells([row for row in rows if any(row.cells)], notes=(note,) if len(names) > 1 else ())
