@@ -82,3 +82,11 @@ async def test_a_large_target_and_its_output_are_written_alike(opened):
         assert user.text.count("●") > 8  # the rows, although all lie on the line of a perfect fit
         await user.press("Y", *"100")
         assert "= 250050." in user.text
+
+
+async def test_a_row_to_predict_is_typed_in_the_files_units(opened):
+    rows = "".join(f"{n} kg,{150 + 10 * n}%,{3 * n}\n" for n in range(1, 9))
+    Path("loads.csv").write_text("weight,growth,cost\n" + rows)
+    async with opened(data="loads.csv") as user:
+        await user.press("Y")
+        assert "weight (kg) 1 growth 1.6 " in user.prose and "cost = " in user.prose

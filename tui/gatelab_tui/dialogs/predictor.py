@@ -12,6 +12,7 @@ from gatelab.data.encoder import written_inputs
 from gatelab.data.encoding import Code
 from gatelab.data.sheet import Column, Sheet
 from gatelab.data.targets import Classes
+from gatelab.data.units import PERCENT
 from gatelab.lab.prediction import Prediction, predict
 from gatelab.text.numerals import exact, numeral
 from gatelab.text.values import number
@@ -42,7 +43,7 @@ class Predictor(Dialog):
 
     def body(self) -> ComposeResult:
         self.note.styles.text_style = "bold"
-        yield FieldRows((code.name, field) for code, field in zip(self._codes, self._fields))
+        yield FieldRows((_label(code), field) for code, field in zip(self._codes, self._fields))
 
     def on_mount(self) -> None:
         self._show()
@@ -74,6 +75,11 @@ class Predictor(Dialog):
         self._tell(f"For {row}: {self._answer()}")
 
 
+def _label(code: Code) -> str:
+    """A percentage is typed as a fraction, so it has no unit to show."""
+    return f"{code.name} ({code.unit})" if code.unit and code.unit != PERCENT else code.name
+
+
 def _field(code: Code, value: str | float, place: int) -> Field | Chooser:
     if isinstance(value, str):
         return Chooser(code.words, value if value in code.words else code.words[0], f"input-{place}")
@@ -85,7 +91,7 @@ def _column(code: Code, text: str) -> Column:
         value = code.words.index(text) if code.words else number(text)
     except InputError as error:
         raise InputError(f"{code.name}: {error.reason}") from None
-    return Column(code.name, np.array([value], float), code.words)
+    return Column(code.name, np.array([value], float), code.words, unit=code.unit)
 
 
 def _in_words(prediction: Prediction) -> str:
