@@ -44,7 +44,7 @@ class TruthTable(CursorPanel):
         self._rows = order[self._down.start : self._down.stop]
 
         columns, across, count = self._visible(width + 1)
-        title = "Worst rows" if table.is_cloud else "Truth table"
+        title = "Worst rows" if table.is_cloud else "Truth table" if table.is_logic else "Rows"
         if gate := self._gate():
             title = f"{title} · {gate}" if len(title + gate) + 6 <= width else gate
         self.entitle(clipped(title, width - 3), more(across, count, self._down, len(order)))
