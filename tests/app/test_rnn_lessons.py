@@ -3,6 +3,7 @@
 from pytest import approx
 
 from gatelab import Unrolled
+from gatelab.course.lessons import Lesson
 from gatelab_tui.screens import sweep
 
 
@@ -38,6 +39,8 @@ async def test_wall(lesson):
         now = await user.do("r", "l", "2", "0", "enter", "space")
         assert Unrolled(user.app.main_screen.lab.initial).left[0].log10 < -4
         assert now.tested.accuracy == approx(0.5, abs=0.1)
+        gradient, verdict = (line.strip() for line in user.lines[-3:-1])  # shortened, and not cut off
+        assert gradient.endswith("is left.") and "; try" in verdict and verdict.endswith(".")
         await user.do("w", "space")
         shares = shares_solved(user)
         assert shares[1] > 0.5 and shares[2] < 0.2 and 0.25 < shares[6] < 0.8 and shares[7] < 0.2
@@ -69,3 +72,9 @@ async def test_past_the_wall(lesson, monkeypatch):
         await user.do("W", "space")
         shares = shares_solved(user)
         assert shares[0] < 0.3 and min(shares[1:]) > 0.5
+
+
+async def test_the_last_lessons_whole_sweep_is_in_sight(opened):
+    async with opened(lesson=Lesson("past-the-wall")) as user:
+        await user.press("N", "N", "W")
+        assert "lstm 100" in user.prose

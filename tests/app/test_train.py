@@ -171,3 +171,12 @@ async def test_scrolling_the_weights_never_leaves_one_heading_on_another(opened)
         for key in ["down"] * 15 + ["up"] * 15:
             await user.press(key)
             assert not ("bias" in user.lines[3] and "bias" in user.lines[4])
+
+
+async def test_the_status_line_cuts_no_number_in_half(opened):
+    async with opened(lr=0.0125, l2=0.0375) as user:
+        whole = "XOR · 2-4-1 sigmoid · η 0.0125 · seed 7 · L2 0.0375"
+        for width in range(50, 82, 3):
+            await user.resize(width, 24)
+            words = user.lines[1].partition("epoch")[0].replace("…", "").split()
+            assert words == whole.split()[: len(words)]

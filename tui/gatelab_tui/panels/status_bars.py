@@ -28,7 +28,11 @@ class StatusLine(Canvas):
             return []
         state = span("running", CURSOR) if running else span("paused ")
         tail = [span(f"  {position}  ", BOLD), state, span(f" {speed:>7}", DIM)]
-        return [[span(left(setup, max(0, width - sum(cell_len(part.text) for part in tail)))), *tail]]
+        room = max(0, width - sum(cell_len(part.text) for part in tail))
+        if cell_len(setup) > room:  # it ends between words, since half a number would be another number
+            whole_words = clipped(setup, room).rpartition(" ")[0]
+            setup = f"{whole_words} …" if whole_words else setup
+        return [[span(left(setup, room)), *tail]]
 
     async def on_click(self) -> None:
         await self.screen.run_action("press('space')")
