@@ -79,3 +79,11 @@ def test_a_faulty_lesson_is_refused_before_it_starts(step, words):
     Path("mine.toml").write_text(f'title = "Mine"\n[[steps]]\n{step}')
     with pytest.raises(InputError, match=words):
         Lesson("mine.toml")
+
+
+async def test_skip(lesson):
+    async with lesson("skip") as user:
+        assert (await user.do("space")).right.tolist() == [False, True, True, True]
+        now = await user.do("space")
+        assert now.solved and now["Y.h1"] < -(now["Y.x1"] + now["Y.x2"])
+        assert now["Y.bias"] < 0 < now["Y.bias"] + min(now["Y.x1"], now["Y.x2"])
