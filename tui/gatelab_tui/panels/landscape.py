@@ -33,8 +33,7 @@ class LandscapeMap(Panel):
         low = heights.min()
         high = heights.max()
         corners = [short(end, 3) for end in (found.across[0], found.across[-1], found.up[-1], found.up[0])]
-        scale = [short(10**level, 2).ljust(6) for level in (low, (low + high) / 2, high)]
-        frame = Frame(width, height, corners, scale)
+        frame = Frame(width, height, corners, _labels_apart(10 ** np.linspace(low, high, 3)))
         body = cells(_stretched(heights, frame.width, 2 * frame.height), low, high, self.palette)
 
         path = _spots(found, frame)
@@ -51,6 +50,15 @@ def _affordable(now: Snapshot) -> tuple[int, int]:
     per_row = now.setup.activity // len(now.table)
     rows = min(len(now.table), max(1, _WORK // (_FEWEST * per_row)))
     return rows, isqrt(max(_FEWEST // 4, _WORK // (rows * per_row + now.layout.size)))
+
+
+def _labels_apart(losses: Array) -> list[str]:
+    """With more digits where two would make a nearly flat landscape's scale read the same all over."""
+    for digits in (2, 3, 4):
+        labels = [short(loss, digits).ljust(6) for loss in losses.tolist()]
+        if len(set(labels)) == len(labels):
+            break
+    return labels
 
 
 def _spots(found: Landscape, frame: Frame) -> list[tuple[int, int]]:
