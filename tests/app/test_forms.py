@@ -1,6 +1,6 @@
 import pytest
 
-from gatelab_tui.dialogs.prompt import Question
+from gatelab_tui.dialogs.prompt import Field, Question
 
 
 async def focus_on(user, name):
@@ -48,3 +48,12 @@ async def test_only_the_field_in_focus_has_its_label_lit(opened):
             label for label in ("Learning rate", "Hidden units", "Max epochs") if user.style_of(label).bold
         ]
         assert lit == ["Max epochs"]
+
+
+@pytest.mark.parametrize("key", "gCsiEY")
+async def test_a_form_is_no_taller_than_it_needs_and_its_values_are_set_off(opened, key):
+    async with opened((120, 60)) as user:
+        await user.press(key)
+        assert user.app.screen.query_one("#box").outer_size.height <= 24
+        for field in user.app.screen.query(Field):
+            assert user.lines[field.region.y][field.region.x - 2 : field.region.x] == "  "

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from rich.cells import cell_len
 from textual.app import ComposeResult
 from textual.widget import Widget
+from textual.widgets import Input
 
 from gatelab_tui.drawing.canvas import Canvas, Line, clipped, span
 from gatelab_tui.drawing.palette import KEY, PLAIN
@@ -17,8 +18,7 @@ class FieldRows(Canvas):
 
     DEFAULT_CSS = """
     FieldRows { width: 1fr; }
-    FieldRows > Field { width: 1fr; height: 1; padding-left: 1; }
-    FieldRows > Chooser { width: 1fr; height: 1; }
+    FieldRows > Field, FieldRows > Chooser { width: 1fr; height: 1; }
     """
 
     def __init__(self, rows: Iterable[tuple[str, Widget]], least_width: int = 0) -> None:
@@ -28,8 +28,9 @@ class FieldRows(Canvas):
         self.styles.height = len(self._rows)
 
     def compose(self) -> ComposeResult:
+        """A text box's text is in line with a chooser's first word, which has a bracket before it."""
         for _, field in self._rows:
-            field.styles.margin = (0, 0, 0, self._indent)
+            field.styles.margin = (0, 0, 0, self._indent + isinstance(field, Input))
             yield field
 
     def draw(self, width: int, height: int) -> list[Line]:

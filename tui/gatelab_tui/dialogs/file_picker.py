@@ -64,8 +64,6 @@ class FilePicker(Dialog):
         browser = Horizontal(self._list, self._preview, id="browser")
         for widget in (browser, self._list, self._preview):
             widget.styles.height = self._height
-        browser.styles.margin = (0, 0, 1, 0)
-        self._list.styles.width = 22
         self.note.styles.height = 4
         yield FieldRows([("File", self._path)], LABEL_WIDTH)
         yield browser

@@ -5,12 +5,12 @@ from typing import Any
 
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.containers import Horizontal
 from textual.widgets import Label, OptionList
 
 from gatelab import Settings
 from gatelab.data.gates import GATES
 from gatelab_tui.dialogs.dialog import Dialog
+from gatelab_tui.dialogs.field_rows import FieldRows
 from gatelab_tui.dialogs.prompt import Field
 
 _FIRES = {
@@ -43,7 +43,7 @@ class GatePicker(Dialog):
     def body(self) -> ComposeResult:
         yield Label(f" {'':5} 00 01 10 11    it gives 1 when", classes="heading")
         yield self._list
-        yield Horizontal(Label("Pick, or type"), self._field, classes="field spaced")
+        yield FieldRows([("Pick, or type", self._field)]).add_class("spaced")
 
     def on_mount(self) -> None:
         self.say(
