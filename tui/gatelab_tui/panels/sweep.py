@@ -162,7 +162,7 @@ class SolvedCurve(Framed):
         chosen = self._cells.cell
         cells = [cell for cell in self._source().cells[:_MOST_CURVES] if cell is not chosen] + [chosen]
         end = round_up(last_epoch_worth_showing(cells))
-        epochs = np.linspace(0, end, 2 * width).round()
+        epochs = np.unique(np.linspace(0, end, 2 * width).round())
         pen = Pen.of_side(self.palette, first=True)
         series = [
             Series(epochs.astype(np.int64), solved_by(cell, epochs), pen if cell is chosen else Pen(DIM))
