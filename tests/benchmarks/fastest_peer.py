@@ -50,5 +50,34 @@ def online():
     )
 
 
+def wider():
+    """Tables of 10 inputs, with one or two layers of tanh units."""
+    for rows, hidden, batch, epochs in [
+        (500, "16", 500, 6000),
+        (500, "32,32", 500, 6000),
+        (4800, "16", 32, 1000),
+        (4800, "64,64", 4800, 500),
+    ]:
+        X = np.random.default_rng(1).normal(size=(rows, 10))
+        path = Path(os.environ["XDG_STATE_HOME"], "wide.csv")
+        header = ",".join([*"abcdefghij", "class"])
+        np.savetxt(path, np.column_stack([X, X[:, 0] * X[:, 1] > 0]), "%.4g", ",", header=header, comments="")
+        race(
+            f"{hidden} units, {rows:,} rows by {batch:,} × {epochs:,}",
+            f"train --data {path} -n {hidden} --activation tanh --batch {batch} --lr 0.1 --maxit {epochs}",
+            f"layers {path} {epochs} {hidden} {batch}",
+        )
+
+
+def recurrent():
+    plainly = "--optimizer sgd --lr 0.1 --clip 0 --no-fresh"
+    for cell, length, epochs in [("rnn", 20, 6000), ("gru", 100, 500), ("gru", 100, 3000)]:
+        race(
+            f"{cell} of length {length} × {epochs:,} epochs",
+            f"rnn train --cell {cell} --length {length} --maxit {epochs} {plainly}",
+            f"cell {cell} {length} {epochs}",
+        )
+
+
 if __name__ == "__main__":
-    main(default, million, sweeps, online)
+    main(default, million, sweeps, online, wider, recurrent)

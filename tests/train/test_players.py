@@ -10,6 +10,7 @@ from pytest import approx
 from gatelab import RECURRENT, Experiment, Settings, Sweep
 from gatelab.graph import compiled
 from gatelab.graph import operations as op
+from gatelab.graph.compiled import mixed
 from gatelab.graph.compiled.player import CompiledPlayer
 from gatelab.graph.compiled.primitives import ENTRY_BY_ENTRY
 from gatelab.graph.tape import Call, Loop
@@ -82,6 +83,61 @@ def test_stacked_runs_round_exactly_as_one_network(seed, runs):
     together = Trainer(now.setup.training, now.rates, np.arange(seed, seed + runs), 3)
     together.take_up(0, [np.stack([now.params] * runs, -1)], 0)
     assert together.train(3).params[-1, :, 0].tolist() == alone.train(3).params[-1].tolist()
+
+
+LARGE = {
+    "full batch": (Settings(), {"dataset": "spiral", "size": 1000, "nnum": (32, 32), "activation": "tanh"}),
+    "batches": (Settings(), {"dataset": "blobs", "nnum": (64, 64), "batch": 100, "optimizer": "adam"}),
+    "through time": (RECURRENT, {"cell": "gru", "nnum": 64, "length": 5}),
+    "in batches through time": (RECURRENT, {"nnum": 80, "length": 8, "sequences": 100, "batch": 40}),
+}
+
+
+@pytest.mark.parametrize("name", LARGE)
+def test_large_products_go_to_numpy_and_the_rest_to_machine_code(name, monkeypatch):
+    defaults, settings = LARGE[name]
+    now = Experiment(defaults, seed=1, lr=0.01, **settings).snapshot
+    compiled_parts = []
+    monkeypatch.setattr(
+        mixed, "CompiledPlayer", lambda loop: compiled_parts.append(loop) or CompiledPlayer(loop)
+    )
+
+    def trained(compiled_from, seeds=1):
+        seeds = np.array(seeds)
+        trainer = Trainer(now.setup.training, now.rates, seeds, 4, False, compiled_from)
+        trainer.take_up(0, [np.stack([now.params] * 2, -1) if seeds.ndim else now.params], 0)
+        stretch = trainer.train(4)
+        return np.concatenate([*stretch.params, stretch.losses])
+
+    alone = trained(1)
+    assert len(compiled_parts) > 2
+    assert alone == approx(trained(np.inf), rel=1e-9, abs=1e-12)
+    assert alone == approx(trained(1, [2, 1])[:, 1], rel=1e-12, abs=1e-14)
+
+
+def test_a_large_network_that_overflows_after_the_change_of_player_only_diverges():
+    now = Experiment(
+        dataset="spiral", size=1000, nnum=(32, 32), activation="linear", lr=1e200, seed=1
+    ).snapshot
+    trainer = Trainer(now.setup.training, now.rates, np.array(1), 1, False, 0)
+    trainer.take_up(0, [now.params], 0)
+    pieces = trainer.train_in_pieces()  # on another thread, where a warning would be an error
+    with pytest.raises(StopIteration) as end:
+        while True:
+            next(pieces)
+    assert end.value.value.divergence().epoch == 1
+
+
+def test_rewinding_a_large_network_is_exact_across_the_change_of_player():
+    lab = Experiment(dataset="spiral", size=1000, nnum=(32, 32), activation="tanh", lr=3, seed=1)
+    change = lab.snapshot.setup.training.pace.compiled_after
+    marks = [change - 1, change + 1, change + 150]
+    first = [lab.seek(epoch).params.tobytes() for epoch in marks]
+    lab.step(100)
+    assert [lab.seek(epoch).params.tobytes() for epoch in reversed(marks)] == first[::-1]
+    sweep = Sweep(Experiment(lab.settings, maxit=marks[-1], conv=0), {}, runs=2)
+    sweep.run()
+    assert sweep.cells[0].results[0].loss == approx(lab.seek(marks[-1]).loss, rel=1e-12)
 
 
 def test_rewinding_is_exact_across_the_change_of_player():

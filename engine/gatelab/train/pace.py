@@ -28,9 +28,8 @@ class Pace:
 
     @property
     def compiles_well(self) -> bool:
-        """Large matrix products are quicker in numpy's own library."""
-        in_products = self.products / 4000
-        return in_products < max(self.calls, self.microseconds / 4) and compiled.is_available()
+        """Large matrix products stay with numpy, so there must be enough else to gain on."""
+        return self.products / 4000 < 0.8 * self.microseconds and compiled.is_available()
 
     @property
     def compiled_after(self) -> float:

@@ -55,9 +55,9 @@ class Players:
 
 
 def _compile(epochs: Loop) -> Play:
-    from gatelab.graph.compiled.player import CompiledPlayer
+    from gatelab.graph.compiled.mixed import quickest_play
 
-    return CompiledPlayer(epochs).play
+    return quickest_play(epochs)
 
 
 def _is_done(work: "Future[Play] | Future[None]") -> bool:
