@@ -29,7 +29,6 @@ class Worked:
         self._known = known
         self._values = values
         self._most = most_terms
-        self._entries: dict[tuple[Node, int, int], Expression] = {}
 
     def formula(self, node: Node, i: int, j: int) -> Expression:
         """How an entry is made from known ones."""
@@ -50,11 +49,6 @@ class Worked:
 
     def entry(self, node: Node, i: int, j: int) -> Expression:
         """An entry by its name if it has one, and otherwise by its formula."""
-        if (node, i, j) not in self._entries:
-            self._entries[node, i, j] = self._entry(node, i, j)
-        return self._entries[node, i, j]
-
-    def _entry(self, node: Node, i: int, j: int) -> Expression:
         node, i, j = _located(node, i, j)
         operand = Operand(float(node.value), node.name) if node.value is not None else self._known(node, i, j)
         if operand is None:
