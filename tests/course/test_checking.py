@@ -2,8 +2,9 @@
 
 import json
 import re
-from decimal import Decimal
+from decimal import ROUND_DOWN, ROUND_HALF_UP, Decimal
 from pathlib import Path
+from random import Random
 
 import numpy as np
 import pytest
@@ -137,6 +138,49 @@ def test_a_mistake_that_moves_only_last_digits_is_named_if_the_whole_paper_fits_
 
 def test_digits_that_are_cut_off_are_no_mistake():
     assert check(worked(**SMALL_STEP), "δ(Y) = -0.102\nδ(h1) = -0.014\nδ(h2) = 0.017").passes
+
+
+class Unsteady(student.Student):
+    """Rounds or cuts each answer to 3, 4 or 5 decimals, and goes on from that or from the calculator."""
+
+    def __init__(self, given, random):
+        self.random = random
+        self.lines = []
+        super().__init__(given, [], float)
+
+    def write(self, name, value):
+        unit = Decimal(10) ** -self.random.choice([3, 4, 5])
+        shown = Decimal(f"{value:.12f}").quantize(unit, self.random.choice([ROUND_HALF_UP, ROUND_DOWN]))
+        self.lines.append(f"{name} = {shown}")
+        self.answers[name] = self.random.choice([value, float(shown)])
+        return self.answers[name]
+
+
+@pytest.mark.parametrize("settings", [{}, {"activation": "tanh", "nnum": "2,2"}, {"batch": 2}], ids=str)
+def test_an_honest_paper_has_no_mistake_however_its_rounding_is_mixed(settings):
+    for seed in range(12):
+        epoch = worked(**{"nnum": 2, "loss": "squared", "lim": (-2, 2), "seed": seed} | settings)
+        lines = Unsteady(givens(epoch.now), Random(seed)).lines
+        assert check(epoch, "\n".join(lines)).mistakes == []
+
+
+@pytest.mark.parametrize("name", ["Z(Y)", "C", "δ(h1)", "∂C/∂w(Y,h2)", "new b(h2)"])
+def test_an_answer_that_no_rounding_gives_is_wrong(name):
+    epoch = worked(**SMALL_STEP)
+    answers = student.Student(givens(epoch.now), [], float).answers
+    answers[name] += 0.0004
+    assert check(epoch, "\n".join(f"{name} = {x:.4f}" for name, x in answers.items())).wrong.where == name
+
+
+def test_in_a_very_large_exercise_each_written_step_is_marked_by_itself():
+    lab = Experiment(dataset="circle", size=600, split=1, nnum=10, seed=1)
+    epoch = WorkedEpoch(lab.edit("biases", 0.3))
+    true = epoch.as_json()
+    Z = true["layers"][0]["Z"][0][0] - 0.3
+    result = check(
+        epoch, f"Z(h1)[row 1] = {Z:.6f}\nh1[row 1] = {1 / (1 + np.exp(-Z)):.6f}\nC = {true['loss']:.6f}"
+    )
+    assert result.mistakes == ["no-bias"] and "1 later answer follows" in result.text
 
 
 def test_a_mistake_is_named_from_several_answers_that_are_each_too_rough_to_tell():

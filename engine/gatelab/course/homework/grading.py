@@ -117,7 +117,7 @@ def grade(key: Place, sheets: Place | Iterable[Place]) -> Grades:
         copies = []
         for path in paths[name]:
             try:
-                marked = MarkedSheet(question, sheet_lines(texts.pop(path)))
+                marked = MarkedSheet(question, sheet_lines(texts.pop(path), question.exercise.most_lines))
                 copies.append(_Copy(path, marked, path.stem == stem))
             except InputError as error:
                 grades.unreadable.append(Unreadable(plain(path), plain(error)))

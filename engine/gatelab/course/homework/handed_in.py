@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from itertools import dropwhile
+from math import inf
 from os import PathLike
 from pathlib import Path
 
@@ -11,7 +12,6 @@ from gatelab.course.marking import feedback
 from gatelab.course.marking.lines import Line, read_lines
 from gatelab.course.marking.marker import marked
 from gatelab.course.marking.marks import MarkedAnswer
-from gatelab.course.marking.mistakes import UNKNOWN
 from gatelab.course.marking.paper import read_paper
 from gatelab.text.errors import InputError
 from gatelab.text.reading import read_text
@@ -41,7 +41,7 @@ class MarkedSheet:
 
     def _without_credit(self) -> list[MarkedAnswer]:
         """Going on from a made-up number earns nothing in an altered question, nor by way of zeros."""
-        later = dropwhile(lambda mark: UNKNOWN not in mark.causes, self.marks.marks)
+        later = dropwhile(lambda mark: mark.is_named or not mark.is_fault, self.marks.marks)
         return [
             mark
             for mark in later
@@ -85,9 +85,9 @@ class MarkedSheet:
             yield f"Left out: {problem}."
 
 
-def sheet_lines(text: str) -> list[Line]:
+def sheet_lines(text: str, most: float = inf) -> list[Line]:
     """In a sheet that has been put in capitals, the first of two Ys is the target y."""
-    lines = read_lines(text)
+    lines = read_lines(text, most)
     counts = Counter(line.name for line in lines)
     for number, line in enumerate(lines):
         if OUTPUT.fullmatch(line.name) and counts[line.name] == 2 and not counts[line.name.lower()]:

@@ -10,6 +10,7 @@ from gatelab.graph.arithmetic import Apply, Expression, Operand
 from gatelab.graph.nodes import Name
 
 MOST_BY_HAND = 5_000  # rows × parameters. In a larger exercise, only the steps on the paper are suspected.
+MOST_FOLLOWED = 20_000  # and in one larger than this, the steps that are not on it are taken as right
 BY_ROW = ("Z", "Y", "row loss", "delta")  # the kinds of term that each row has its own of
 # The other kinds are steps on the way to these.
 ASKED: tuple[TermKind, ...] = ("Z", "Y", "loss", "delta", "gradient", "after")
@@ -22,7 +23,9 @@ class Exercise:
         self.now = worked.now
         self.workings = [Working(update) for update in worked]
         self.last_layer = len(self.now.layout.blocks) - 1
-        self.is_by_hand = len(self.now.table) * self.now.layout.size <= MOST_BY_HAND
+        size = len(self.now.table) * self.now.layout.size
+        self.is_by_hand = size <= MOST_BY_HAND
+        self.is_followed = size <= MOST_FOLLOWED
         self._formulas: dict[Term, Expression] = {}
 
     @cached_property
@@ -35,6 +38,11 @@ class Exercise:
     def asked(self) -> list[Term]:
         """Those that make up a whole paper."""
         return [term for term in self.terms if term.kind in ASKED]
+
+    @property
+    def most_lines(self) -> int:
+        """On a paper, with room for working, remarks and empty lines."""
+        return 2_000 + 10 * len(self.terms)
 
     def true(self, term: Term) -> float:
         return self.workings[term.update].number(term).value

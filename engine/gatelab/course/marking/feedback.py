@@ -44,9 +44,7 @@ def faults(exercise: Exercise, marks: MarkedPaper, with_values: bool) -> Iterato
     """A short paragraph for each mistake, however often it was made, and then what follows from them."""
     groups: dict[object, list[MarkedAnswer]] = {}
     for number, mark in enumerate(marks.faults):
-        is_on_its_own = mark.outcome == "wrong" and UNKNOWN in mark.causes
-        kind = mark.outcome if mark.outcome == "coarse" else mark.causes
-        groups.setdefault(number if is_on_its_own else kind, []).append(mark)
+        groups.setdefault(number if UNKNOWN in mark.causes else mark.causes, []).append(mark)
     for group in list(groups.values())[:_MOST_SHOWN]:
         yield f"✗ {listed([name_of(exercise, mark) for mark in group])}"
         yield f"  {hint(exercise, group[0])}"

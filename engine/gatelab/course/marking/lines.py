@@ -4,6 +4,7 @@ import re
 import unicodedata
 from decimal import Decimal
 from functools import lru_cache
+from math import inf
 from typing import NamedTuple
 
 from gatelab.text.errors import InputError, quoted
@@ -13,7 +14,7 @@ MOST_CHARACTERS = 2_000  # in a line
 _SIGN = re.compile(r"[=≈＝]|:(?!=)|\t")
 _BULLET = re.compile(r"^(?:[-*•]|\d{1,4}[.)])\s+")
 _HEADING = re.compile(r"(row|update|batch)\s*#?(\d{1,10})\b\s*(?:$|[:.]|of\b)", re.IGNORECASE)
-_WITHOUT_SIGN = re.compile(r"(.*?[\w)\]\"])[\s,;]+([-+−–]?[.,]?\d[\d.,e+-]*)")
+_WITHOUT_SIGN = re.compile(r"(.{0,200}?[\w)\]\"])[\s,;]+([-+−–]?[.,]?\d[\d.,e+-]{0,40})")
 _NUMBER = re.compile(r"([-+]?(?:\d+(?:\.\d*)?|\.\d+))(?:(?:e|[x×*·]10(?:\^|\*\*)?)\(?([-+]?\d{1,3})\)?)?")
 _FRACTION = re.compile(r"([-+]?\d{1,9})/([1-9]\d{0,8})")
 _PLAIN_SIGNS = str.maketrans({"−": "-", "–": "-", "—": "-", "‐": "-", ",": ".", "⁄": "/"})
@@ -29,7 +30,9 @@ class Line(NamedTuple):
     is_sure: bool = True  # without an =, it may be only a title or a remark
 
 
-def read_lines(text: str) -> list[Line]:
+def read_lines(text: str, most: float = inf) -> list[Line]:
+    if text.count("\n") > most:
+        raise InputError(f"it has more than {most:,} lines, which is far more than this exercise needs")
     lines: list[Line] = []
     row = ""
     update = ""

@@ -2,6 +2,7 @@
 
 from typing import Literal, NamedTuple
 
+from gatelab.course.marking.mistakes import UNKNOWN
 from gatelab.course.marking.precision import Answer
 
 
@@ -15,6 +16,11 @@ class MarkedAnswer(NamedTuple):
     def is_fault(self) -> bool:
         """An answer that is only too coarse has no mistake in it, but earns no credit either."""
         return self.outcome in ("wrong", "coarse")
+
+    @property
+    def is_named(self) -> bool:
+        """Is a known mistake made in it?"""
+        return bool(self.causes) and UNKNOWN not in self.causes
 
 
 class MarkedPaper(NamedTuple):

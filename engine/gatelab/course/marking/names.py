@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from functools import cached_property
+from functools import cache, cached_property
 
 from gatelab.analysis.worked.working import Term
 from gatelab.course.marking.exercise import ASKED, BY_ROW, Exercise
@@ -27,10 +27,12 @@ class Names:
         self._exercise = exercise
         # The terms of each symbol: one for each row, or for each update.
         self._terms: dict[str, dict[int, Term]] = defaultdict(dict)
+        symbol_of = cache(lambda term: exercise.symbol(term).text)
         for term in exercise.terms:
-            if term.kind in (*ASKED, "row loss"):
-                place = exercise.row(term) if term.kind in BY_ROW else term.update
-                self._terms[exercise.symbol(term).text][place] = term
+            if term.kind in BY_ROW:
+                self._terms[symbol_of(Term(0, term.kind, term.layer, term.unit))][exercise.row(term)] = term
+            elif term.kind in ASKED:
+                self._terms[symbol_of(term._replace(update=0))][term.update] = term
         self._symbols: dict[str, list[str]] = defaultdict(list)
         for symbol in self._terms:
             self._symbols[spelled(symbol)].append(symbol)

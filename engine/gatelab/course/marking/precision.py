@@ -5,6 +5,7 @@ from copy import copy
 from decimal import Decimal
 from functools import partial
 from itertools import product
+from math import copysign
 from typing import NamedTuple
 
 from gatelab.analysis.worked.working import Term
@@ -13,6 +14,10 @@ from gatelab.course.marking.reworking import Habit, Rounding
 from gatelab.graph.arithmetic import significant
 
 FULL_DECIMALS = 4  # as many as anyone is expected to write
+FEWEST_DECIMALS = 2
+# How far an answer may be from its number, in units of its last digit.
+_ROUNDED = 0.501
+_CUT = 0.999
 
 
 class Answer(NamedTuple):
@@ -41,7 +46,9 @@ class Answer(NamedTuple):
     def is_untouched(self, exercise: Exercise) -> bool:
         """Could it have been written without doing the step?"""
         untouched = exercise.untouched(self.term) if self.term else None
-        return untouched is not None and float(self.given) == round(untouched, max(self.decimals, 2))
+        return untouched is not None and float(self.given) == round(
+            untouched, max(self.decimals, FEWEST_DECIMALS)
+        )
 
 
 class Precision:
@@ -50,20 +57,25 @@ class Precision:
     def __init__(self, answers: Sequence[Answer], required: int | None = None) -> None:
         """`required` is the number of decimals that was asked for, if any."""
         self.required = required
-        self._may_cut = True
-        telling = sorted(answer.decimals for answer in answers if answer.figures > 1) or [2]
-        self.usual = required or max(telling[len(telling) // 2], 2)
+        self.is_strict = False
+        telling = sorted(max(answer.decimals, FEWEST_DECIMALS) for answer in answers if answer.figures > 1)
+        telling = telling or [FEWEST_DECIMALS]
+        self.usual = required or telling[len(telling) // 2]
         self._figures = max([3, *(answer.figures for answer in answers)])
-        places = {required} if required else {max(telling[0], self.usual - 1, 2), self.usual, telling[-1]}
+        places = {required} if required else {max(telling[0], self.usual - 1), self.usual, telling[-1]}
         self.habits = self._habits(places)
+        # What anyone may do to a number along the way, whatever they did to the last.
+        self.any_roundings: list[Rounding] = [*self._roundings(places), partial(_cut_to_places, min(places))]
+
+    def _roundings(self, places: set[int]) -> list[Rounding]:
+        # A mean of rounded numbers often ends in exactly 5, and people break that tie either way.
+        to_places = [partial(_to_places, count, tie) for count in places for tie in (0, -1e-13, 1e-13)]
+        return [partial(significant, digits=self._figures), *to_places]
 
     def _habits(self, places: set[int]) -> list[Habit]:
-        roundings: list[Rounding] = [partial(significant, digits=self._figures)]
-        # A mean of rounded numbers often ends in exactly 5, and people break that tie either way.
-        roundings += [partial(_to_places, count, tie) for count in places for tie in (0, -1e-13, 1e-13)]
         return [
             Habit(rounding, products, slopes)
-            for rounding in roundings
+            for rounding in self._roundings(places)
             for products, slopes in product((float, rounding), repeat=2)
         ]
 
@@ -71,25 +83,34 @@ class Precision:
     def strict(self) -> "Precision":
         """The same, for someone who always rounds to the nearest, and to the usual decimals."""
         strict = copy(self)
-        strict._may_cut = False
+        strict.is_strict = True
         strict.habits = self._habits({self.usual})
         return strict
 
     def decimals(self, answer: Answer, is_untouched: bool) -> int:
-        """Those that it is held to. 0.5 among answers of four decimals means 0.5000."""
+        """Those that it is held to. 0.5 among answers of four decimals does not stand for 0.46."""
         if self.required:
             return self.required
-        if answer.figures == 1 or is_untouched:
+        if is_untouched:
             return max(answer.decimals, self.usual)
+        if answer.figures == 1:
+            return max(answer.decimals, min(self.usual, FULL_DECIMALS - 1))
         return answer.decimals
 
     def slack(self, answer: Answer, is_untouched: bool) -> float:
         """Cutting digits off is allowed as well as rounding, unless that would cut off the whole step."""
         decimals = self.decimals(answer, is_untouched)
-        may_cut = self._may_cut and not (is_untouched and decimals < FULL_DECIMALS)
-        units = 0.999 if may_cut else 0.501
-        return max(units * 10.0**-decimals, 1e-12 * abs(answer.true), 1e-15)
+        may_cut = not self.is_strict and not (is_untouched and decimals < FULL_DECIMALS)
+        return max((_CUT if may_cut else _ROUNDED) * 10.0**-decimals, 1e-12 * abs(answer.true), 1e-15)
+
+    def own_slack(self, answer: Answer) -> float:
+        """What its own digits allow, whatever it is held to. A bare 0 stands for no more than 0.00 does."""
+        return (_ROUNDED if self.is_strict else _CUT) * 10.0 ** -max(answer.decimals, FEWEST_DECIMALS)
 
 
 def _to_places(places: int, tie: float, value: float) -> float:
     return round(value + tie, places)
+
+
+def _cut_to_places(places: int, value: float) -> float:
+    return _to_places(places, -copysign(0.4999 * 10.0**-places, value), value)

@@ -8,10 +8,12 @@ from math import isfinite
 
 from gatelab.analysis.worked.working import Term
 from gatelab.course.marking.exercise import Exercise
+from gatelab.course.marking.leeway import Leeway, Span, rounded
 from gatelab.course.marking.marks import MarkedAnswer, MarkedPaper
 from gatelab.course.marking.mistakes import SLIPS, UNKNOWN, Slip
 from gatelab.course.marking.precision import FULL_DECIMALS, Answer, Precision
 from gatelab.course.marking.reworking import Habit, Method, Reworking
+from gatelab.graph.arithmetic import Operand
 
 _ROUNDING_SPREAD = 8  # in units of an answer's last digit: ways of rounding further apart leave a gap between
 _ROUNDING_REACH = 50  # and no rounding brings a mistake closer than this
@@ -41,6 +43,7 @@ class Reading:
         # People go on either from the numbers that they wrote, or from those in their calculator.
         self._written = {answer.term: self._given(answer) for answer in answers if answer.term}
         self._carried: dict[Term, float] = {}
+        self._spans: dict[Term, Span] = {}  # or, from one step to the next, from anything between
         self._method = cache(partial(Method, exercise))
         self._reworkings: dict[tuple[Slips, Habit | None], Reworking] = {}
 
@@ -55,9 +58,13 @@ class Reading:
         for answer in self._answers:
             slack = self._slack(answer)
             marks.append(self._mark(answer, slack, answer in unshown))
-            self._has_strayed |= bool(marks[-1].causes)
+            self._has_strayed |= marks[-1].is_fault
             if answer.term:
-                self._carried[answer.term] = self._in_calculator(answer, answer.term, slack)
+                lost = max(slack, self._precision.own_slack(answer))  # in writing it down
+                self._carried[answer.term] = self._in_calculator(answer, answer.term, lost)
+                self._spans[answer.term] = self._span_behind(
+                    answer, answer.term, slack if self._precision.required else lost
+                )
         return MarkedPaper(marks, self._opposite_delta)
 
     def second_thoughts(self, marks: MarkedPaper) -> list[Slips]:
@@ -69,6 +76,8 @@ class Reading:
         """Is one named mistake all that is wrong, shown so many times, and made wherever it could be?"""
         named = [mark for mark in marks.faults if mark.causes]
         if len(marks.mistakes) != 1 or UNKNOWN in marks.mistakes or len(named) < times:
+            return False
+        if 2 * len(named) <= len(marks.faults):  # among many coarse answers, a few fit a mistake by chance
             return False
         return all(self._gives(answer, self._made, self._slack(answer)) for answer in self._spared(marks))
 
@@ -100,6 +109,16 @@ class Reading:
         values = [*(self._value(term, slips, None) for slips in methods), answer.true]
         return next((value for value in values if abs(value - given) <= slack), given)
 
+    def _span_behind(self, answer: Answer, term: Term, slack: float) -> Span:
+        """The numbers that this answer may have been rounded from."""
+        given = self._given(answer)
+        values = [given, self._carried[term]]
+        if self._exercise.is_by_hand and not self._precision.is_strict:
+            span = self._leeway(term, frozenset())
+            if span.holds(given, slack):
+                values += [span.nearest(given - slack), span.nearest(given + slack)]
+        return Span.of(values)
+
     # One answer
 
     def _mark(self, answer: Answer, slack: float, is_unshown: bool) -> MarkedAnswer:
@@ -112,30 +131,33 @@ class Reading:
 
         due = self._value(term, frozenset(), Habit()) if self._has_strayed else answer.true
         if is_unshown and due != self._exercise.untouched(term):
-            if abs(given - due) <= slack or self._gives(answer, self._made, slack):
+            if abs(given - due) <= 2 * slack or self._gives(answer, self._made, 2 * slack):
                 return MarkedAnswer(answer, "coarse", due)
-            return MarkedAnswer(
-                answer, "coarse" if abs(given - due) <= 2 * slack else "wrong", due, (UNKNOWN,)
-            )
+            return MarkedAnswer(answer, "wrong", due, (UNKNOWN,))
 
         # The right formula, first with nothing else wrong, and then with the slips that are known so far.
         here = [slip for slip in self._slips if self._is_made_in(slip, term)]
-        for slips in dict.fromkeys([frozenset(), self._made.difference(here)]):
-            if self._gives(answer, slips, slack):
-                return MarkedAnswer(answer, "follows" if self._has_strayed else "right", due)
+        methods = dict.fromkeys([frozenset(), self._made.difference(here)])
+        if any(self._gives(answer, slips, slack) for slips in methods):
+            return MarkedAnswer(answer, "follows" if self._has_strayed else "right", due)
 
-        if blamed := self._blamed(answer, here, slack):
+        # It may be right as far as its own digits go, where it is held to more.
+        own_slack = self._precision.own_slack(answer)
+        is_coarse = own_slack > slack and any(self._gives(answer, slips, own_slack) for slips in methods)
+        if blamed := self._blamed(answer, here, slack, is_coarse):
             self._made |= set(blamed)
-            return MarkedAnswer(
-                answer, "wrong", due, tuple(dict.fromkeys(slip.mistake.code for slip in blamed))
-            )
-        is_coarse = answer.decimals < self._precision.usual and abs(given - due) <= 10.0**-answer.decimals / 2
-        return MarkedAnswer(answer, "coarse" if is_coarse else "wrong", due, (UNKNOWN,))
+            causes = dict.fromkeys(slip.mistake.code for slip in blamed)
+            return MarkedAnswer(answer, "wrong", due, tuple(causes))
+        return (
+            MarkedAnswer(answer, "coarse", due)
+            if is_coarse
+            else MarkedAnswer(answer, "wrong", due, (UNKNOWN,))
+        )
 
     def _is_made_in(self, slip: Slip, term: Term) -> bool:
         return slip.made_in(self._exercise, term, self._exercise.formula(term)) is not None
 
-    def _blamed(self, answer: Answer, here: list[Slip], slack: float) -> Sequence[Slip]:
+    def _blamed(self, answer: Answer, here: list[Slip], slack: float, is_coarse: bool) -> Sequence[Slip]:
         """The slips that give this answer: one that was made before, a new one, or two at once."""
         again = [slip for slip in here if slip in self._made]
         upstream = self._made.difference(here)
@@ -143,7 +165,7 @@ class Reading:
             if self._gives(answer, upstream.union(slips), slack):
                 return slips
 
-        if slack > abs(answer.given) / 5 and answer.decimals < FULL_DECIMALS:
+        if is_coarse or (slack > abs(answer.given) / 5 and answer.decimals < FULL_DECIMALS):
             # Any slip might give so rough a number, so it takes other answers to settle which.
             self.hunches |= {slip: None for slip in here if self._gives(answer, upstream | {slip}, slack)}
             here = [slip for slip in here if slip in self._suspects]
@@ -170,6 +192,8 @@ class Reading:
         """Does working with these slips, and some honest rounding, give the answer?"""
         assert answer.term
         given = self._given(answer)
+        if not self._precision.is_strict and self._leeway(answer.term, slips).holds(given, slack):
+            return True
         values = []
         for habit in (None, Habit(), *self._precision.habits):
             value = self._value(answer.term, slips, habit)
@@ -181,8 +205,29 @@ class Reading:
         near = [value for value in values if abs(value - given) <= _ROUNDING_SPREAD * slack]
         return bool(near) and min(near) <= given <= max(near)
 
+    def _leeway(self, term: Term, slips: Slips) -> Span:
+        """What this one step can give, however each of its numbers is rounded."""
+        roundings = self._precision.any_roundings
+
+        def span_of(operand: Operand) -> Span:
+            need = operand.term
+            if not isinstance(need, Term):
+                return Span(operand.value, operand.value)
+            if need in self._spans:
+                return self._spans[need]
+            if not self._exercise.is_followed:
+                return Span(operand.value, operand.value)
+            if need.kind == "row loss":  # no paper is asked for it, so it is part of the step
+                return rounded(self._leeway(need, slips), roundings)
+            return Span.of(self._value(need, slips, habit) for habit in (None, Habit()))
+
+        formula, _ = self._method(slips).formula(term)
+        return Leeway(span_of, roundings).span(formula)
+
     def _value(self, term: Term, slips: Slips, habit: Habit | None) -> float:
         """With no habit, every digit is carried."""
+        if not self._exercise.is_by_hand:
+            habit = None  # only a program works so large an exercise
         if (slips, habit) not in self._reworkings:
             known = self._written if habit else self._carried
             self._reworkings[slips, habit] = Reworking(self._method(slips), known, habit or Habit())

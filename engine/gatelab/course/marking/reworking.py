@@ -21,13 +21,13 @@ class Method:
         self._formulas: dict[Term, tuple[Expression, list[Term]]] = {}
 
     def formula(self, term: Term) -> tuple[Expression, list[Term]]:
-        """With the terms that it needs."""
+        """With the terms that it needs worked first."""
         if term not in self._formulas:
             formula = self._exercise.formula(term)
             for slip in self._slips:
                 formula = slip.made_in(self._exercise, term, formula) or formula
             needs = [operand.term for operand in operands(formula) if isinstance(operand.term, Term)]
-            self._formulas[term] = (formula, needs)
+            self._formulas[term] = (formula, needs if self._exercise.is_followed else [])
         return self._formulas[term]
 
 
@@ -73,4 +73,6 @@ class Reworking:
         term = operand.term
         if not isinstance(term, Term):
             return operand.value
-        return self._known[term] if term in self._known else self._habit.terms(self._values[term])
+        if term in self._known:
+            return self._known[term]
+        return self._habit.terms(self._values.get(term, operand.value))
