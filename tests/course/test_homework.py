@@ -12,7 +12,7 @@ import pytest
 import student
 from gatelab import InputError
 from gatelab.course.homework import check_sheet, grade, set_homework
-from gatelab.course.homework.roster import read_names
+from gatelab.course.homework.class_list import read_names
 
 
 def hand_in(sheet, *mistakes, to=None, **habits):
@@ -121,7 +121,7 @@ def test_check_hints_and_never_gives_a_value(cli):
 def test_fewer_decimals_than_were_asked_for_are_not_right():
     sheet = set_homework(["Ann"], "hw", seed=1).sheets["Ann"]
     marked = check_sheet(hand_in(sheet, decimals=2, rounds=False))
-    assert marked.score < 14 and "too few digits" in marked.hints
+    assert marked.score < 14 and "too few digits" in marked.hints and marked.mistakes == []
 
 
 def test_altering_the_given_numbers_gains_nothing():
@@ -213,10 +213,15 @@ def test_names_stay_text_and_cannot_steer_a_path(cli):
         'Name\n"Ann Lee",,\nBob Ray,,\n,,\n',
         "Students\n\nid;Student name;mail\n1;Ann Lee;a@b\n2;Bob Ray;c@d",
         "Surname\tFirst name\nLee\tAnn\nRay\tBob",
+        "#,Name\n1,Ann Lee\n2,Bob Ray",
+        "| Name | Mail |\n|---|:-:|\n| Ann Lee | a@b |\n| Bob Ray | c@d |",
+        "```csv\nname\nAnn Lee\nBob Ray\n```",
+        "1. Ann Lee\n2. Bob Ray",
+        "- Ann Lee\n- Bob Ray",
     ],
 )
 def test_a_list_of_names_as_people_keep_it(text):
-    assert read_names(text) == ["Ann Lee", "Bob Ray"]
+    assert read_names(text).names == ["Ann Lee", "Bob Ray"]
 
 
 @pytest.mark.parametrize(
@@ -226,6 +231,9 @@ def test_a_list_of_names_as_people_keep_it(text):
         ("\n\n", "no names"),
         ("1,Ann\n2,Bob", "a row of a table"),
         ("id,name\n1,Ann\n2,", "has no name"),
+        ("Perceptrons\n\nAnn\nBob\nCy", "'Perceptrons' is unlike the names"),
+        ("Perceptrons\nLee, Ann\nRay, Bob\nYoung, Cy", "'Perceptrons' is unlike the names"),
+        ("Matrikel\ns101\ns102\ns103", "'Matrikel' is unlike the names"),
     ],
 )
 def test_a_faulty_list_of_names_is_refused(text, words):
@@ -269,12 +277,26 @@ def test_a_mangled_sheet_is_marked_or_refused(seed):
 
 @pytest.mark.parametrize(
     "title",
-    ["Class list", "CS 229, Fall 2026\n", "Tuesday's group:", "Neural networks\n====", "Homework 3\nWeek 5"],
+    [
+        *("Class list", "CS 229, Fall 2026\n", "Tuesday's group:", "Perceptrons\n====", "Homework 3\nWeek 5"),
+        *("Neural Networks", "Intro to AI\nSection B", "Student ID", "E-mail", "Perceptrons\nName"),
+    ],
 )
 def test_a_title_above_the_names_is_not_a_name(title):
-    assert read_names(f"{title}\nAnn Lee\nBob Ray\n") == ["Ann Lee", "Bob Ray"]
+    assert read_names(f"{title}\nAnn Lee\nBob Ray\n").names == ["Ann Lee", "Bob Ray"]
 
 
 @pytest.mark.parametrize("names", [["Ann List", "Bob Ray"], ["Ann Lee 2", "Bob Ray"], ["AB123", "CD456"]])
 def test_a_first_name_is_not_taken_for_a_title(names):
-    assert read_names("\n\n".join(names)) == names
+    assert read_names("\n\n".join(names)).names == names
+
+
+def test_a_line_that_was_taken_for_a_title_is_named():
+    Path("names.txt").write_text("Lab Partner\nAnn Lee")
+    assert set_homework("names.txt", "hw").notes == ["'Lab Partner' was taken for a title, and has no sheet."]
+
+
+def test_a_sheet_with_far_too_many_lines_is_not_read():
+    sheet = set_homework(["Ann"], "hw", seed=1).sheets["Ann"]
+    sheet.write_text(sheet.read_text() + "C = 1\n" * 5000)
+    assert "more than 2,290 lines" in grade("hw/key.json", sheet).unreadable[0].reason

@@ -48,6 +48,7 @@ def set_sheets(students: Path, out: Path, force: bool, as_json: bool, **options:
         print_json(made._asdict() | {"sheets": sheets, "key": plain(made.key)})
         return
     count = counted(len(made.sheets), "sheet")
+    click.echo(f"The students are {listed(list(made.sheets))}.")
     click.echo(f"Hand out {plain(out / 'sheets')}: {count} of {made.blanks} blanks, from seed {made.seed}.")
     click.echo(f"Keep {plain(made.key)} and {plain(out / 'solutions')}.")
 

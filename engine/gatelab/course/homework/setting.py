@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from gatelab.analysis.worked.document import document
 from gatelab.course.homework import roster, sheets
+from gatelab.course.homework.class_list import ClassList, read_names
 from gatelab.course.homework.drawing import QuestionShape
 from gatelab.course.homework.key import KeyEntry, key_bytes
 from gatelab.course.homework.question import DECIMALS, SheetQuestion
@@ -16,7 +17,7 @@ from gatelab.course.marking.exercise import MOST_BY_HAND
 from gatelab.files.disk import ExistsError, write_bytes
 from gatelab.lab.settings import DEFAULTS, blaming, flag
 from gatelab.lab.setup import new_seed
-from gatelab.text.errors import InputError
+from gatelab.text.errors import InputError, quoted
 from gatelab.text.reading import expanded, read_text
 from gatelab.text.values import Whole
 from gatelab.text.wording import counted, listed, plain
@@ -25,13 +26,7 @@ PRIVATE_FILE = 0o600  # the class may well share the lecturer's machine
 PRIVATE_FOLDER = 0o700
 _MOST_LIST_BYTES = 5_000_000
 _SOLUTION_DIGITS = 6
-_IDLE = (
-    "init",
-    "lim",
-    "maxit",
-    "conv",
-    "shuffle",
-)  # settings that one step from drawn weights has no use for
+_IDLE = ("init", "lim", "maxit", "conv", "shuffle")  # one step from drawn weights has no use for these
 
 
 class Homework(NamedTuple):
@@ -53,14 +48,14 @@ def set_homework(
 ) -> Homework:
     """`students` is a file of names, or the names. `settings` are an Experiment's."""
     with blaming("students"):
-        names = _names(students)
+        names, titles = _class_list(students)
     with blaming("rows"):
         rows = None if rows is None else Whole(1, MOST_BY_HAND)(rows)
     folder = expanded(Path(out))
     key = folder / "key.json"
     if not overwrite and any(map(_exists, (key, folder / "sheets", folder / "solutions", folder / "print"))):
         raise ExistsError(f"{plain(out)} holds homework already")
-    pattern = QuestionShape(rows, freeze, settings)
+    shape = QuestionShape(rows, freeze, settings)
     seed = DEFAULTS.changed(seed=settings.get("seed")).seed
     seed = new_seed() if seed is None else seed
 
@@ -70,7 +65,7 @@ def set_homework(
     paths = {}
     hidden: Counter[str] = Counter()
     for name, stem in roster.file_stems(names).items():
-        question, slips = pattern.question(Random(f"{seed} {name}"))
+        question, slips = shape.question(Random(f"{seed} {name}"))
         hidden.update(sorted({slip.mistake.code for slip in slips}))
         entries.append(KeyEntry(name, question.given))
         paths[name] = folder / "sheets" / f"{stem}.txt"
@@ -87,15 +82,16 @@ def set_homework(
     for path, text in texts.items():
         write_bytes(path, text.encode(), overwrite)
     stale = set((folder / "sheets").glob("*.txt")) - set(paths.values())
-    return Homework(paths, key, len(question.exercise.asked), seed, _notes(hidden, settings, stale))
+    notes = [f"{quoted(title)} was taken for a title, and has no sheet." for title in titles]
+    return Homework(paths, key, len(question.exercise.asked), seed, notes + _notes(hidden, settings, stale))
 
 
-def _names(students: str | PathLike[str] | Iterable[str]) -> list[str]:
+def _class_list(students: str | PathLike[str] | Iterable[str]) -> ClassList:
     if not isinstance(students, str | PathLike):
-        return roster.checked(map(str, students))
+        return ClassList(roster.checked(map(str, students)))
     text = read_text(Path(students), _MOST_LIST_BYTES)
     try:
-        return roster.read_names(text)
+        return read_names(text)
     except InputError as error:
         raise InputError(f"{plain(students)}: {error}") from None
 
