@@ -134,7 +134,8 @@ def unscaled_column(setup: Setup) -> tuple[str, float, float] | None:
     columns = list(zip(table.input_names, table.inputs.T))
     if not table.classes and not setup.model.activations[-1].saturates:
         columns += zip(table.target_names, table.targets.T)
-    ranges = [(name, float(np.nanmin(values)), float(np.nanmax(values))) for name, values in columns]
+    columns = [(name, np.nan_to_num(values)) for name, values in columns]  # a don't-care is no size at all
+    ranges = [(name, float(values.min()), float(values.max())) for name, values in columns]
     name, low, high = max(ranges, key=lambda column: max(-column[1], column[2]))
     if max(-low, high) > 20:
         return name, low, high
