@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from broken import BROKEN
@@ -60,3 +61,20 @@ def test_being_slow_is_a_reason_only_once_the_run_has_stopped():
     lab = Experiment(seed=1, maxit=20)
     assert diagnosis(lab.step(10)).finding is None
     assert diagnosis(lab.step(10)).finding.code == "still-learning"
+
+
+def test_classes_are_not_said_to_overlap_while_the_loss_is_falling_fast():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(300, 12))  # no neighbour is near, but a plane separates them
+    lab = Experiment(data=np.column_stack([X, X.sum(axis=1) > 0]), nnum=0, lr=0.05, maxit=150, seed=1)
+    lab.run()
+    assert 0.85 < lab.snapshot.accuracy < 0.98
+    assert "overlap" not in verdict(lab.snapshot).text
+    assert diagnosis(lab.snapshot).finding.code == "still-learning"
+
+
+def test_an_output_with_a_small_range_must_be_fitted_too():
+    x = np.linspace(-1, 1, 9)
+    lab = Experiment(data=np.column_stack([x, 3 * x, 0.3 * x**2]), outputs=2, nnum=0, seed=1)
+    now = lab.step(500)
+    assert now.r2 == pytest.approx(0.5) and verdict(now).code == "unfitted"

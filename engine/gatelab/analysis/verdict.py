@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from gatelab.analysis.findings import Finding, causes, findings, fit
+from gatelab.analysis.findings import Finding, causes, findings, fit, progress
 from gatelab.analysis.findings.sentences import given_up
 from gatelab.data.sequences import PASS_MARK
 from gatelab.graph.arrays import quietly
@@ -146,7 +146,8 @@ def _judged(now: Snapshot) -> Verdict:
         return Verdict("given-up", now.stop, {**score, "answer": answer})
     if fit.is_learned(now):
         return Verdict("nearly-solved", now.stop, score)
-    return Verdict("overlapping" if fit.is_mended(now) else "unsolved", now.stop, score)
+    do_overlap = fit.is_mended(now) and not progress.is_gaining(now)
+    return Verdict("overlapping" if do_overlap else "unsolved", now.stop, score)
 
 
 def _largest_error(now: Snapshot) -> float:

@@ -51,12 +51,8 @@ def _has(found: list[Finding], code: str) -> bool:
 def _only_slow(now: Snapshot) -> Finding | None:
     if now.solved or (fit.is_learned(now) and not now.setup.is_judged_unseen):
         return None
-    if fit.is_mended(now):
-        # Noise is no excuse for a run that has hardly begun, and is still gaining fast.
-        has_hardly_begun = progress.effort(now) < progress.FAIR_TRY / 10
-        is_gaining = has_hardly_begun and progress.late_fall(now) > 0.1 and not progress.is_flat(now)
-        if not is_gaining:
-            return None
+    if fit.is_mended(now) and not progress.is_gaining(now):
+        return None
     return in_the_steps.still_learning(now)
 
 

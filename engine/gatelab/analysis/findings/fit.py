@@ -69,7 +69,7 @@ def is_sample(table: Table) -> bool:
 
 def is_learned(now: Snapshot) -> bool:
     if now.accuracy is None:
-        return unexplained(now.table, now.Y) <= 1 - GOOD_R2
+        return _r2(now.table, now.Y) >= GOOD_R2
     return now.accuracy >= (1 - STRAYS if is_sample(now.table) else 1)
 
 
@@ -151,7 +151,7 @@ def overfitted_scores(now: Snapshot) -> tuple[float, float] | None:
     if test is None or now.tested is None or not now.tested.loss > 2 * now.loss:
         return None
     if now.accuracy is None or now.tested.accuracy is None:
-        left = unexplained(now.table, now.Y)
+        left = 1 - _r2(now.table, now.Y)
         test_left = 1 - score(now)
         is_much_worse = test_left > max(3 * left, left + 0.15) and len(test) >= 5
         return (1 - left, 1 - test_left) if is_much_worse and left < 0.5 else None
@@ -168,8 +168,14 @@ def score(now: Snapshot) -> float:
     if accuracy is not None:
         return accuracy
     if test and now.test_Y is not None:
-        return 1 - unexplained(test, now.test_Y)
-    return 1 - unexplained(now.table, now.Y)
+        return _r2(test, now.test_Y)
+    return _r2(now.table, now.Y)
+
+
+def _r2(table: Table, Y: Array) -> float:
+    """The R² that is shown, which counts each of several outputs alike."""
+    averaged = table.r2(Y) if len(Y) > 1 else None
+    return 1 - unexplained(table, Y) if averaged is None else averaged
 
 
 def is_mended(now: Snapshot) -> bool:

@@ -56,6 +56,11 @@ def is_flat(now: Snapshot) -> bool:
     return steepness(now) < 2e-5
 
 
+def is_gaining(now: Snapshot) -> bool:
+    """Is it early, with the loss still falling fast? Then noise is no excuse for what it misses."""
+    return effort(now) < FAIR_TRY and late_fall(now) > 0.1 and not is_flat(now)
+
+
 def has_stalled(now: Snapshot, fall: float = 0.02) -> bool:
     """Is it flat for good? XOR's first few hundred epochs are flat too, but there the units still respond."""
     if now.stop == "converged" and now.settings.conv is None:
