@@ -277,3 +277,8 @@ def test_two_losses_that_share_a_line_take_turns_at_it():
     draw_curve(sheet, curves[0], scale, 100, Pen(PLAIN))
     draw_curve(sheet, curves[1], scale, 100, Pen(BOLD, takes_turns=True))
     assert sheet.inks[0] == [BOLD, PLAIN] * 10
+
+
+def test_a_watch_that_rose_early_is_not_drawn_flat_at_the_bottom():
+    accuracy = np.array([0.5, *[1.0] * 99])
+    assert bars(Curve(np.arange(100), accuracy, accuracy), 99, 4, from_zero=False) == "████"

@@ -120,7 +120,8 @@ def bars(curve: Curve, end: int, width: int, from_zero: bool) -> str:
     firsts = np.flatnonzero(np.diff(columns, prepend=-1))
     heights[columns[firsts]] = curve.merged(firsts).high
     heights = heights[: columns[-1] + 1]
-    return sparkline([*heights, 0])[:-1] if from_zero else sparkline(heights)
+    least = 0 if from_zero else np.fmin.reduce(curve.low)  # which may lie below every peak
+    return sparkline([*heights, least])[:-1]
 
 
 def column_of(epoch: int, end: int, width: int) -> int:
