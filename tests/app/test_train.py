@@ -180,3 +180,10 @@ async def test_the_status_line_cuts_no_number_in_half(opened):
             await user.resize(width, 24)
             words = user.lines[1].partition("epoch")[0].replace("…", "").split()
             assert words == whole.split()[: len(words)]
+
+
+async def test_beside_a_notice_the_verdict_is_shortened_and_not_cut_off(opened):
+    async with opened(nnum=2, init="zeros") as user:
+        await user.press("n", "c")
+        verdict, notice = (line.strip() for line in user.lines[-3:-1])
+        assert "equal weights" in verdict and verdict.endswith(".") and "central differences" in notice

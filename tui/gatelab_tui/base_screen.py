@@ -12,7 +12,6 @@ from textual.binding import Binding
 from textual.geometry import Region, Size
 
 from gatelab import Experiment, InputError, Race
-from gatelab.analysis.verdict import diagnosis
 from gatelab.lab.session import Session, Slot, slot_of
 from gatelab_tui import labels
 from gatelab_tui.dialogs.prompt import Prompt
@@ -20,7 +19,7 @@ from gatelab_tui.figures import Figures
 from gatelab_tui.panels.key_bar import Badge, KeyBar
 from gatelab_tui.panels.lesson_bar import LessonBar
 from gatelab_tui.panels.panel import Framed, PanelArea, Plan, Select
-from gatelab_tui.panels.status_bars import StatusLine, VerdictBar, VerdictLine
+from gatelab_tui.panels.status_bars import StatusLine, VerdictBar, VerdictLine, verdict_line
 from gatelab_tui.panels.tabs import Tabs
 from gatelab_tui.state.player import SLICE, Runner, Work
 from gatelab_tui.state.tutor import Tutor
@@ -153,8 +152,7 @@ class BaseScreen(LeanScreen):
         return labels.setup(self.lab.snapshot), f"epoch {self.lab.epoch}"
 
     def verdicts(self) -> list[VerdictLine]:
-        verdict = diagnosis(self.lab.snapshot)
-        return [VerdictLine(verdict.mood, verdict.text)]
+        return [verdict_line(self.lab.snapshot)]
 
     def facts(self) -> dict[str, object]:
         """What a lesson can wait for here, besides the experiment's state."""

@@ -26,7 +26,7 @@ from gatelab_tui.keys import (
 from gatelab_tui.panels.loss_curve import LossCurve
 from gatelab_tui.panels.matrices import WeightGrid
 from gatelab_tui.panels.panel import Framed, Plan, columns, is_roomy, rows
-from gatelab_tui.panels.status_bars import VerdictLine, verdict_line
+from gatelab_tui.panels.status_bars import VerdictLine
 from gatelab_tui.panels.through_time.base import TimeView
 from gatelab_tui.panels.through_time.chain import TimeSteps, chain_height
 from gatelab_tui.panels.through_time.profile import Profile
@@ -80,7 +80,7 @@ class RnnScreen(BaseScreen):
         chain = self.time_view().chain
         gradient = VerdictLine("good" if chain.trend.kind == "stable" else "bad", gradient_verdict(chain))
         if now.stop and (now.epoch or (now.divergence and now.divergence.epoch)):
-            return [gradient, verdict_line(now)]
+            return [gradient, *super().verdicts()]
         if now.settings.following_the_cell and not now.settings.sequence:
             return [
                 gradient,
