@@ -21,7 +21,7 @@ def contents(value):
             losses = value.history.before(value.history.next_epoch)
             return contents([value.setup, value.rates, value.start, value.divergence, losses])
         case Setup():
-            return contents([value.settings, value.table, value.test])
+            return contents([value.settings, value.at(0).table, value.test])
         case np.ndarray():
             return value.shape, value.dtype.kind, repr(value.tolist())
         case float():

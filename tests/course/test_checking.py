@@ -210,6 +210,10 @@ def test_a_true_zero_and_a_weight_that_stays_are_right():
         "3. dC/dw_Y_h1: -0.0435",
         "My homework: week 3\n\ndC/dw(Y,h1)\t-0.0435",
         "dC/dw(Y,h1) -0.0435",
+        "dC/dw(Y,h1) is -0.0435",
+        "dC/dw(Y,h1) -> -4.35E-02",
+        'name,value\n"dC/dw(Y,h1)","-0.0435",,',
+        "| Name | Value |\n|---|---|\n| `dC/dw(Y,h1)` | -0.0435 |",
         "x1 = 1\ny = 1\nw(Y,h1) = -0.3\ndC/dw(Y,h1) = -0.0435\ndC/dw(Y,h1) = -0.0435",
     ],
 )
@@ -224,6 +228,8 @@ def test_a_line_is_read_as_people_type_it(line):
     [
         ("h1 = 0.332\nh7 = 1", "line 2: nothing here is called 'h7'"),
         ("h1 = about a third", "line 1: 'about a third' is not a number"),
+        ("h1 = 0.332\ndelta(Y),(0.1311)", r"line 2: '\(0.1311\)' is not a number"),
+        ("h1 = 0.332\n" * 3000, "more than 2,330 lines"),
         ("h1 = nan", "not a number"),
         ("h1 = 1e999", "too large"),
         ("h1 = 0.332\nh1 = 0.333", "lines 1 and 2 give h1 two values"),

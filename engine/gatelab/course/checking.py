@@ -8,6 +8,7 @@ import msgspec
 
 from gatelab.analysis.worked.document import row_of
 from gatelab.analysis.worked.epoch import WorkedEpoch
+from gatelab.analysis.worked.tidying import sides
 from gatelab.course.marking import feedback
 from gatelab.course.marking.exercise import Exercise
 from gatelab.course.marking.givens import givens
@@ -65,7 +66,7 @@ def _paper(exercise: Exercise, answers: object) -> Paper:
             raise InputError(plain(error)) from None
         return Paper(json_answers(exercise.worked, content))
     stated = givens(exercise.now)
-    paper = read_paper(exercise, read_lines(answers), stated)
+    paper = read_paper(exercise, read_lines(answers, exercise.most_lines), stated)
     if paper.problems:
         raise InputError(paper.problems[0])
     if paper.altered:
@@ -99,11 +100,11 @@ def _first_wrong(exercise: Exercise, mark: MarkedAnswer) -> Iterator[str]:
         yield text
         return
     working = exercise.workings[answer.term.update]
-    name, formula, numbers, result = working.step(answer.term).parts(digits)
+    name, (formula, *numbers), result = sides(working.step(answer.term), digits)
     if answer.where == exercise.name(answer.term):
         yield f"The first wrong term: {text}"
     else:
         row = row_of(answer.term, working.update)
         yield f"The first wrong term is {name}{f' on row {row}' if row else ''}: {text}"
     yield f"  {name} = {formula}"
-    yield f"  {'':{len(name)}} = {numbers} {result}"
+    yield " ".join([f"  {'':{len(name)}}", *(f"= {side}" for side in numbers), result])

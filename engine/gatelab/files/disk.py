@@ -1,4 +1,4 @@
-"""Reading bytes, and writing files whole or not at all, with failures as clear messages."""
+"""Writing files whole or not at all, with failures as clear messages."""
 
 import os
 from collections.abc import Iterator
@@ -10,23 +10,9 @@ from gatelab.text.errors import InputError
 from gatelab.text.reading import expanded
 from gatelab.text.wording import plain
 
-_MOST_FROM_A_PIPE = 200_000_000  # a pipe or a device has no size to go by, and may never end
-
 
 class ExistsError(InputError):
     """Writing would replace a file, and nobody has said that it may."""
-
-
-def read_large(path: Path, most: int, whole: bool = True) -> bytes:
-    """All of a file that may be gigabytes long, in one piece; or only its first `most` bytes."""
-    try:
-        with expanded(path).open("rb") as file:
-            size = os.fstat(file.fileno()).st_size or _MOST_FROM_A_PIPE
-            if whole and size > max(most, _MOST_FROM_A_PIPE):
-                raise InputError(f"{plain(path)} is larger than the limit of {most // 10**6:,} MB")
-            return file.read(min(size, most))
-    except OSError as error:
-        raise InputError(f"cannot read {plain(path)}: {error.strerror}") from None
 
 
 def same_file(one: Path, other: Path) -> bool:

@@ -16,7 +16,6 @@ import numpy as np
 from gatelab.data.table import Table
 from gatelab.data.targets import Classes
 from gatelab.files import session_format as saved
-from gatelab.files.disk import read_large
 from gatelab.files.session_arrays import read_arrays
 from gatelab.files.session_format import require
 from gatelab.files.session_values import field_types, unpacked
@@ -32,7 +31,7 @@ from gatelab.lab.sweep import MOST_CELLS, RUNS, Sweep
 from gatelab.lab.sweep_cell import Result, SweepCell
 from gatelab.lab.timeline import Moment, Segment, Timeline
 from gatelab.text.errors import InputError, quoted
-from gatelab.text.reading import expanded
+from gatelab.text.reading import expanded, first_bytes, read_bytes
 from gatelab.text.wording import plain
 from gatelab.train.stretch import Divergence, State
 
@@ -58,19 +57,19 @@ def load(path: str | PathLike[str]) -> Experiment:
 
 
 def load_session(path: Path) -> Session:
-    return decoded(read_large(path, _GENEROUS.size), plain(path))
+    return decoded(read_bytes(path, _GENEROUS.size), plain(path))
 
 
 def is_saved(path: Path) -> bool:
     """Going by its first lines. A pipe is not looked at, since it can be read only once."""
     if not os.path.isfile(expanded(path)):  # noqa: PTH113 (unlike Path's, it never raises)
         return False
-    return saved.FORMAT.encode() in read_large(path, 200, whole=False)
+    return saved.FORMAT.encode() in first_bytes(path, 200)
 
 
 def summary(path: Path) -> str:
     """Read from the file's first lines, where gatelab puts it."""
-    start = read_large(path, _HEAD_BYTES, whole=False)
+    start = first_bytes(path, _HEAD_BYTES)
     if lines := re.match(rb'(?s).*?\n ?"summary": ".*?(?=,\r?\n)', start):
         return plain(_head(lines[0] + b"}", plain(path)).summary)
     return load_session(path).summary

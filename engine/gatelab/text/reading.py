@@ -1,13 +1,17 @@
 """A file as bytes or as text, with failures as clear messages."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
+from typing import BinaryIO
 
 from gatelab.text.errors import InputError
 from gatelab.text.wording import plain
 
 MOST_BYTES = 100_000_000
+_MOST_FROM_A_PIPE = 200_000_000
 _MEGABYTE = 10**6
 # What editors and spreadsheets save. With more to choose from, a short file is often guessed wrongly.
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
@@ -18,17 +22,33 @@ def read_text(path: Path, most: int = MOST_BYTES) -> str:
 
 
 def read_bytes(path: Path, most: int = MOST_BYTES) -> bytes:
-    try:
-        with expanded(path).open("rb") as file:
+    with _reading(path) as file:
+        size = os.fstat(file.fileno()).st_size
+        if not size:  # a pipe or a device has no size to go by, and may never end
+            most = min(most, _MOST_FROM_A_PIPE)
             megabytes = iter(lambda: file.read(_MEGABYTE), b"")
             content = b"".join(islice(megabytes, most // _MEGABYTE + 1))
+        else:
+            content = file.read(size) if size <= most else b""
+    if max(size, len(content)) > most:
+        raise InputError(f"{plain(path)} is larger than the limit of {most // _MEGABYTE:,} MB")
+    return content
+
+
+def first_bytes(path: Path, count: int) -> bytes:
+    with _reading(path) as file:
+        return file.read(count)
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[BinaryIO]:
+    try:
+        with expanded(path).open("rb") as file:
+            yield file
     except OSError as error:
         raise InputError(f"cannot read {plain(path)}: {error.strerror}") from None
     except ValueError:
         raise InputError(f"cannot read {plain(path)}: no file can have that name") from None
-    if len(content) > most:
-        raise InputError(f"{plain(path)} is larger than the limit of {most // _MEGABYTE} MB")
-    return content
 
 
 def decoded(content: bytes, name: str) -> str:

@@ -144,9 +144,12 @@ def _files(places: Iterable[Place]) -> Iterator[Path]:
 
 def _text(path: Path) -> str:
     try:
+        is_folder = path.is_dir()
         is_special = path.exists() and not path.is_file()
     except OSError as error:
         raise InputError(f"cannot read it: {error.strerror}") from None
+    if is_folder:
+        raise InputError(f"it is a folder; to mark what is in each, give {plain(path.parent / '*')}")
     if is_special:  # a pipe would be waited on for ever
         raise InputError("it is not a plain file")
     return read_text(path, MOST_BYTES)

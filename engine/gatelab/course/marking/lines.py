@@ -14,7 +14,10 @@ MOST_CHARACTERS = 2_000  # in a line
 _SIGN = re.compile(r"[=≈＝]|:(?!=)|\t")
 _BULLET = re.compile(r"^(?:[-*•]|\d{1,4}[.)])\s+")
 _HEADING = re.compile(r"(row|update|batch)\s*#?(\d{1,10})\b\s*(?:$|[:.]|of\b)", re.IGNORECASE)
-_WITHOUT_SIGN = re.compile(r"(.{0,200}?[\w)\]\"])[\s,;]+([-+−–]?[.,]?\d[\d.,e+-]{0,40})")
+_WITHOUT_SIGN = re.compile(  # as in a row of a table, or in `Y is 0.5`
+    r'(.{0,200}?[\w)\]"*`$])(?: +is +| *(?:->|→) *|[\s,;|]{1,80})'
+    r'(["(]?[-+−–]?[.,]?\d[\d.,eE+-]{0,40}[")]?)[\s,;|]*'
+)
 _NUMBER = re.compile(r"([-+]?(?:\d+(?:\.\d*)?|\.\d+))(?:(?:e|[x×*·]10(?:\^|\*\*)?)\(?([-+]?\d{1,3})\)?)?")
 _FRACTION = re.compile(r"([-+]?\d{1,9})/([1-9]\d{0,8})")
 _PLAIN_SIGNS = str.maketrans({"−": "-", "–": "-", "—": "-", "‐": "-", ",": ".", "⁄": "/"})
