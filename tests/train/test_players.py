@@ -14,6 +14,7 @@ from gatelab.graph.compiled import mixed
 from gatelab.graph.compiled.player import CompiledPlayer
 from gatelab.graph.compiled.primitives import ENTRY_BY_ENTRY
 from gatelab.graph.tape import Call, Loop
+from gatelab.train import many_runs
 from gatelab.train.trainer import Trainer
 
 EDGES = [0, 1e-310, 1e-17, 0.3465, 0.3466, 1, 19.5, 37, 700, 709.7, 709.9, 744, 746, 1e300, np.inf]
@@ -159,6 +160,31 @@ def test_a_chaotic_sweep_ends_as_its_runs_do_alone_across_the_change_of_player()
         lab = sweep.cells[0].open(result.seed)
         lab.run()
         assert (result.epochs, result.loss) == (lab.epoch, approx(lab.snapshot.loss, rel=1e-12))
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"dataset": "circle", "lr": 1},
+        {"dataset": "blobs", "activation": "relu", "lr": 0.3},
+        {"dataset": "spiral", "nnum": 8, "activation": "tanh", "lr": 6},
+    ],
+    ids=["smooth", "with corners", "overshooting"],
+)
+def test_a_sweep_that_compiles_at_once_ends_as_its_runs_do_alone(settings):
+    lab = Experiment(seed=1, maxit=2500, **settings)
+    assert many_runs._short_cuts(lab.snapshot.setup, 8, 2500) == (False, True)
+    sweep = Sweep(lab, {}, runs=8)
+    sweep.cores = 1
+    sweep.run()
+    for result in sweep.cells[0].results:
+        alone = sweep.cells[0].open(result.seed)
+        assert (alone.run(), alone.epoch, alone.snapshot.solved) == (
+            result.stop,
+            result.epochs,
+            result.solved,
+        )
+        assert alone.snapshot.loss == approx(result.loss, rel=1e-9)
 
 
 def test_everything_works_without_the_extra(monkeypatch):

@@ -121,8 +121,8 @@ class Table:
         return np.sign(self.targets.T - self.midpoint)
 
     def margins(self, Y: Array) -> Array:
-        """How far each row is on the right side. Y may have an axis of runs."""
-        sides = self._sides if Y.ndim == 2 else self._sides[..., None]
+        """How far each row is on the right side. Y may have further axes, such as runs."""
+        sides = np.expand_dims(self._sides, tuple(range(2, Y.ndim)))
         return self.kind.margins(Y, sides)
 
     def right(self, Y: Array) -> Mask:

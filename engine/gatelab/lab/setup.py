@@ -174,8 +174,8 @@ class Setup(ABC):
         """Is every training row right? For each epoch of a stretch, and each run."""
         if not self.table.classes:
             return np.zeros(stretch.losses.shape, bool)
-        Y = np.moveaxis(stretch.outputs, 0, 2).reshape(*self.batch.y.shape, -1)
-        return np.asarray(self.table.right(Y).all(axis=0)).reshape(stretch.losses.shape)
+        Y = np.moveaxis(stretch.outputs, 0, 2)  # [unit][row][epoch]
+        return np.asarray(self.table.right(Y).all(axis=0))
 
     def solved(self, stretch: Stretch, seeds: Indices, learned: Mask, where: Mask) -> Mask:
         """For each epoch that was trained, and each run. It need be right only `where` it is asked."""

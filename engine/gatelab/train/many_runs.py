@@ -12,7 +12,7 @@ from gatelab.train.trainer import Trainer, Training
 
 _LOGGED = 400_000  # about how many numbers a stretch records, over all its runs and epochs
 _CACHE = 120_000  # about how many activities stay in the processor's cache
-_LONG = 20_000_000  # runs × epochs × activity
+_LONG = 20_000_000  # runs × epochs × activity that take numpy as long as compiling does
 
 
 class Ending(NamedTuple):
@@ -22,6 +22,14 @@ class Ending(NamedTuple):
     loss: float
     params: Array
     learned_at: int  # the epoch from which every training row stayed right; beyond the end if it never did
+
+
+class _ShortCuts(NamedTuple):
+    interleaved: bool
+    compiled_at_once: bool
+
+
+_EXACT = _ShortCuts(interleaved=False, compiled_at_once=False)
 
 
 class Starts(Protocol):
@@ -47,15 +55,26 @@ def train_starts(
 ) -> Iterator[None]:
     """Add each seed's ending to `endings`. Yields often, so that the caller can do other things.
 
-    Small networks are fastest with their runs interleaved, but that rounds unlike one network alone. While
-    the loss falls, the difference stays in the last digits. Once a run overshoots it can grow until it
-    changes the outcome, so such runs start again stacked, which rounds exactly as one network does.
+    There are two short cuts: interleaving tiny networks, and compiling from the first epoch. Both round
+    unlike one network alone. While the loss falls, the difference stays in the last digits. Once a run
+    overshoots it can grow until it changes the outcome, so such runs start again without them.
     """
     waiting = np.array(seeds)
-    if len(waiting) >= 20 and _can_interleave(task):
-        waiting = yield from _Group(task, rates, waiting, maxit, endings, interleaved=True).train()
+    if (short_cuts := _short_cuts(task, len(waiting), maxit)) != _EXACT:
+        waiting = yield from _Group(task, rates, waiting, maxit, endings, short_cuts).train()
     if len(waiting):
-        yield from _Group(task, rates, waiting, maxit, endings, interleaved=False).train()
+        yield from _Group(task, rates, waiting, maxit, endings, _EXACT).train()
+
+
+def _short_cuts(task: Starts, runs: int, maxit: int) -> _ShortCuts:
+    training = task.training
+    if not _falls_smoothly(task):
+        return _EXACT
+    interleaved = runs >= 20 and _can_interleave(task)
+    with_numpy = maxit if interleaved else min(maxit, training.pace.compiled_after)
+    return _ShortCuts(
+        interleaved, training.pace.compiles_well and runs * with_numpy * training.activity > _LONG
+    )
 
 
 def group_size(task: Starts, maxit: int) -> int:
@@ -80,18 +99,21 @@ def _falls_smoothly(task: Starts) -> bool:
 
 class _Group:
     def __init__(
-        self, task: Starts, rates: Array, seeds: Indices, maxit: int, endings: list[Ending], interleaved: bool
+        self,
+        task: Starts,
+        rates: Array,
+        seeds: Indices,
+        maxit: int,
+        endings: list[Ending],
+        short_cuts: _ShortCuts,
     ) -> None:
         self._task = task
         self._rates = rates
         self._endings = endings
-        self._interleaved = interleaved
+        self._short_cuts = short_cuts
         self._given_up: list[int] = []
-        pace = task.training.pace
         self._maxit = maxit
-        self._compiled_from = pace.compiled_after  # as for a run on its own
-        if interleaved and pace.compiles_well and self._is_long(len(seeds), 0):
-            self._compiled_from = 0
+        self._compiled_from = 0 if short_cuts.compiled_at_once else task.training.pace.compiled_after
         self._begin(seeds, np.zeros(len(seeds), np.int64))
         starts = np.array([task.start(seed) for seed in seeds.tolist()]).T
         self._trainer.take_up(0, [starts], 0)
@@ -104,7 +126,7 @@ class _Group:
         pace = training.pace
         self._stride = max(1, min(_LOGGED // (len(seeds) * pace.logged), pace.stride()))
         self._trainer = Trainer(
-            training, self._rates, seeds, self._stride, self._interleaved, self._compiled_from
+            training, self._rates, seeds, self._stride, self._short_cuts.interleaved, self._compiled_from
         )
 
     def train(self) -> Generator[None, None, Indices]:
@@ -126,14 +148,11 @@ class _Group:
                 self._trainer.take_up(epoch, list(stretch.carried[-1][..., going]), stretch.updates)
             yield
 
-    def _is_long(self, runs: int, epoch: int) -> bool:
-        """Would so many runs take numpy longer, from here to the end, than it takes to compile?"""
-        return runs * (self._maxit - epoch) * self._task.training.activity > _LONG
-
     def _is_worth_regrouping(self, epoch: int) -> bool:
         """Runs that have ended are still computed, until the rest go on without them."""
         ended = int((~self._going).sum())
-        if epoch >= self._compiled_from and not self._is_long(ended, epoch):
+        wasted = ended * (self._maxit - epoch) * self._task.training.activity
+        if epoch >= self._compiled_from and wasted < 4 * _LONG:
             return False  # fewer runs would have to be compiled anew
         return ended > 0.2 * len(self._going)
 
@@ -142,7 +161,7 @@ class _Group:
         task = self._task
         learned = task.learned(stretch, self._seeds)
         sound = stretch.finite()
-        if self._interleaved:
+        if self._short_cuts != _EXACT:
             sound[1:] &= task.stopping.loss_changes(stretch) <= 1e-12
 
         def solved(where: Mask) -> Mask:
@@ -158,7 +177,7 @@ class _Group:
                 self._end(stretch, learned, run, stretch.epochs, "max-epochs")
             elif sound[at, run]:
                 self._end(stretch, learned, run, at, "converged")
-            elif self._interleaved:
+            elif self._short_cuts != _EXACT:
                 self._given_up.append(int(self._seeds[run]))
             else:
                 self._end(stretch, learned, run, max(at - 1, 0), "diverged")
