@@ -7,7 +7,7 @@ from statistics import median
 
 import numpy as np
 
-from benchmarks.measuring import main, peak_megabytes, report
+from benchmarks.measuring import main, megabytes, peak_megabytes, report
 from terminal import FarTerminal, Terminal
 
 RIGHT = "\x1b[C"
@@ -142,6 +142,9 @@ def million():
             seeks.append(term.expect(f"epoch {target} +paused", "\r"))
         report("slowest seek after a million epochs, key to screen", max(seeks) * 1000, "ms", most=100)
         report("the app's peak memory after a million epochs", peak_megabytes(term.child.pid), "MB", most=100)
+        report(
+            "of which its own, and not libraries that users share", megabytes(term.child.pid, "RssAnon"), "MB"
+        )
 
 
 def link():

@@ -52,20 +52,22 @@ def online():
 
 def wider():
     """Tables of 10 inputs, with one or two layers of tanh units."""
-    for rows, hidden, batch, epochs in [
-        (500, "16", 500, 6000),
-        (500, "32,32", 500, 6000),
-        (4800, "16", 32, 1000),
-        (4800, "64,64", 4800, 500),
+    for runs, rows, hidden, batch, epochs in [
+        (1, 500, "16", 500, 6000),
+        (1, 500, "32,32", 500, 6000),
+        (1, 4800, "16", 32, 1000),
+        (1, 4800, "64,64", 4800, 500),
+        (100, 250, "4", 250, 6000),
     ]:
         X = np.random.default_rng(1).normal(size=(rows, 10))
         path = Path(os.environ["XDG_STATE_HOME"], "wide.csv")
         header = ",".join([*"abcdefghij", "class"])
         np.savetxt(path, np.column_stack([X, X[:, 0] * X[:, 1] > 0]), "%.4g", ",", header=header, comments="")
+        verb = "train" if runs == 1 else f"sweep --runs {runs}"
         race(
-            f"{hidden} units, {rows:,} rows by {batch:,} × {epochs:,}",
-            f"train --data {path} -n {hidden} --activation tanh --batch {batch} --lr 0.1 --maxit {epochs}",
-            f"layers {path} {epochs} {hidden} {batch}",
+            f"{hidden} units, {rows:,} rows by {batch:,}, {runs} × {epochs:,}",
+            f"{verb} --data {path} -n {hidden} --activation tanh --batch {batch} --lr 0.1 --maxit {epochs}",
+            f"layers {path} {epochs} {hidden} {batch} {runs}",
         )
 
 

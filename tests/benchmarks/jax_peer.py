@@ -2,7 +2,7 @@
 
 python jax_peer.py xor RUNS EPOCHS
 python jax_peer.py online TABLE.csv EPOCHS LR
-python jax_peer.py layers TABLE.csv EPOCHS HIDDEN BATCH
+python jax_peer.py layers TABLE.csv EPOCHS HIDDEN BATCH RUNS
 python jax_peer.py cell rnn|gru LENGTH EPOCHS
 
 It prints the mean final loss. With the word `again` at the end, it then prints the seconds of a second run.
@@ -65,7 +65,7 @@ def online(path, epochs, lr):
     return train, start((), X.shape[1], y.shape[1])
 
 
-def layers(path, epochs, hidden, batch):
+def layers(path, epochs, hidden, batch, runs):
     """tanh units and two classes. Like gatelab, it works out the loss on all rows after each epoch."""
     table = np.loadtxt(path, delimiter=",", skiprows=1)
     X = (table[:, :-1] - table[:, :-1].mean(0)) / table[:, :-1].std(0)
@@ -73,7 +73,9 @@ def layers(path, epochs, hidden, batch):
     batches = [array.reshape(-1, int(batch), array.shape[1]) for array in (X, y)]
     sizes = [X.shape[1], *map(int, hidden.split(",")), 1]
     rng = np.random.default_rng(1)
-    params = [p for m, n in pairwise(sizes) for p in (rng.uniform(-1, 1, (m, n)) / m**0.5, np.zeros(n))]
+    params = []
+    for m, n in pairwise(sizes):
+        params += [rng.uniform(-1, 1, (int(runs), m, n)) / m**0.5, np.zeros((int(runs), n))]
 
     def loss(params, Y, y):
         for W, b in zip(params[:-2:2], params[1::2]):
@@ -88,7 +90,10 @@ def layers(path, epochs, hidden, batch):
         params = jax.lax.scan(lambda p, rows: (descended(loss, 0.1, p, *rows), None), params, batches)[0]
         return params, loss(params, X, y)
 
-    return lambda params: jax.lax.scan(epoch, params, length=int(epochs))[1][-1], params
+    def train(params):
+        return jax.lax.scan(epoch, params, length=int(epochs))[1][-1]
+
+    return (train, [p[0] for p in params]) if runs == "1" else (jax.vmap(train), params)
 
 
 def cell(kind, length, epochs):

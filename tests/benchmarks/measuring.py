@@ -46,8 +46,12 @@ def command(*args):
     return lambda: subprocess.run(args, check=True, stdout=subprocess.DEVNULL)
 
 
+def megabytes(pid, kind):
+    return int(re.search(rf"{kind}:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
+
+
 def peak_megabytes(pid):
-    return int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
+    return megabytes(pid, "VmHWM")
 
 
 def tree_megabytes(*args):

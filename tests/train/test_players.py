@@ -15,6 +15,7 @@ from gatelab.graph.compiled.player import CompiledPlayer
 from gatelab.graph.compiled.primitives import ENTRY_BY_ENTRY
 from gatelab.graph.tape import Call, Loop
 from gatelab.train import many_runs
+from gatelab.train.players import Players
 from gatelab.train.trainer import Trainer
 
 EDGES = [0, 1e-310, 1e-17, 0.3465, 0.3466, 1, 19.5, 37, 700, 709.7, 709.9, 744, 746, 1e300, np.inf]
@@ -198,6 +199,18 @@ def test_everything_works_without_the_extra(monkeypatch):
 def test_a_short_run_does_not_load_the_compiler():
     code = "import gatelab, sys; gatelab.Experiment(seed=1).run(); print('llvmlite.binding' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
+
+
+@pytest.mark.parametrize("maxit", [6000, 12])
+def test_stepping_starts_the_compiler_ahead_of_time_if_the_run_will_get_that_far(maxit, monkeypatch):
+    started = []
+    monkeypatch.setattr(Players, "_compiled", lambda players: started.append(lab.epoch))
+    lab = Experiment(dataset="spiral", size=10_000, nnum=(64, 64), seed=1, lr=0.1, maxit=maxit)
+    change = lab.snapshot.setup.training.pace.compiled_after
+    assert change > 12
+    for _ in range(12):
+        lab.step()
+    assert started[:1] == ([change - 6] if maxit > change else [])
 
 
 @pytest.mark.parametrize("epochs_first", [0, 8])

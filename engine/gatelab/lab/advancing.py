@@ -12,6 +12,7 @@ from gatelab.lab.timeline import Segment
 from gatelab.train.stretch import Divergence, State, Stretch
 
 _LONG_EPOCH = 4000  # microseconds; a longer one is done in pieces, so that it never holds up a key
+_FORESIGHT = 6  # epochs, so that someone who steps through them never waits for the compiler
 
 
 class Leg(NamedTuple):
@@ -63,6 +64,7 @@ class Advancer:
         """One stretch towards `goal`. It ends early if it converges, and before any overflow."""
         stretch = self._trained(state, min(goal - state.epoch, self.segment.stride(state.epoch)))
         self._trained_to = state.epoch + stretch.epochs
+        self._trainer.prepare_for(min(self._trained_to + _FORESIGHT, self._setup.settings.maxit))
         with quietly():
             if divergence := stretch.divergence():
                 stretch = stretch.shortened(max(divergence.epoch - 1 - state.epoch, 0))

@@ -23,6 +23,11 @@ class Players:
         self._compiling: Future[Play] | None = None
         self._playing: Future[None] | None = None
 
+    def prepare_for(self, epoch: int) -> None:
+        """If this epoch will need the compiler, start it now, in the background."""
+        if epoch > self._compiled_from:
+            self._compiled()
+
     def is_ready(self, epoch: int) -> bool:
         """Can the epochs up to this one be played at once? If not, it waits a moment for the compiler."""
         return epoch <= self._compiled_from or _is_done(self._compiled())

@@ -90,6 +90,9 @@ class Trainer:
             mine[...] = given
         self._evaluated = False
 
+    def prepare_for(self, epoch: int) -> None:
+        self._players.prepare_for(epoch)
+
     def is_ready(self, epoch: int) -> bool:
         """Can it train up to an epoch without first waiting for the compiler?"""
         return self._players.is_ready(epoch)
