@@ -3,6 +3,7 @@
 The causes are known by construction: each set-up is a healthy one with one thing made wrong.
 """
 
+import random
 from typing import NamedTuple
 
 import numpy as np
@@ -176,3 +177,24 @@ def has_learned(now):
     if now.settings.noise:
         return now.tested.accuracy > 0.8 and now.accuracy - now.tested.accuracy <= 0.1
     return now.accuracy >= (0.95 if now.settings.dataset else 1)
+
+
+# Ways to spoil a healthy layered set-up. Those in one list exclude each other.
+FAULTS = [
+    [{"lr": lr} for lr in (0, 1e-4, 50, 1000)],
+    [{"init": "zeros"}, *({"lim": lim} for lim in [(-0.005, 0.005), (-25, 25), (5, 9), (-2, -0.5)])],
+    [{"l2": 0.2}, {"l2": 1}, {"l1": 0.1}],
+    [{"nnum": nnum} for nnum in (0, 1, (6, 1), (4,) * 6)],
+    [{"activation": "linear"}, {"activation": "step"}],
+    [{"output_activation": name} for name in ("relu", "step", "linear")],
+    [{"maxit": 5}, {"maxit": 40}, {"conv": 0.01}],
+]
+
+
+def with_several_faults(seed):
+    """A healthy set-up with two or three things made wrong, and sometimes a part frozen as well."""
+    rng = random.Random(seed)
+    settings = dict(rng.choice([case for case in HEALTHY.values() if not case.recurrent]).settings)
+    for faults in rng.sample(FAULTS, rng.choice([2, 3])):
+        settings |= rng.choice(faults)
+    return case(None, freeze=rng.choice([(), (), (), ("layer1",), ("biases",)]), **settings)

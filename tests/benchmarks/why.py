@@ -3,8 +3,8 @@
 import sys
 
 from benchmarks.measuring import best, command, compile_bytecode, main, report
-from broken import BROKEN, HEALTHY, has_learned
-from gatelab import findings, why
+from broken import BROKEN, HEALTHY, has_learned, with_several_faults
+from gatelab import InputError, findings, why
 
 GATES = [
     "--l2 0.1",
@@ -52,6 +52,20 @@ def advice():
     print(f"Of {len(HEALTHY) * len(FRESH)} runs of {len(HEALTHY)} healthy set-ups, {alarms} have a finding")
 
 
+def several_faults():
+    failures = mended = 0
+    for seed in range(10_000, 10_400):
+        try:
+            lab = with_several_faults(seed).lab(seed)
+        except InputError:  # such as a step output for numbers
+            continue
+        if not _learns(lab):
+            failures += 1
+            for first in findings(lab.snapshot)[:1]:
+                mended += _learns(first.remedy.tried(lab.snapshot, seed + 1000))
+    print(f"Of {failures} failed runs with several faults, the first finding's advice mends {mended}")
+
+
 def trials():
     counts = {}
     for name, case in BROKEN.items():
@@ -65,4 +79,4 @@ def trials():
 
 
 if __name__ == "__main__":
-    main(gates, advice, trials)
+    main(gates, advice, several_faults, trials)

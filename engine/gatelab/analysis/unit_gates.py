@@ -34,7 +34,8 @@ def _nearest_gate(now: Snapshot, layer: int, unit: int) -> str | None:
 @lru_cache(maxsize=4)
 def _gates(table: Table) -> dict[bytes, str]:
     """Names by output column, for a table that has every combination of its inputs."""
-    bits, names = table.inputs.T > 0.5, table.input_names
+    bits = table.inputs.T > 0.5
+    names = table.input_names
     if not (table.is_logic and len(names) <= 10 and len(np.unique(table.inputs, axis=0)) == 2 ** len(names)):
         return {}
     ones = bits.sum(axis=0)

@@ -47,16 +47,10 @@ def encoded_inputs(sheet: Sheet, places: list[int], encoding: Encoding, strict: 
 
 def written_inputs(encoding: Encoding, inputs: Array) -> list[list[str] | list[float]]:
     """Back again: each column's words or numbers, from [row][input]."""
-    columns: list[list[str] | list[float]] = []
-    first = 0
-    for code in encoding.inputs:
-        block = inputs[:, first : first + (len(code.words) or 1)]
-        if code.words:
-            columns.append([code.words[row.argmax()] if row.any() else "?" for row in block])
-        else:
-            columns.append(code.unscaled(block[:, 0]).tolist())
-        first += block.shape[1]
-    return columns
+    return [
+        list(map(column.text, column.values)) if column.words else column.values.tolist()
+        for column in encoding.input_columns(inputs)
+    ]
 
 
 def encoded_targets(sheet: Sheet, places: list[int], encoding: Encoding) -> Array:

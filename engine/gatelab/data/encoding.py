@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from gatelab.data.sheet import Column
 from gatelab.data.targets import Kind, Quantity
 from gatelab.graph.arrays import Array, quietly
 
@@ -59,6 +60,20 @@ class Encoding:
     def inputs_in_units(self, inputs: Array) -> Array:
         """[row][input], from what the network sees to the file's own units."""
         return _unscaled(self.input_codes, inputs)
+
+    def input_columns(self, inputs: Array) -> list[Column]:
+        """The file's own columns again, from [row][input]. A word that sets no input is a gap."""
+        columns = []
+        first = 0
+        for code in self.inputs:
+            block = inputs[:, first : first + (len(code.words) or 1)]
+            first += block.shape[1]
+            if code.words:
+                values = np.where(block.any(axis=1), block.argmax(axis=1), np.nan)
+            else:
+                values = code.unscaled(block[:, 0])
+            columns.append(Column(code.name, values, code.words, unit=code.unit))
+        return columns
 
     def outputs_in_units(self, outputs: Array) -> Array:
         """[row][output], for outputs or targets."""

@@ -172,14 +172,7 @@ class Table:
     @property
     def sheet(self) -> Sheet:
         """As a file's columns again, in their own units and words, to choose among or to scale."""
-        columns = []
-        first = 0
-        for code in self.encoding.inputs:
-            block = self.inputs[:, first : first + (len(code.words) or 1)]
-            first += block.shape[1]
-            words = np.where(block.any(axis=1), block.argmax(axis=1), np.nan)
-            values = words if code.words else code.unscaled(block[:, 0])
-            columns.append(Column(code.name, values, code.words, unit=code.unit))
+        columns = self.encoding.input_columns(self.inputs)
         codes = self.encoding.targets
         if codes[0].words or isinstance(self.kind, Classes):
             name = codes[0].name if codes[0].words else "class"
