@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterable
 from pathlib import Path
+from time import monotonic
 from typing import Protocol, cast
 
 from rich.cells import cell_len
@@ -15,10 +16,12 @@ from textual.app import App
 
 from gatelab import InputError
 from gatelab_tui.drawing.palette import RICH, Palette
+from gatelab_tui.panels.loss_curve import LossCurve
 from gatelab_tui.state.player import Runner
 from gatelab_tui.terminal.internals import lines_of
 from gatelab_tui.terminal.typeahead import Typeahead
 
+_PATIENCE = 5  # seconds that a staged picture waits for its curves
 _COLOURS = TerminalTheme(
     (20, 20, 24),
     (220, 220, 220),
@@ -99,4 +102,7 @@ async def staged(app: App[None], size: tuple[int, int], keys: Iterable[str] = ()
         while services.player.running:
             await pilot.pause(0.05)
         await pilot.pause(0.2)
+        deadline = monotonic() + _PATIENCE
+        while any(panel.is_catching_up for panel in app.screen.query(LossCurve)) and monotonic() < deadline:
+            await pilot.pause(0.05)
         return screenshot(app)

@@ -68,6 +68,11 @@ class LossCurve(Panel, can_focus=True):
 
     # Gathering
 
+    @property
+    def is_catching_up(self) -> bool:
+        """Are some of the curves or marks on show still to be worked out?"""
+        return self.display and self._tracks is not None and not self._tracks.is_complete
+
     def _gathered(self, seconds: float) -> Tracks:
         screen = cast(_Debugging, self.screen)
         session = screen.services.session
