@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from math import isclose
+from threading import get_ident
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -28,22 +30,15 @@ class Checked(NamedTuple):
 def gradient_check(now: Snapshot, indices: Sequence[int] | None = None) -> list[Checked]:
     """Check some parameters, or all, over the whole table."""
     indices = range(now.layout.size) if indices is None else indices
-    forward = ForwardPass(now.model, now.setup.batch, runs=2)
-    return [_checked(now.model, forward, now.params, now.gradient, index) for index in indices]
+    return [checked(now.model, now.params, now.setup.batch, now.gradient, index) for index in indices]
 
 
 def checked(model: Network, params: Array, batch: Batch, gradient: Array, index: int) -> Checked:
-    """Check one parameter, over some rows."""
-    return _checked(model, ForwardPass(model, batch, runs=2), params, gradient, index)
-
-
-def _checked(model: Network, forward: ForwardPass, params: Array, gradient: Array, index: int) -> Checked:
-    """`forward` has two runs, for the two sides of a difference."""
     backprop = gradient.item(index)
     estimates = []
     outcome: Outcome = "differs"
     for relative_step in (1e-5, 1e-7):  # the finer step is for where the loss curves sharply
-        estimate, noise, cornered = _central(model, forward, params, index, relative_step)
+        estimate, noise, cornered = _central(model, params, batch, index, relative_step)
         estimates.append(estimate)
         if abs(estimate - backprop) <= 1e-5 * abs(backprop) + noise:
             outcome = "agrees"
@@ -57,17 +52,24 @@ def _checked(model: Network, forward: ForwardPass, params: Array, gradient: Arra
 
 
 def _central(
-    model: Network, forward: ForwardPass, params: Array, index: int, relative: float
+    model: Network, params: Array, batch: Batch, index: int, relative: float
 ) -> tuple[float, float, bool]:
     """(C(w + h) − C(w − h)) / 2h, its rounding noise, and whether a corner lies between the two."""
     h = relative * max(1.0, abs(params.item(index)))
     pair = np.array([params, params]).T
     with quietly():
         pair[index] += (h, -h)
+    forward = _pair_of_passes(model, batch, get_ident())
     above, below = forward.loss(pair).tolist()
     sides = [Y > 0 for Y, f in zip(forward.outputs, model.activations) if f.cornered]
     cornered = model.loss is ROSENBLATT or any((side[..., 0] != side[..., 1]).any() for side in sides)
     return (above - below) / (2 * h), 1e-15 * max(abs(above), 1) / h, cornered
+
+
+@lru_cache(maxsize=1)
+def _pair_of_passes(model: Network, batch: Batch, _thread: int) -> ForwardPass:
+    """Kept for the next parameter. It writes into its own arrays, so two threads must not share one."""
+    return ForwardPass(model, batch, runs=2)
 
 
 def summary(results: Sequence[Checked]) -> str:
