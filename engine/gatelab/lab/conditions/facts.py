@@ -5,7 +5,6 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import partial
-from importlib import import_module
 from typing import Any, get_args
 
 import numpy as np
@@ -107,8 +106,6 @@ _FACTS: dict[str, Fact] = {
     "stopped": Fact(lambda now: now.stop is not None, Source.PAST, is_switch=True),
     "stop": Fact(lambda now: now.stop, Source.PAST, words=get_args(Stop)),
 }
-# A few facts need analysis, which is built on the lab. So they are fetched by name, and only when wanted.
-_ANALYSED = "gatelab.analysis.facts"
 ON_SCREEN = ("phase", "swept", "time", "value", "breakpoints", "watches")
 
 _SYNONYMS = {"c": "loss", "η": "lr", "r²": "r2", "center": "centre"}
@@ -118,12 +115,17 @@ _IN_THE_TEXTBOOK = re.compile(r"([∂d]C/[∂d])?(?:w\( *(\w+) *, *(.+?) *\)|b\(
 
 
 def one_word_facts() -> dict[str, Fact]:
-    return {**_FACTS, **import_module(_ANALYSED).FACTS}
+    """A few need analysis, which is built on the lab. This is the one import that goes up a layer."""
+    from gatelab.analysis.facts import FACTS
+
+    return _FACTS | FACTS
 
 
 def facts_of_a_unit() -> dict[str, Callable[[str], Fact]]:
-    """Such as `role h1`, by their first word."""
-    return dict(import_module(_ANALYSED).OF_A_UNIT)
+    """Such as `role h1`, by their first word. These need analysis too."""
+    from gatelab.analysis.facts import OF_A_UNIT
+
+    return OF_A_UNIT
 
 
 def fact_named(name: str) -> Fact:
