@@ -84,3 +84,19 @@ def test_plots(name, start, settings):
 def test_a_plots_name_is_checked_before_training(cli):
     result = cli("train", "--plot", "p.bmp", "--maxit", "1e12", "--conv", 0)
     assert result.exit_code == 2 and "--plot" in result.stderr
+
+
+def test_a_file_that_is_read_is_replaced_only_by_its_own_kind(cli):
+    Path("rows.csv").write_text("a,y\n0,1\n1,0\n")
+    train = ("train", "--data", "rows.csv", "--maxit", 1, "--force")
+    assert cli(*train, "--save", "a.json", "--save-weights", "w.json").exit_code == 0
+    before = [path.read_text() for path in sorted(Path().glob("*.*"))]
+    for command in (
+        (*train, "--history", "./rows.csv"),
+        (*train, "--weights", "w.json", "--save", "w.json"),
+        ("export", "a.json", "--save-weights", "a.json", "--force"),
+    ):
+        assert "is read by this command" in cli(*command).stderr
+    assert [path.read_text() for path in sorted(Path().glob("*.*"))] == before
+    assert cli(*train, "--weights", "w.json", "--save-weights", "w.json").exit_code == 0
+    assert cli("export", "a.json", "--save", "a.json", "--force").exit_code == 0

@@ -1,5 +1,6 @@
 import os
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -20,9 +21,32 @@ def every_command(command=gatelab, words=()):
 def test_every_help_page_names_all_its_flags_in_small_groups(cli):
     for words, command in every_command():
         page = cli(*words, "--help").stdout
-        flags = {name for option in command.params for name in option.opts if name.startswith("--")}
+        listed = [option for option in command.params if not getattr(option, "hidden", False)]
+        flags = {name for option in listed for name in option.opts if name.startswith("--")}
         assert flags <= set(re.findall(r"--[\w-]+", page)), words
         assert max(len(re.findall(r"^  -", group, re.M)) for group in page.split("\n\n")) <= 14, words
+        assert not re.search(r"^Options:\n  [^-]", page, re.M), words
+
+
+def test_a_flag_that_does_nothing_in_a_command_is_taken_but_not_listed(cli):
+    assert "--optimizer" not in cli("prove", "--help").stdout
+    assert "--maxit" not in cli("homework", "set", "--help").stdout
+    assert cli("prove", "--optimizer", "adam").exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("typed", "advice"),
+    [
+        ("trian", "Did you mean train?"),
+        ("rows.csv", "gatelab --data FILE"),
+        ("--hidden 3", "It is --nnum here"),
+        ("rnn train --epochs=3", "It is --maxit here"),
+    ],
+)
+def test_a_wrong_word_leads_to_the_right_one(cli, typed, advice):
+    Path("rows.csv").touch()
+    result = cli(*typed.split())
+    assert result.exit_code == 2 and advice in result.stderr
 
 
 def test_the_first_page_explains_only_the_main_settings(cli):
@@ -43,6 +67,8 @@ def test_the_first_page_explains_only_the_main_settings(cli):
         ("train --data ir", "file,ir"),
         ("open e", "file,e"),
         ("follow c", "file,c"),
+        ("predict --weights w", "file,w"),
+        ("explain --check m", "file,m"),
     ],
 )
 def test_what_tab_offers(typed, offered):
@@ -51,8 +77,21 @@ def test_what_tab_offers(typed, offered):
     assert subprocess.check_output([GATELAB], env=os.environ | asking, text=True).split() == [offered]
 
 
-def test_completion_in_a_real_shell():
+@pytest.mark.parametrize(
+    ("name", "flag", "set_up"),
+    [
+        ("bash", "--norc", 'eval "$(gatelab completion bash)"'),
+        ("zsh", "-f", 'autoload compinit; compinit -uD; eval "$(gatelab completion zsh)"'),
+        ("fish", "--no-config", "gatelab completion fish | source"),
+    ],
+)
+def test_completion_in_a_real_shell(name, flag, set_up):
+    if not shutil.which(name):
+        pytest.skip(f"{name} is not installed")
+    Path("rows.csv").touch()
     path = {"PATH": f"{Path(GATELAB).parent}:{os.environ['PATH']}"}
-    with Terminal("--norc", command="bash", env=path) as shell:
-        shell.expect("ready 2", 'eval "$(gatelab completion bash)"; echo ready $((1 + 1))\r')
-        shell.expect("gatelab train --optimizer rmsprop", "gatelab tra\t--optim\trm\t")
+    with Terminal(flag, command=name, env=path, size=(120, 24)) as shell:
+        shell.expect("ready 2", f"{set_up}; printf 'ready %d\\n' 2\r")
+        shell.expect(
+            "gatelab train --optimizer rmsprop --data rows.csv", "gatelab tra\t--optim\trm\t--data ro\t"
+        )

@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import re
+import shutil
 from pathlib import Path
 from random import Random
 
@@ -90,7 +91,8 @@ def test_each_mistake_is_named_in_any_network(settings):
 )
 def test_a_solution_earns_full_marks_and_is_kept_from_the_class(settings):
     set_homework(["Ann"], "hw", seed=1, **settings)
-    (ann,) = grade("hw/key.json", "hw/solutions").students
+    assert grade("hw/key.json", Path("hw").iterdir()).students[0].score == 0
+    (ann,) = grade("hw/key.json", shutil.copy("hw/solutions/Ann.txt", ".")).students
     assert (ann.score, ann.mistakes) == (ann.out_of, [])
     assert [Path(path).stat().st_mode & 0o077 for path in ("hw/key.json", "hw/solutions")] == [0, 0]
 

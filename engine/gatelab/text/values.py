@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
 from typing import Any
 
 from gatelab.text.errors import InputError, quoted
@@ -25,10 +24,10 @@ def number(value: Any) -> float:
     return result
 
 
-@dataclass(frozen=True)
 class Number:
-    least: float = 0
-    most: float = math.inf
+    def __init__(self, least: float = 0, most: float = math.inf) -> None:
+        self.least = least
+        self.most = most
 
     def __call__(self, value: Any) -> float:
         result = number(value)
@@ -38,10 +37,10 @@ class Number:
         return result
 
 
-@dataclass(frozen=True)
 class Whole:
-    least: int = 0
-    most: int = 10**15
+    def __init__(self, least: int = 0, most: int = 10**15) -> None:
+        self.least = least
+        self.most = most
 
     def __call__(self, value: Any) -> int:
         result = number(value)
@@ -83,13 +82,13 @@ class Switch(Choice):
         return value if isinstance(value, bool) else super().__call__(value) == "on"
 
 
-@dataclass(frozen=True)
 class Sizes:
     """The units in each hidden layer: `4`, `4,3`, or `0` for none."""
 
-    layers: int
-    units: int
-    optional: bool = True
+    def __init__(self, layers: int, units: int, optional: bool = True) -> None:
+        self.layers = layers
+        self.units = units
+        self.optional = optional
 
     def __call__(self, value: Any) -> tuple[int, ...]:
         parts = _parts(value, r"[\s,]+")
@@ -100,9 +99,9 @@ class Sizes:
         return tuple(map(Whole(1, self.units), parts or [0] * (not self.optional)))
 
 
-@dataclass(frozen=True)
 class Numbers:
-    most: int
+    def __init__(self, most: int) -> None:
+        self.most = most
 
     def __call__(self, value: Any) -> tuple[float, ...]:
         parts = _parts(value.strip("[] ,") if isinstance(value, str) else value, r"\s*[,;]\s*|\s+")

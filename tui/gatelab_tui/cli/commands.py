@@ -4,20 +4,34 @@ import errno
 import io
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from importlib import import_module
-from pathlib import Path
 from typing import Any
 
 import click
 
 from gatelab import InputError
 from gatelab.lab.settings import flag
+from gatelab.text.errors import quoted
 from gatelab.text.wording import plain
 from gatelab_tui.cli.help_page import write_options
-from gatelab_tui.cli.options import FILE, Refusal
+from gatelab_tui.cli.options import Refusal
+from gatelab_tui.cli.progress import INTERRUPTED
 
-INTERRUPTED = 130  # the shell's status for Ctrl+C
+# What other programs call some of the settings.
+_OTHER_NAMES = {
+    "--epochs": "maxit",
+    "--iterations": "maxit",
+    "--hidden": "nnum",
+    "--units": "nnum",
+    "--layers": "nnum",
+    "--learning-rate": "lr",
+    "--eta": "lr",
+    "--batch-size": "batch",
+    "--weight-decay": "l2",
+}
 
 
 class Commands(click.Group):
@@ -34,8 +48,24 @@ class Commands(click.Group):
             return None
         module, _, function = self._places[cmd_name].partition(":")
         command: click.Command = getattr(import_module(f"{__package__}.{module}"), function)
-        _give_common_manners(command)
+        _group_its_help(command)
         return command
+
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        word = args[0]
+        if word in self._places or word.startswith("-") or ctx.resilient_parsing:
+            return super().resolve_command(ctx, args)
+        from difflib import get_close_matches
+
+        if os.path.isfile(word):  # noqa: PTH113 (unlike Path's, it never raises)
+            advice = "Open saved work with `gatelab open FILE`, and a table with `gatelab --data FILE`."
+        else:
+            advice = "".join(f"Did you mean {name}?" for name in get_close_matches(word, self._places, 1))
+        raise click.UsageError(f"No such command {quoted(word)}. {advice}".rstrip(), ctx)
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _knowing_other_names():
+            return super().parse_args(ctx, args)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         write_options(self, ctx, formatter)
@@ -58,7 +88,8 @@ class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         """Bad input, to any command, becomes one line on standard error and exit status 2."""
         try:
-            return super().invoke(ctx)
+            with _knowing_other_names():
+                return super().invoke(ctx)
         except InputError as error:
             message = f"{flag(error.setting)}: {error.reason}" if error.setting else error
             raise Refusal(plain(message)) from None
@@ -67,11 +98,22 @@ class Commands(click.Group):
             sys.exit(INTERRUPTED)
 
 
-def _give_common_manners(command: click.Command) -> None:
-    """Help in groups, and file names that Tab completes, without each command having to ask."""
+@contextmanager
+def _knowing_other_names() -> Iterator[None]:
+    """By spelling alone, click would take --epochs for --pytorch."""
+    try:
+        yield
+    except click.NoSuchOption as error:
+        name = _OTHER_NAMES.get(error.option_name)
+        if name and error.ctx and any(option.name == name for option in error.ctx.command.params):
+            raise click.NoSuchOption(
+                error.option_name, f"{error.message} It is {flag(name)} here.", ctx=error.ctx
+            ) from None
+        raise
+
+
+def _group_its_help(command: click.Command) -> None:
+    """Without each command having to ask."""
     command.format_options = partial(write_options, command)  # type: ignore[method-assign]
-    for parameter in command.params:
-        if getattr(parameter.type, "func", None) is Path:
-            parameter.type = FILE
     for inner in getattr(command, "commands", {}).values():
-        _give_common_manners(inner)
+        _group_its_help(inner)

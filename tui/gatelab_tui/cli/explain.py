@@ -16,6 +16,7 @@ from gatelab.text.values import Whole
 from gatelab.text.wording import aligned, plain
 from gatelab_tui import labels
 from gatelab_tui.cli.options import (
+    FILE,
     checked,
     digits_option,
     experiment,
@@ -23,7 +24,7 @@ from gatelab_tui.cli.options import (
     print_json,
     setting_options,
 )
-from gatelab_tui.cli.progress import Progress, reach
+from gatelab_tui.cli.progress import INTERRUPTED, Progress, reach
 
 MOST_ANSWER_BYTES = 30_000_000
 
@@ -44,7 +45,7 @@ differences_option = click.option(
     "--check",
     "answers",
     metavar="FILE",
-    type=Path,
+    type=FILE,
     multiple=True,
     help="Check your numbers: lines such as `Z(h1) = 0.5`, or any part of the JSON.",
 )
@@ -126,4 +127,6 @@ def check_gradients(now: Snapshot, digits: int, as_json: bool) -> int:
             for name, ours, theirs, outcome in results
         ]
         click.echo("\n".join([*aligned([["", "backprop", "differences", ""], *rows]), summary(results)]))
-    return 130 if progress.interrupted else int(any(result.outcome == "differs" for result in results))
+    return (
+        INTERRUPTED if progress.interrupted else int(any(result.outcome == "differs" for result in results))
+    )

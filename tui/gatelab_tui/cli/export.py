@@ -1,6 +1,7 @@
 """The flags that write files, and `gatelab export`."""
 
 import sys
+from collections.abc import Callable
 from contextlib import closing
 from itertools import combinations
 from pathlib import Path
@@ -13,6 +14,8 @@ from gatelab.files.disk import ExistsError, check_writable, same_file, write_byt
 from gatelab.files.exports import EXPORTS, exporting
 from gatelab.lab.session import Session
 from gatelab.lab.settings import blaming, flag
+from gatelab.text.reading import expanded
+from gatelab.text.wording import plain
 from gatelab_tui.cli.help_page import WritesFile
 from gatelab_tui.cli.options import FILE, Command
 from gatelab_tui.cli.progress import Progress
@@ -21,23 +24,28 @@ from gatelab_tui.on_screen import on_screen
 # Each flag's name, and the export that it makes. --weights is taken: it reads a file.
 _KINDS = {"save_weights" if kind == "weights" else kind: kind for kind in EXPORTS}
 
+force_option = click.option("--force", cls=WritesFile, is_flag=True, help="Overwrite files without asking.")
+
+
+def file_option(name: str, about: str) -> Callable[[Command], Command]:
+    return click.option(flag(name), cls=WritesFile, type=FILE, metavar="FILE", help=about)
+
 
 def file_options(command: Command) -> Command:
     abouts = {"save": "The whole experiment, for `gatelab open`."} | {
         name: EXPORTS[kind].help for name, kind in _KINDS.items()
     }
-    command = click.option("--force", cls=WritesFile, is_flag=True, help="Overwrite files without asking.")(
-        command
-    )
+    command = force_option(command)
     for name, about in reversed(abouts.items()):
-        command = click.option(flag(name), cls=WritesFile, type=FILE, metavar="FILE", help=about)(command)
+        command = file_option(name, about)(command)
     return command
 
 
 class Files:
     """Takes its flags out of a command's options, and refuses at once what could not be written later."""
 
-    def __init__(self, options: dict[str, Any]) -> None:
+    def __init__(self, options: dict[str, Any], source: Path | None = None) -> None:
+        """`source` is the saved experiment that they are made from, if any."""
         force = options.pop("force")
         self.paths: dict[str, Path] = {
             name: path for name in ("save", *_KINDS, "screenshot") if (path := options.pop(name, None))
@@ -45,8 +53,13 @@ class Files:
         for (one, path), (other, other_path) in combinations(self.paths.items(), 2):
             if same_file(path, other_path):
                 raise InputError(f"{flag(one)} and {flag(other)} name the same file; each needs its own name")
+        # Each file that is read, by the only flag that may write it again.
+        read = [(options.get("weights"), "save_weights"), (source, "save")]
+        read += [(options.get(name), "") for name in ("data", "test")]
         for name, path in self.paths.items():
             with blaming(name):
+                if any(file and name != writer and _is_file(file, path) for file, writer in read):
+                    raise InputError(f"{plain(path)} is read by this command; choose another name")
                 if name in _KINDS:
                     EXPORTS[_KINDS[name]].check(path)
                 try:
@@ -66,6 +79,11 @@ class Files:
                 failures.append(error)
         if failures:
             raise failures[0]
+
+
+def _is_file(file: str | Path, path: Path) -> bool:
+    """A terminal can be both read and written."""
+    return same_file(Path(file), path) and expanded(path).is_file()
 
 
 def _write(name: str, session: Session, path: Path) -> None:
@@ -93,14 +111,14 @@ def _picture(session: Session, path: Path) -> bytes:
 
 
 @click.command()
-@click.argument("file", type=Path)
+@click.argument("file", type=FILE)
+@file_option("screenshot", "The app's screen, as SVG.")
 @file_options
-@click.option("--screenshot", cls=WritesFile, type=FILE, metavar="FILE", help="The app's screen, as SVG.")
 def export(file: Path, **options: Any) -> None:
     """Write a saved experiment's results to files."""
     from gatelab.files.session_reader import load_session
 
-    files = Files(options)
+    files = Files(options, source=file)
     if not files.paths:
         raise InputError(f"say what to write: {', '.join(map(flag, [*_KINDS, 'screenshot']))}")
     files.write(load_session(file))

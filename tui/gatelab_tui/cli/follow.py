@@ -9,13 +9,14 @@ import click
 from gatelab.files.sharing import read_shared
 from gatelab.text.reading import expanded
 from gatelab_tui.cli.launch import Opening, opens_app
+from gatelab_tui.cli.options import FILE
 
 _PATIENCE = 2  # seconds to wait for a lecturer who is just starting
 _NICENESS = 10  # a whole class redraws at each of the lecturer's keys, and must not hold up the next
 
 
 @click.command()
-@click.argument("file", type=Path)
+@click.argument("file", type=FILE)
 @opens_app
 def follow(file: Path) -> Opening:
     """Watch a screen that is shared with --share."""

@@ -30,7 +30,7 @@ def write_options(command: click.Command, context: click.Context, page: click.He
     """A command that has commands of its own only names the rarer settings, which `train` explains."""
     groups: dict[str, list[click.Parameter]] = {name: [] for name in ("Options", *GROUPS, _OTHER, _FILES)}
     for option in command.get_params(context):
-        if option.get_help_record(context):
+        if isinstance(option, click.Option) and not option.hidden:
             groups[_group_of(option, command)].append(option)
 
     only_named = []

@@ -3,22 +3,22 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from gatelab import InputError
+from gatelab import InputError, check_sheet, grade, set_homework
+from gatelab.course.homework.drawing import USUAL_LR, USUAL_NNUM
+from gatelab.course.homework.grading import Grades
+from gatelab.course.homework.setting import IDLE
 from gatelab.files.disk import ExistsError, check_writable, same_file
 from gatelab.lab.settings import DEFAULTS, blaming
 from gatelab.text.wording import counted, listed, plain
 from gatelab_tui.cli.options import FILE, given, json_option, print_json, setting_options
 
-if TYPE_CHECKING:
-    from gatelab.course.homework.grading import Grades
-
-_SHEET_DEFAULTS = DEFAULTS.changed(nnum=2, lr=0.5)  # for the help
+_SHEET_DEFAULTS = replace(DEFAULTS.changed(nnum=USUAL_NNUM, lr=USUAL_LR), gate="")  # for the help
 force_option = click.option("--force", is_flag=True, help="Overwrite files.")
 
 
@@ -34,11 +34,9 @@ def homework() -> None:
 @click.option("--markdown", is_flag=True, help="Also write Markdown with LaTeX, for printing.")
 @force_option
 @json_option
-@setting_options(_SHEET_DEFAULTS)
+@setting_options(_SHEET_DEFAULTS, idle=IDLE)
 def set_sheets(students: Path, out: Path, force: bool, as_json: bool, **options: Any) -> None:
     """Write a sheet for each student, with a key and solutions."""
-    from gatelab.course.homework import set_homework
-
     with _offering_force():
         made = set_homework(students, out, overwrite=force, **given(options))
     for note in made.notes:
@@ -58,8 +56,6 @@ def set_sheets(students: Path, out: Path, force: bool, as_json: bool, **options:
 @json_option
 def check(sheet: Path, as_json: bool) -> None:
     """Get hints on your sheet, but never a value."""
-    from gatelab.course.homework import check_sheet
-
     marked = check_sheet(sheet)
     if as_json:
         counts = {"checked": marked.checked, "score": marked.score, "out_of": marked.out_of}
@@ -85,8 +81,6 @@ def grade_sheets(
     key: Path, sheets: tuple[Path, ...], marks: Path | None, feedback: Path | None, force: bool, as_json: bool
 ) -> None:
     """Mark sheets, or folders of them, by the key."""
-    from gatelab.course.homework import grade
-
     if marks:
         with blaming("marks"), _offering_force():
             if any(same_file(marks, path) for path in (key, *sheets)):
@@ -113,7 +107,7 @@ def _offering_force() -> Iterator[None]:
         raise InputError(f"{error.reason}; choose another name, or add --force") from None
 
 
-def _report(grades: "Grades", with_scores: bool) -> Iterator[str]:
+def _report(grades: Grades, with_scores: bool) -> Iterator[str]:
     if with_scores:
         for student in grades.students:
             yield f"{student.score:4}/{student.out_of}  {student.name}  {' '.join(student.mistakes)}".rstrip()

@@ -21,29 +21,35 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print the re
 
 
 def setting_options(
-    defaults: Settings = DEFAULTS, repeatable: Collection[str] = ()
+    defaults: Settings = DEFAULTS, repeatable: Collection[str] = (), idle: Collection[str] = ()
 ) -> Callable[[Command], Command]:
-    """Each flag passes its text on untouched: the engine reads and checks it."""
+    """Each flag passes its text on untouched: the engine reads and checks it.
+
+    Flags that are `idle` in this command are taken, so that a set-up can be pasted in, but are not listed.
+    """
 
     def decorate(command: Command) -> Command:
         command = click.option(
             "--freeze",
             multiple=True,
             metavar="WHAT",
+            hidden="freeze" in idle,
             help="Keep some parameters fixed: biases, layer1, h1.x2 or 'h1.*'.",
         )(command)
         for name in reversed(defaults.names):
-            command = _option(defaults, name, name in repeatable)(command)
+            command = _option(defaults, name, name in repeatable, name in idle)(command)
         return command
 
     return decorate
 
 
-def _option(defaults: Settings, name: str, repeatable: bool) -> Callable[[Command], Command]:
+def _option(defaults: Settings, name: str, repeatable: bool, hidden: bool) -> Callable[[Command], Command]:
     about = defaults.about(name)
     flags = filter(None, [about.short, flag(name)])
     if isinstance(about.read, Switch):
-        return click.option(f"{flag(name)}/{flag('no_' + name)}", default=None, help=about.help)
+        return click.option(
+            f"{flag(name)}/{flag('no_' + name)}", default=None, help=about.help, hidden=hidden
+        )
     choices = about.read.options if isinstance(about.read, Choice) else ()
     sentences = [about.help]
     if name == "init":
@@ -62,6 +68,7 @@ def _option(defaults: Settings, name: str, repeatable: bool) -> Callable[[Comman
         nargs=len(about.metavar.split()),
         metavar="NAME" if choices else about.metavar,
         help=" ".join(sentences),
+        hidden=hidden,
         shell_complete=completing(lambda: GATES if name == "gate" else choices, about.metavar == "FILE"),
     )
 

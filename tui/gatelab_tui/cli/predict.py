@@ -14,10 +14,16 @@ from gatelab.text.numerals import short
 from gatelab.text.wording import aligned, plain
 from gatelab_tui.cli.options import given, json_option, print_json
 
+_FILE_NAME = click.Path(readable=False)
+
 
 @click.command("predict")
-@click.option("--weights", metavar="FILE", required=True, help="A weights file, or a saved experiment.")
-@click.option("--data", metavar="FILE", required=True, help="The new rows. They need no target.")
+@click.option(
+    "--weights", type=_FILE_NAME, metavar="FILE", required=True, help="A weights file, or a saved experiment."
+)
+@click.option(
+    "--data", type=_FILE_NAME, metavar="FILE", required=True, help="The new rows. They need no target."
+)
 @click.option("--activation", metavar="NAME", help="The hidden units', if the file does not name it.")
 @click.option("--output-activation", metavar="NAME", help="The outputs', if the file does not name it.")
 @json_option

@@ -11,6 +11,7 @@ import click
 
 from gatelab import Experiment, Snapshot
 
+INTERRUPTED = 128 + signal.SIGINT  # the shell's status for Ctrl+C
 _GAP = 0.15  # seconds between progress lines
 
 

@@ -6,11 +6,16 @@ import click
 
 from gatelab import proof
 from gatelab.analysis.separability import Contradiction, Separator, separate
+from gatelab_tui.cli.help_page import GROUPS
 from gatelab_tui.cli.options import experiment, json_option, print_json, setting_options
+
+_ABOUT_THE_NETWORK = " ".join(
+    ["nnum lr maxit seed", GROUPS["Network"], GROUPS["Starting weights"], GROUPS["Training"]]
+).split()
 
 
 @click.command()
-@setting_options()
+@setting_options(idle=_ABOUT_THE_NETWORK)
 @json_option
 def prove(as_json: bool, **settings: Any) -> None:
     """Decide whether one line can separate the rows."""

@@ -5,25 +5,19 @@ from typing import Any
 
 import click
 
-from gatelab import RECURRENT, InputError, Race, Snapshot, Unrolled
+from gatelab import RECURRENT, InputError, Snapshot, Unrolled
 from gatelab.analysis.verdict import diagnosis
 from gatelab.data.sequences import GATED_LENGTHS, LENGTHS, REMEDIES
 from gatelab.lab.session import Session
 from gatelab.lab.settings import blaming
 from gatelab.text.values import Whole
 from gatelab_tui.cli import rnn_report
+from gatelab_tui.cli.compare import against_option, race_against
 from gatelab_tui.cli.debugging import debugging_options
 from gatelab_tui.cli.explain import check_gradients, differences_option, epoch_option
 from gatelab_tui.cli.export import file_options
 from gatelab_tui.cli.launch import Opening, opens_app
-from gatelab_tui.cli.options import (
-    Refusal,
-    digits_option,
-    experiment,
-    json_option,
-    print_json,
-    setting_options,
-)
+from gatelab_tui.cli.options import digits_option, experiment, json_option, print_json, setting_options
 from gatelab_tui.cli.progress import reach
 from gatelab_tui.cli.sweep import plot_options, plot_path, run_sweep
 from gatelab_tui.cli.train import run_training
@@ -72,9 +66,8 @@ def explain(
     if differences:
         sys.exit(check_gradients(now, digits, as_json))
     if as_json:
-        result = {"seed": now.settings.seed, "sequence": now.table.inputs[0].tolist()} | Unrolled(
-            now
-        ).as_json()
+        result = {"seed": now.settings.seed, "sequence": now.table.inputs[0].tolist()}
+        result |= Unrolled(now).as_json()
         print_json(result | ({"step": rnn_report.one_step_as_json(now, t, index)} if t else {}))
     else:
         lines = rnn_report.one_step(now, t, index, digits) if t else rnn_report.every_step(now, digits)
@@ -101,22 +94,12 @@ def train(as_json: bool, **settings: Any) -> None:
 
 @rnn.command()
 @setting_options(RECURRENT)
-@click.option(
-    "--against",
-    multiple=True,
-    metavar="NAME=VALUE",
-    help="What differs on side A, such as forget-bias=0.  [default: cell=gru, or cell=rnn against gates]",
-)
+@against_option("forget-bias=0", default="cell=gru, or cell=rnn against gates")
 @opens_app
 def compare(against: tuple[str, ...], **settings: Any) -> Opening:
     """Open the app on two recurrent networks, with the same optimizer and sequences."""
     lab = experiment(settings, RECURRENT)
-    pairs = (change.partition("=") for change in against)
-    try:
-        race = Race.against(lab, **{name.strip("- ").replace("-", "_"): value for name, _, value in pairs})
-    except InputError as error:
-        raise Refusal(f"--against: {error}") from None
-    session = Session.of(race)
+    session = Session.of(race_against(lab, against))
     session.rnn = lab
     return Opening(session)
 

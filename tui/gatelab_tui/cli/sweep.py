@@ -10,28 +10,23 @@ import click
 
 import gatelab
 from gatelab import Experiment, InputError, Sweep
+from gatelab.files.exports.plots import check_figure
 from gatelab.lab.settings import blaming
+from gatelab.lab.sweep_cell import SweepCell
 from gatelab.text.wording import aligned
 from gatelab_tui import labels
-from gatelab_tui.cli.export import Files
-from gatelab_tui.cli.help_page import WritesFile
-from gatelab_tui.cli.options import FILE, Command, experiment, json_option, print_json, setting_options
-from gatelab_tui.cli.progress import Progress
+from gatelab_tui.cli.export import Files, file_option, force_option
+from gatelab_tui.cli.options import Command, experiment, json_option, print_json, setting_options
+from gatelab_tui.cli.progress import INTERRUPTED, Progress
 
 
 def plot_options(command: Command) -> Command:
-    about = "The shares solved, as PNG, SVG or PDF."
-    command = click.option("--force", cls=WritesFile, is_flag=True, help="Overwrite it without asking.")(
-        command
-    )
-    return click.option("--plot", cls=WritesFile, type=FILE, metavar="FILE", help=about)(command)
+    return file_option("plot", "The shares solved, as PNG, SVG or PDF.")(force_option(command))
 
 
 def plot_path(options: dict[str, Any]) -> Path | None:
     """Takes those flags out of the options, and refuses at once what could not be written later."""
     if options["plot"]:
-        from gatelab.files.exports.plots import check_figure
-
         with blaming("plot"):
             check_figure(options["plot"], may_move=False)
     return Files(options).paths.get("plot")
@@ -68,33 +63,37 @@ def run_sweep(
             if progress.interrupted:
                 break
             progress.show(f"{job.finished:,} of {job.total:,} runs")
-    if plot and job.finished:
-        with blaming("plot"):
-            gatelab.export("plot", job, plot, overwrite=True)
-    if as_json:
-        cells = [
-            {name: getattr(cell.setup.settings, name) for name in job.varied}
-            | {
-                "runs": len(cell.results),
-                "solved": cell.solved,
-                "interval": cell.interval,
-                "epochs_to_solve": cell.epochs_to_solve,
-                "test_accuracy": cell.test_accuracy,
-                "centre": [cell.centres(False), cell.centres(True)],
-                "results": [result._asdict() for result in cell.results],
-            }
-            for cell in job.cells
-        ]
-        print_json({"seed": lab.settings.seed, "cells": cells})
-    else:
-        rows = [[*labels.sweep_headings(job), ""]]
-        rows += [
-            [*labels.sweep_row(job, cell), ("█" * (round(10 * cell.solved / job.runs))).ljust(10)]
-            for cell in job.cells
-        ]
-        shared = job.cells[0].setup.settings
-        about = f"{lab.snapshot.table.name} · seeds from {lab.settings.seed} · maxit {shared.maxit}"
-        if recipe := labels.recipe(shared, job.varied):
-            about += f" · {recipe}"
-        click.echo("\n".join([about, "", *aligned(rows)]))
-    sys.exit(130 if job.finished < job.total else 0)
+    try:
+        if plot and job.finished:
+            with blaming("plot"):
+                gatelab.export("plot", job, plot, overwrite=True)
+    finally:  # the results are printed even if the figure cannot be written
+        if as_json:
+            print_json({"seed": lab.settings.seed, "cells": [_as_json(job, cell) for cell in job.cells]})
+        else:
+            click.echo("\n".join(_report(lab, job)))
+    sys.exit(INTERRUPTED if job.finished < job.total else 0)
+
+
+def _as_json(job: Sweep, cell: SweepCell) -> dict[str, object]:
+    return {name: getattr(cell.setup.settings, name) for name in job.varied} | {
+        "runs": len(cell.results),
+        "solved": cell.solved,
+        "interval": cell.interval,
+        "epochs_to_solve": cell.epochs_to_solve,
+        "test_accuracy": cell.test_accuracy,
+        "centre": [cell.centres(False), cell.centres(True)],
+        "results": [result._asdict() for result in cell.results],
+    }
+
+
+def _report(lab: Experiment, job: Sweep) -> list[str]:
+    rows = [[*labels.sweep_headings(job), ""]]
+    for cell in job.cells:
+        bar = "█" * round(10 * cell.solved / job.runs)
+        rows.append([*labels.sweep_row(job, cell), bar.ljust(10)])
+    shared = job.cells[0].setup.settings
+    about = f"{lab.snapshot.table.name} · seeds from {lab.settings.seed} · maxit {shared.maxit}"
+    if recipe := labels.recipe(shared, job.varied):
+        about += f" · {recipe}"
+    return [about, "", *aligned(rows)]

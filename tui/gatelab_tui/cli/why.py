@@ -9,12 +9,11 @@ import click
 
 from gatelab import RECURRENT, Experiment, verdict
 from gatelab.analysis.why.search import Why
+from gatelab.files.exports.command import TRAIN_COMMANDS
 from gatelab.text.wording import plain
 from gatelab_tui import labels
 from gatelab_tui.cli.options import experiment, json_option, print_json, setting_options
-from gatelab_tui.cli.progress import Progress
-
-_TRAIN = {"layered": ("gatelab", "train"), "recurrent": ("gatelab", "rnn", "train")}
+from gatelab_tui.cli.progress import INTERRUPTED, Progress
 
 runs_option = click.option(
     "--runs", metavar="N", help="Starts for each trial.  [default: 20, fewer if large]"
@@ -49,7 +48,7 @@ def _ask_why(lab: Experiment, runs: str | None, as_json: bool) -> None:
         print_json(search.as_json())
     else:
         click.echo("\n".join(_report(search)))
-    sys.exit(0 if search.is_done else 130)
+    sys.exit(0 if search.is_done else INTERRUPTED)
 
 
 def _report(search: Why) -> Iterator[str]:
@@ -67,5 +66,4 @@ def _report(search: Why) -> Iterator[str]:
 
     yield f"\n{search.text}"
     if best := search.best:
-        command = _TRAIN[search.end.settings.family]
-        yield f"  {plain(shlex.join([*command, *best.args]))}"
+        yield f"  {TRAIN_COMMANDS[search.end.settings.family]} {plain(shlex.join(best.args))}"

@@ -21,6 +21,7 @@ from gatelab.nn.layered import Layered
 from gatelab.text.errors import InputError
 
 MARGIN = 4 * 10.0**-DECIMALS  # by which a mistake must move an answer, to stand clear of rounding
+USUAL_NNUM = 2
 USUAL_LR = 0.5  # with 1, leaving η out would change nothing
 _SIZES = (0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.1, 1.2, 1.5)  # no 1, which would hide a missing factor
 _ROUND = (*_SIZES, *(-size for size in _SIZES))
@@ -34,7 +35,7 @@ class QuestionShape:
 
     def __init__(self, rows: int | None, freeze: Sequence[str], settings: dict[str, Any]) -> None:
         self._has_own_rows = any(settings.get(name) is not None for name in ("gate", "data", "dataset"))
-        chosen: dict[str, Any] = {"nnum": 2} if settings.get("weights") is None else {}
+        chosen: dict[str, Any] = {"nnum": USUAL_NNUM} if settings.get("weights") is None else {}
         lab = Experiment(**chosen | settings | ({} if self._has_own_rows else _some_targets(settings)))
         with blaming("freeze"):
             for which in freeze:

@@ -12,9 +12,9 @@ from gatelab.course.homework import roster
 from gatelab.course.homework.handed_in import MOST_BYTES, MarkedSheet, sheet_lines
 from gatelab.course.homework.key import read_key
 from gatelab.course.homework.question import SheetQuestion
-from gatelab.course.homework.setting import PRIVATE_FILE, PRIVATE_FOLDER, make_folder
+from gatelab.course.homework.setting import PRIVATE_FILE, PRIVATE_FOLDER, SOLUTIONS, make_folder
 from gatelab.course.spreadsheet import csv_bytes
-from gatelab.files.disk import check_writable, write_bytes
+from gatelab.files.disk import check_writable, same_file, write_bytes
 from gatelab.text.errors import InputError, quoted
 from gatelab.text.reading import expanded, read_text
 from gatelab.text.wording import listed, plain
@@ -103,6 +103,7 @@ def grade(key: Place, sheets: Place | Iterable[Place]) -> Grades:
     texts: dict[Path, str] = {}
     for path in _files([sheets] if isinstance(sheets, str | PathLike) else sheets):
         try:
+            _check_not_a_solution(path, Path(key))
             texts[path] = _text(path)
             paths[_owner(path, texts[path], by_name, by_stem)].append(path)
         except InputError as error:
@@ -140,6 +141,12 @@ def _files(places: Iterable[Place]) -> Iterator[Path]:
             if path.absolute() not in seen and not path.name.endswith(".feedback.txt"):
                 seen.add(path.absolute())
                 yield path
+
+
+def _check_not_a_solution(path: Path, key: Path) -> None:
+    """It has its student's name and every answer, so it would earn full marks."""
+    if same_file(path.parent, key.with_name(SOLUTIONS)):
+        raise InputError("it is one of the solutions")
 
 
 def _text(path: Path) -> str:

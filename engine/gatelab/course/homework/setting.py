@@ -22,11 +22,12 @@ from gatelab.text.reading import expanded, read_text
 from gatelab.text.values import Whole
 from gatelab.text.wording import counted, listed, plain
 
+SOLUTIONS = "solutions"  # their folder, beside the key
 PRIVATE_FILE = 0o600  # the class may well share the lecturer's machine
 PRIVATE_FOLDER = 0o700
 _MOST_LIST_BYTES = 5_000_000
 _SOLUTION_DIGITS = 6
-_IDLE = ("init", "lim", "maxit", "conv", "shuffle")  # one step from drawn weights has no use for these
+IDLE = ("init", "lim", "maxit", "conv", "shuffle")  # one step from drawn weights has no use for these
 
 
 class Homework(NamedTuple):
@@ -53,7 +54,7 @@ def set_homework(
         rows = None if rows is None else Whole(1, MOST_BY_HAND)(rows)
     folder = expanded(Path(out))
     key = folder / "key.json"
-    if not overwrite and any(map(_exists, (key, folder / "sheets", folder / "solutions", folder / "print"))):
+    if not overwrite and any(map(_exists, (key, folder / "sheets", folder / SOLUTIONS, folder / "print"))):
         raise ExistsError(f"{plain(out)} holds homework already")
     shape = QuestionShape(rows, freeze, settings)
     seed = DEFAULTS.changed(seed=settings.get("seed")).seed
@@ -70,12 +71,12 @@ def set_homework(
         entries.append(KeyEntry(name, question.given))
         paths[name] = folder / "sheets" / f"{stem}.txt"
         texts[paths[name]] = sheets.sheet(name, question)
-        texts[folder / "solutions" / f"{stem}.txt"] = _solution(name, question, markdown=False)
+        texts[folder / SOLUTIONS / f"{stem}.txt"] = _solution(name, question, markdown=False)
         if markdown:
             texts[folder / "print" / f"{stem}.md"] = sheets.printable(name, question)
-            texts[folder / "solutions" / f"{stem}.md"] = _solution(name, question, markdown=True)
+            texts[folder / SOLUTIONS / f"{stem}.md"] = _solution(name, question, markdown=True)
 
-    make_folder(folder / "solutions", PRIVATE_FOLDER)
+    make_folder(folder / SOLUTIONS, PRIVATE_FOLDER)
     for inner in {path.parent for path in texts}:
         make_folder(inner)
     write_bytes(key, key_bytes(seed, entries), overwrite, PRIVATE_FILE)
@@ -120,7 +121,7 @@ def _notes(hidden: Counter[str], settings: dict[str, Any], stale: set[Path]) -> 
         f"With these settings, {code} can go unseen at {DECIMALS} decimals on {counted(count, 'sheet')}."
         for code, count in hidden.items()
     ]
-    if idle := [flag(name) for name in _IDLE if name in settings]:
+    if idle := [flag(name) for name in IDLE if name in settings]:
         notes.append(f"A sheet has no use for {listed(idle, len(idle))}.")
     if settings.get("weights") is not None:
         notes.append("The weights file gave the network's shape. Each sheet has its own numbers.")
