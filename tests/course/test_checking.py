@@ -72,6 +72,21 @@ def test_the_first_wrong_term_is_named(answers, words):
     assert re.search(words, marked(worked(**MAZUR), answers).text)
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_a_program_in_single_precision_is_right(seed):
+    now = Experiment(seed=seed, lim=(-2, 2)).snapshot
+    (W1, b1), (W2, b2) = ((np.float32(layer["W"]), np.float32(layer["b"])) for layer in now.layers)
+    X = np.float32(now.table.inputs)
+    H = 1 / (1 + np.exp(-(X @ W1.T + b1)))
+    d2 = 1 / (1 + np.exp(-(H @ W2.T + b2))) - np.float32(now.table.targets)
+    d1 = d2 @ W2 * H * (1 - H)
+    hidden = {"Y": H, "delta": d1, "dW": d1.T @ X / 4}
+    answers = {"layers": [hidden, {"delta": d2}], "after": [{"W": W1 - hidden["dW"]}]}
+    assert check(WorkedEpoch(now), answers).passes
+    H[0, 0] += 1e-5
+    assert check(WorkedEpoch(now), answers).wrong.where == "layers[0].Y[0][0]"
+
+
 def test_each_online_update_can_be_checked():
     epoch = worked(weights=ONLINE, batch=1)
     answers = json.loads(json.dumps(epoch.as_json()), parse_float=lambda text: round(float(text), 4))

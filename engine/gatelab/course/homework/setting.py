@@ -43,7 +43,7 @@ def set_homework(
     out: str | PathLike[str],
     rows: int | None = None,
     markdown: bool = False,
-    freeze: Sequence[str] = (),
+    freeze: str | Sequence[str] = (),
     overwrite: bool = False,
     **settings: Any,
 ) -> Homework:
@@ -56,7 +56,7 @@ def set_homework(
     key = folder / "key.json"
     if not overwrite and any(map(_exists, (key, folder / "sheets", folder / SOLUTIONS, folder / "print"))):
         raise ExistsError(f"{plain(out)} holds homework already")
-    shape = QuestionShape(rows, freeze, settings)
+    shape = QuestionShape(rows, [freeze] if isinstance(freeze, str) else freeze, settings)
     seed = DEFAULTS.changed(seed=settings.get("seed")).seed
     seed = new_seed() if seed is None else seed
 

@@ -23,6 +23,8 @@ def _paired(given: Any, true: Any, path: Path) -> Iterator[tuple[Path, Decimal, 
     """The student's numbers beside the true ones. null, and the end of a list, may be left out."""
     if given is None or isinstance(true, str):
         return
+    if hasattr(given, "tolist"):  # an array or a tensor
+        given = given.tolist()
     if isinstance(true, dict) and isinstance(given, dict):
         for key, value in given.items():
             if key not in true:

@@ -18,6 +18,8 @@ FEWEST_DECIMALS = 2
 # How far an answer may be from its number, in units of its last digit.
 _ROUNDED = 0.501
 _CUT = 0.999
+_PRINTED_FIGURES = 6  # or more
+_SINGLE = 1e-6  # what a few steps in single precision may be out by, on numbers near 1
 
 
 class Answer(NamedTuple):
@@ -101,11 +103,21 @@ class Precision:
         """Cutting digits off is allowed as well as rounding, unless that would cut off the whole step."""
         decimals = self.decimals(answer, is_untouched)
         may_cut = not self.is_strict and not (is_untouched and decimals < FULL_DECIMALS)
-        return max((_CUT if may_cut else _ROUNDED) * 10.0**-decimals, 1e-12 * abs(answer.true), 1e-15)
+        return max((_CUT if may_cut else _ROUNDED) * 10.0**-decimals, _noise(answer))
 
     def own_slack(self, answer: Answer) -> float:
         """What its own digits allow, whatever it is held to. A bare 0 stands for no more than 0.00 does."""
         return (_ROUNDED if self.is_strict else _CUT) * 10.0 ** -max(answer.decimals, FEWEST_DECIMALS)
+
+
+def _noise(answer: Answer) -> float:
+    """A program prints more digits than it has right, and PyTorch works in single precision."""
+    size = abs(answer.true)
+    if answer.figures < _PRINTED_FIGURES:
+        return 1e-15
+    if size < 1e-12:  # terms have cancelled, and only their rounding is left
+        return _SINGLE
+    return min(_SINGLE * max(size, 1), size / 100)
 
 
 def _to_places(places: int, tie: float, value: float) -> float:
