@@ -153,6 +153,8 @@ def test_a_mistake_that_moves_only_last_digits_is_named_if_the_whole_paper_fits_
 
 def test_digits_that_are_cut_off_are_no_mistake():
     assert check(worked(**SMALL_STEP), "δ(Y) = -0.102\nδ(h1) = -0.014\nδ(h2) = 0.017").passes
+    only_just = worked(weights=[{"W": [[0.02]], "b": [0]}], data=[[1, 1]])
+    assert check(only_just, "Y = 0.504").passes  # of 0.5049998
 
 
 class Unsteady(student.Student):

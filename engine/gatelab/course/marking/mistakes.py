@@ -42,6 +42,9 @@ class Slip(NamedTuple):
         return self.mistake.alter(exercise, term, formula)
 
 
+Slips = frozenset[Slip]
+
+
 def _swapped(expression: Expression, swaps: Mapping[Operand, Operand]) -> Expression:
     if isinstance(expression, Operand):
         return swaps.get(expression, expression)

@@ -17,7 +17,7 @@ FULL_DECIMALS = 4  # as many as anyone is expected to write
 FEWEST_DECIMALS = 2
 # How far an answer may be from its number, in units of its last digit.
 _ROUNDED = 0.501
-_CUT = 0.999
+_CUT = 0.999_999
 _PRINTED_FIGURES = 6  # or more
 _SINGLE = 1e-6  # what a few steps in single precision may be out by, on numbers near 1
 

@@ -1,24 +1,15 @@
 """Going through a paper answer by answer, and finding the slips that give each wrong one."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from functools import cache, partial
+from collections.abc import Sequence
 from itertools import combinations
-from math import isfinite
 
 from gatelab.analysis.worked.working import Term
+from gatelab.course.marking.calculator import Calculator
 from gatelab.course.marking.exercise import Exercise
-from gatelab.course.marking.leeway import Leeway, Span, rounded
 from gatelab.course.marking.marks import MarkedAnswer, MarkedPaper
-from gatelab.course.marking.mistakes import SLIPS, UNKNOWN, Slip
+from gatelab.course.marking.mistakes import SLIPS, UNKNOWN, Slip, Slips
 from gatelab.course.marking.precision import FULL_DECIMALS, Answer, Precision
-from gatelab.course.marking.reworking import Habit, Method, Reworking
-from gatelab.graph.arithmetic import Operand
-
-_ROUNDING_SPREAD = 8  # in units of an answer's last digit: ways of rounding further apart leave a gap between
-_ROUNDING_REACH = 50  # and no rounding brings a mistake closer than this
-
-Slips = frozenset[Slip]
 
 
 class Reading:
@@ -40,12 +31,8 @@ class Reading:
         self._slips = sorted(SLIPS, key=lambda slip: slip not in suspects)
         self._suspects = suspects
 
-        # People go on either from the numbers that they wrote, or from those in their calculator.
-        self._written = {answer.term: self._given(answer) for answer in answers if answer.term}
-        self._carried: dict[Term, float] = {}
-        self._spans: dict[Term, Span] = {}  # or, from one step to the next, from anything between
-        self._method = cache(partial(Method, exercise))
-        self._reworkings: dict[tuple[Slips, Habit | None], Reworking] = {}
+        self._calculator = Calculator(exercise, answers, precision, opposite_delta)
+        self._gives = self._calculator.gives
 
         self._has_strayed = False
         self._made: Slips = frozenset()
@@ -59,12 +46,8 @@ class Reading:
             slack = self._slack(answer)
             marks.append(self._mark(answer, slack, answer in unshown))
             self._has_strayed |= marks[-1].is_fault
-            if answer.term:
-                lost = max(slack, self._precision.own_slack(answer))  # in writing it down
-                self._carried[answer.term] = self._in_calculator(answer, answer.term, lost)
-                self._spans[answer.term] = self._span_behind(
-                    answer, answer.term, slack if self._precision.required else lost
-                )
+            methods = [self._made, frozenset()] if self._has_strayed else []
+            self._calculator.go_on_from(answer, slack, methods)
         return MarkedPaper(marks, self._opposite_delta)
 
     def second_thoughts(self, marks: MarkedPaper) -> list[Slips]:
@@ -98,38 +81,17 @@ class Reading:
     def _slack(self, answer: Answer) -> float:
         return self._precision.slack(answer, answer.is_untouched(self._exercise))
 
-    def _given(self, answer: Answer) -> float:
-        """With δ in the engine's sign."""
-        return float(-answer.given if self._opposite_delta and answer.is_delta else answer.given)
-
-    def _in_calculator(self, answer: Answer, term: Term, slack: float) -> float:
-        """All the digits of the number that this answer was rounded from, if that can be told."""
-        given = self._given(answer)
-        methods = dict.fromkeys([self._made, frozenset()]) if self._has_strayed else {}
-        values = [*(self._value(term, slips, None) for slips in methods), answer.true]
-        return next((value for value in values if abs(value - given) <= slack), given)
-
-    def _span_behind(self, answer: Answer, term: Term, slack: float) -> Span:
-        """The numbers that this answer may have been rounded from."""
-        given = self._given(answer)
-        values = [given, self._carried[term]]
-        if self._exercise.is_by_hand and not self._precision.is_strict:
-            span = self._leeway(term, frozenset())
-            if span.holds(given, slack):
-                values += [span.nearest(given - slack), span.nearest(given + slack)]
-        return Span.of(values)
-
     # One answer
 
     def _mark(self, answer: Answer, slack: float, is_unshown: bool) -> MarkedAnswer:
         term = answer.term
-        given = self._given(answer)
+        given = self._calculator.given(answer)
         if abs(given - answer.true) <= slack and not is_unshown:
             return MarkedAnswer(answer, "right", answer.true)
         if term is None:
             return MarkedAnswer(answer, "wrong", answer.true, (UNKNOWN,))
 
-        due = self._value(term, frozenset(), Habit()) if self._has_strayed else answer.true
+        due = self._calculator.due(term) if self._has_strayed else answer.true
         if is_unshown and due != self._exercise.untouched(term):
             if abs(given - due) <= 2 * slack or self._gives(answer, self._made, 2 * slack):
                 return MarkedAnswer(answer, "coarse", due)
@@ -148,11 +110,9 @@ class Reading:
             self._made |= set(blamed)
             causes = dict.fromkeys(slip.mistake.code for slip in blamed)
             return MarkedAnswer(answer, "wrong", due, tuple(causes))
-        return (
-            MarkedAnswer(answer, "coarse", due)
-            if is_coarse
-            else MarkedAnswer(answer, "wrong", due, (UNKNOWN,))
-        )
+        if is_coarse:
+            return MarkedAnswer(answer, "coarse", due)
+        return MarkedAnswer(answer, "wrong", due, (UNKNOWN,))
 
     def _is_made_in(self, slip: Slip, term: Term) -> bool:
         return slip.made_in(self._exercise, term, self._exercise.formula(term)) is not None
@@ -170,7 +130,7 @@ class Reading:
             self.hunches |= {slip: None for slip in here if self._gives(answer, upstream | {slip}, slack)}
             here = [slip for slip in here if slip in self._suspects]
             suspects = here
-        elif self._is_all_written(answer) or not self._exercise.is_by_hand:
+        elif self._calculator.is_all_written(answer) or not self._exercise.is_by_hand:
             suspects = here
         else:
             suspects = self._slips
@@ -181,57 +141,6 @@ class Reading:
             return [first]
         pairs = combinations([slip for slip in here if slip.layers == "all"], 2)
         return next((pair for pair in pairs if self._gives(answer, upstream.union(pair), slack)), [])
-
-    def _is_all_written(self, answer: Answer) -> bool:
-        """Is everything that it is made from on the paper? If not, the mistake may lie in what is not."""
-        assert answer.term
-        _, needs = self._method(frozenset()).formula(answer.term)
-        return all(need in self._written for need in needs)
-
-    def _gives(self, answer: Answer, slips: Slips, slack: float) -> bool:
-        """Does working with these slips, and some honest rounding, give the answer?"""
-        assert answer.term
-        given = self._given(answer)
-        if not self._precision.is_strict and self._leeway(answer.term, slips).holds(given, slack):
-            return True
-        values = []
-        for habit in (None, Habit(), *self._precision.habits):
-            value = self._value(answer.term, slips, habit)
-            if abs(value - given) <= slack:
-                return True
-            values += [value] if isfinite(value) else []
-            if habit and _distance(given, values) > _ROUNDING_REACH * slack:
-                return False
-        near = [value for value in values if abs(value - given) <= _ROUNDING_SPREAD * slack]
-        return bool(near) and min(near) <= given <= max(near)
-
-    def _leeway(self, term: Term, slips: Slips) -> Span:
-        """What this one step can give, however each of its numbers is rounded."""
-        roundings = self._precision.any_roundings
-
-        def span_of(operand: Operand) -> Span:
-            need = operand.term
-            if not isinstance(need, Term):
-                return Span(operand.value, operand.value)
-            if need in self._spans:
-                return self._spans[need]
-            if not self._exercise.is_followed:
-                return Span(operand.value, operand.value)
-            if need.kind == "row loss":  # no paper is asked for it, so it is part of the step
-                return rounded(self._leeway(need, slips), roundings)
-            return Span.of(self._value(need, slips, habit) for habit in (None, Habit()))
-
-        formula, _ = self._method(slips).formula(term)
-        return Leeway(span_of, roundings).span(formula)
-
-    def _value(self, term: Term, slips: Slips, habit: Habit | None) -> float:
-        """With no habit, every digit is carried."""
-        if not self._exercise.is_by_hand:
-            habit = None  # only a program works so large an exercise
-        if (slips, habit) not in self._reworkings:
-            known = self._written if habit else self._carried
-            self._reworkings[slips, habit] = Reworking(self._method(slips), known, habit or Habit())
-        return self._reworkings[slips, habit].value(term)
 
     # Answers that show no work
 
@@ -255,7 +164,3 @@ class Reading:
     def _moves(self, answer: Answer) -> bool:
         assert answer.term
         return abs(answer.true - (self._exercise.untouched(answer.term) or 0.0)) > 1e-12
-
-
-def _distance(given: float, values: Iterable[float]) -> float:
-    return min((abs(value - given) for value in values), default=0.0)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from gatelab.analysis.worked.working import Term
 from gatelab.course.marking.exercise import Exercise, operands
-from gatelab.course.marking.mistakes import MISTAKES, Slip
+from gatelab.course.marking.mistakes import MISTAKES, Slips
 from gatelab.graph import operations as op
 from gatelab.graph.arithmetic import Apply, Expression, Operand, evaluate
 
@@ -15,7 +15,7 @@ Rounding = Callable[[float], float]
 class Method:
     """The exercise's formulas, with some slips made in them."""
 
-    def __init__(self, exercise: Exercise, slips: frozenset[Slip] = frozenset()) -> None:
+    def __init__(self, exercise: Exercise, slips: Slips = frozenset()) -> None:
         self._exercise = exercise
         self._slips = sorted(slips, key=lambda slip: (MISTAKES.index(slip.mistake), slip.layers))
         self._formulas: dict[Term, tuple[Expression, list[Term]]] = {}
