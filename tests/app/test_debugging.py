@@ -282,3 +282,9 @@ def test_two_losses_that_share_a_line_take_turns_at_it():
 def test_a_watch_that_rose_early_is_not_drawn_flat_at_the_bottom():
     accuracy = np.array([0.5, *[1.0] * 99])
     assert bars(Curve(np.arange(100), accuracy, accuracy), 99, 4, from_zero=False) == "████"
+
+
+async def test_one_watch_leaves_the_truth_table_whole(opened):
+    async with opened() as user:
+        await user.press("w", *"grad", "enter", "n")
+        assert re.search(r"│ +1 +1 +0 +0\.\d+", user.text) and re.search(r"grad 0\.\d+", user.text)

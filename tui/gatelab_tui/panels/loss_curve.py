@@ -62,9 +62,9 @@ class LossCurve(Panel, can_focus=True):
 
     @property
     def least_height(self) -> int:
-        """With its frame, for two curves on each line: the loss, the selected weight and a few watches."""
+        """With its frame, for two curves on each line: the loss and a few watches."""
         screen = cast(_Debugging, self.screen)
-        return 3 + min(ceil(len(debugging.watches(screen.services.session, screen.lab)) / 2), 2)
+        return 3 + min(len(debugging.watches(screen.services.session, screen.lab)) // 2, 2)
 
     # Gathering
 

@@ -70,6 +70,11 @@ class ExplainScreen(BaseScreen):
         super().__init__()
         self._worked: WorkedEpoch | None = None
 
+    def on_mount(self) -> None:
+        """It opens on the row with the fewest zeros, since on row 00 every product is 0."""
+        if self.TAB not in self.services.session.viewpoints:
+            self.viewpoint.row = int((self.lab.snapshot.table.inputs != 0).sum(axis=1).argmax())
+
     @property
     def worked(self) -> WorkedEpoch:
         """Any step or edit starts again from the epoch's first batch, in the same phase."""

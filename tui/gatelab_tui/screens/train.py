@@ -34,6 +34,7 @@ from gatelab_tui.panels.pictures import Drag, HiddenSpace, InputSpace, PicturePa
 from gatelab_tui.panels.proof import Proof
 from gatelab_tui.panels.scores import Confusion
 from gatelab_tui.panels.truth_table import TruthTable
+from gatelab_tui.state.debugging import watches
 from gatelab_tui.state.view import View
 
 NUMBERS_WIDTH = 46  # of the left column: five numbers, their names and the frame
@@ -137,7 +138,7 @@ class TrainScreen(BaseScreen):
             top = min(top, max(5, room.height - wanted - 1))
         below = room.height - top
         middle = wanted if wanted < below else max(below * 3 // 5, min(7, below - 1))
-        if self.loss.least_height > 3:  # it has watches to show
+        if self.loss.least_height > 3:  # it has several watches to show
             middle = min(middle, max(below - self.loss.least_height, min(4, middle)))
         weights, numbers, loss = rows(left, top, middle)
         return {self.weights: weights, self._pictures()[0]: right, second: numbers, self.loss: loss}
@@ -154,7 +155,8 @@ class TrainScreen(BaseScreen):
         plan: Plan = {self.weights: weights}
         plan |= zip(pictures, columns(upper, *[upper.width // 2] * (len(pictures) - 1)))
         plan |= {self.proof: rest} if self.viewpoint.proof else self._stacked(rest)
-        loss, diagram = columns(lower, lower.width * 4 // 9)
+        share = 3 / 5 if watches(self.services.session, self.lab) else 4 / 9  # their names need room too
+        loss, diagram = columns(lower, int(lower.width * share))
         return plan | {self.loss: loss, self.diagram: diagram}
 
     def _stacked(self, room: Region) -> Plan:
