@@ -162,6 +162,14 @@ def test_a_penalty_is_not_said_to_zero_weights_that_merely_began_large():
     assert not any("weights to 0" in finding.text for finding in findings(now))
 
 
+def test_a_heavy_penalty_is_not_taken_for_too_few_units():
+    rng = np.random.default_rng(0)
+    classes = np.arange(120) % 3
+    data = np.column_stack([rng.normal(size=(3, 13))[classes] + rng.normal(size=(120, 13)), classes])
+    codes = {code for l2 in np.arange(0.14, 0.25, 0.01) for code in found(data=data, l2=l2, maxit=2000)}
+    assert codes == {"penalty"}
+
+
 def test_the_first_swings_of_momentum_are_not_overshooting():
     for seed in range(5):
         lab = Experiment(dataset="sine", nnum=16, activation="relu", optimizer="momentum", seed=seed)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gatelab.analysis.findings import fit, progress
-from gatelab.analysis.findings.advice import FAR_TOO_HIGH, advised, rounded_down, usual_lr
+from gatelab.analysis.findings.advice import FAR_TOO_HIGH, STRONG_PENALTY, advised, rounded_down, usual_lr
 from gatelab.analysis.findings.alternatives import larger_network, new_start, spare_units
 from gatelab.analysis.findings.finding import Finding
 from gatelab.analysis.findings.flaws import LARGE_START, has_poor_start, start_size
@@ -91,7 +91,9 @@ def penalty(now: Snapshot) -> Finding | None:
 
     has_had_time = now.setup.optimizer.adaptive or progress.effort(now) * (l1 + l2) > 0.2
     has_shrunk = shrunk_to < 0.7 and fit.is_guessing(now)
-    is_binding = cost > 0.1 * now.loss and (pull > 0.7 * push or progress.has_stalled(now))
+    # A very strong penalty keeps the weights so small that it costs little.
+    is_heavy = cost > 0.1 * now.loss or max(l1, l2) >= 5 * STRONG_PENALTY
+    is_binding = is_heavy and (pull > 0.7 * push or progress.has_stalled(now))
     if not (has_had_time and (has_shrunk or is_binding)):
         return None
     removed = {name: 0 for name in ("l1", "l2") if getattr(now.settings, name)}
