@@ -28,6 +28,7 @@ class Calculator:
         self._written = {answer.term: self.given(answer) for answer in answers if answer.term}
         self._carried: dict[Term, float] = {}
         self._spans: dict[Term, Span] = {}  # or, from one step to the next, from anything between
+        self._without_span: list[tuple[Term, float]] = []  # yet, each with its slack; most are never needed
         self._method = cache(partial(Method, exercise))
         self._reworkings: dict[tuple[Slips, Habit | None], Reworking] = {}
 
@@ -44,14 +45,7 @@ class Calculator:
         lost = max(slack, self._precision.own_slack(answer))  # in writing it down
         values = [*(self._value(term, slips, None) for slips in methods), answer.true]
         self._carried[term] = next((value for value in values if abs(value - given) <= lost), given)
-
-        ends = [given, self._carried[term]]
-        if self._exercise.is_by_hand and not self._precision.is_strict:
-            reach = slack if self._precision.required else lost
-            span = self._leeway(term, frozenset())
-            if span.holds(given, reach):
-                ends += [span.nearest(given - reach), span.nearest(given + reach)]
-        self._spans[term] = Span.of(ends)
+        self._without_span.append((term, slack if self._precision.required else lost))
 
     def due(self, term: Term) -> float:
         """What the written numbers rightly lead to."""
@@ -67,18 +61,33 @@ class Calculator:
         """Does working with these slips, and some honest rounding, give the answer?"""
         assert answer.term
         given = self.given(answer)
-        if not self._precision.is_strict and self._leeway(answer.term, slips).holds(given, slack):
-            return True
+        reach = _ROUNDING_REACH * max(slack, self._precision.coarsest_unit)
         values = []
         for habit in (None, Habit(), *self._precision.habits):
             value = self._value(answer.term, slips, habit)
             if abs(value - given) <= slack:
                 return True
             values += [value] if isfinite(value) else []
-            if habit and _distance(given, values) > _ROUNDING_REACH * slack:
+            if habit and _distance(given, values) > reach:
                 return False
-        near = [value for value in values if abs(value - given) <= _ROUNDING_SPREAD * slack]
-        return bool(near) and min(near) <= given <= max(near)
+        if Span.of(value for value in values if abs(value - given) <= _ROUNDING_SPREAD * slack).holds(
+            given, 0
+        ):
+            return True
+        if self._precision.is_strict:
+            return False
+        self._find_spans()
+        return self._leeway(answer.term, slips).holds(given, slack)
+
+    def _find_spans(self) -> None:
+        """For each answer so far, the numbers that it may have been rounded from."""
+        for term, slack in self._without_span:
+            given = self._written[term]
+            ends = [given, self._carried[term]]
+            if self._exercise.is_by_hand and (span := self._leeway(term, frozenset())).holds(given, slack):
+                ends += [span.nearest(given - slack), span.nearest(given + slack)]
+            self._spans[term] = Span.of(ends)
+        self._without_span.clear()
 
     def _leeway(self, term: Term, slips: Slips) -> Span:
         """What this one step can give, however each of its numbers is rounded."""

@@ -63,6 +63,7 @@ class Precision:
         telling = sorted(max(answer.decimals, FEWEST_DECIMALS) for answer in answers if answer.figures > 1)
         telling = telling or [FEWEST_DECIMALS]
         self.usual = required or telling[len(telling) // 2]
+        self.coarsest_unit = 10.0 ** -(required or telling[0])
         self._figures = max([3, *(answer.figures for answer in answers)])
         places = {required} if required else {max(telling[0], self.usual - 1), self.usual, telling[-1]}
         self.habits = self._habits(places)
