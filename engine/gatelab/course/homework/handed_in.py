@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator
 from itertools import dropwhile
-from math import inf
 from os import PathLike
 from pathlib import Path
 
@@ -18,6 +17,7 @@ from gatelab.text.reading import read_text
 from gatelab.text.wording import listed, plain
 
 MOST_BYTES = 1_000_000
+MOST_LINES = 50_000  # twice those of the longest sheet that can be set
 _MOST_PROBLEMS = 8  # that are shown
 
 
@@ -85,7 +85,7 @@ class MarkedSheet:
             yield f"Left out: {problem}."
 
 
-def sheet_lines(text: str, most: float = inf) -> list[Line]:
+def sheet_lines(text: str, most: int = MOST_LINES) -> list[Line]:
     """In a sheet that has been put in capitals, the first of two Ys is the target y."""
     lines = read_lines(text, most)
     counts = Counter(line.name for line in lines)

@@ -25,6 +25,8 @@ def draw_losses(axes: Any, sides: Sequence[Snapshot]) -> None:
     axes.set(title="The loss", xlabel="epoch", yscale="log")
     axes.spines[["top", "right"]].set_visible(False)
     axes.locator_params(axis="x", nbins=4, integer=True)
+    if not any(side.epoch for side in sides):
+        axes.set_xticks([0])
     bottom, top = axes.get_ylim()
     if 10 * bottom <= top < 100 * bottom:
         axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
