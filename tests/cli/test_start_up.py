@@ -13,7 +13,7 @@ finally:
 """
 UNUSED = """
     msgspec chardet matplotlib numba numpy.random rich textual
-    gatelab.course gatelab.data.problem gatelab.data.readers
+    gatelab.course gatelab.data.encoder gatelab.data.problem gatelab.data.readers
     gatelab.files.exports.command gatelab.files.exports.epochs_csv gatelab.files.exports.figures
     gatelab.files.exports.pytorch gatelab.files.session_reader gatelab.files.session_writer
     gatelab.lab.recurrent_setup gatelab.lab.weights_reader

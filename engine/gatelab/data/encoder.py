@@ -3,6 +3,7 @@
 import numpy as np
 
 from gatelab.data.encoding import Code, Encoding
+from gatelab.data.encoding import written_inputs as written_inputs
 from gatelab.data.sheet import DONT_CARE, MOST_CELLS, Column, Sheet, distinct, where
 from gatelab.data.spellings import TRUTHS, number_in, word_key
 from gatelab.data.targets import Classes, TwoValued
@@ -43,14 +44,6 @@ def encoded_inputs(sheet: Sheet, places: list[int], encoding: Encoding, strict: 
             _refuse(sheet, place, values == DONT_CARE, "is not a number")
             blocks.append(code.scaled(np.where(gaps, code.mean or 0.0, values))[:, None])
     return np.hstack(blocks, dtype=float)
-
-
-def written_inputs(encoding: Encoding, inputs: Array) -> list[list[str] | list[float]]:
-    """Back again: each column's words or numbers, from [row][input]."""
-    return [
-        list(map(column.text, column.values)) if column.words else column.values.tolist()
-        for column in encoding.input_columns(inputs)
-    ]
 
 
 def encoded_targets(sheet: Sheet, places: list[int], encoding: Encoding) -> Array:

@@ -80,6 +80,14 @@ class Encoding:
         return _unscaled(self.targets, outputs)
 
 
+def written_inputs(encoding: Encoding, inputs: Array) -> list[list[str] | list[float]]:
+    """Each column's words or numbers, from [row][input]."""
+    return [
+        list(map(column.text, column.values)) if column.words else column.values.tolist()
+        for column in encoding.input_columns(inputs)
+    ]
+
+
 def _unscaled(codes: tuple[Code, ...], rows: Array) -> Array:
     if not any(code.is_scaled for code in codes):
         return rows

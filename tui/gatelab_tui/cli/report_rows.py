@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from gatelab import Snapshot, Table
-from gatelab.data.encoder import written_inputs
+from gatelab.data.encoding import written_inputs
 from gatelab.data.sheet import Sheet
 from gatelab.data.targets import UNDECIDED, Classes
 from gatelab.graph.arrays import Array, Indices
