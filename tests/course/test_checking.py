@@ -211,6 +211,12 @@ def test_a_mistake_is_named_in_an_exercise_too_large_to_do_by_hand():
     assert check(epoch, f"new w(h1,x1) = {added:.6f}").mistakes == ["update-sign"]
 
 
+def test_a_small_step_may_round_away_once_its_delta_shows():
+    epoch = worked(**HAN_KAMBER | {"lr": 0.01})
+    assert check(epoch, "δ(h1) = 0.0087\nδ(h2) = 0.0065\nnew w(h1,x1) = 0.200").passes
+    assert not check(epoch, "h1 = 0.3318\nh2 = 0.5250\nnew w(h1,x1) = 0.200").passes
+
+
 def test_a_true_zero_and_a_weight_that_stays_are_right():
     assert check(worked(**HAN_KAMBER), "dC/dw(h1,x2) = 0\nnew w(h1,x2) = 0.4").passes
 

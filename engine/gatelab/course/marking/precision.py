@@ -15,6 +15,7 @@ from gatelab.graph.arithmetic import significant
 
 FULL_DECIMALS = 4  # as many as anyone is expected to write
 FEWEST_DECIMALS = 2
+_MEANT_DECIMALS = 3  # with fewer, an answer may only have lost its last zeros
 # How far an answer may be from its number, in units of its last digit.
 _ROUNDED = 0.501
 _CUT = 0.999_999
@@ -94,10 +95,12 @@ class Precision:
         """Those that it is held to. 0.5 among answers of four decimals does not stand for 0.46."""
         if self.required:
             return self.required
+        if answer.decimals >= _MEANT_DECIMALS:
+            return answer.decimals
         if is_untouched:
-            return max(answer.decimals, self.usual)
+            return self.usual
         if answer.figures == 1:
-            return max(answer.decimals, min(self.usual, FULL_DECIMALS - 1))
+            return min(self.usual, _MEANT_DECIMALS)
         return answer.decimals
 
     def slack(self, answer: Answer, is_untouched: bool) -> float:
