@@ -3,6 +3,7 @@ import random
 import numpy as np
 import pytest
 
+import gatelab
 from gatelab import Experiment, InputError
 from reference import ONE_LAYER
 
@@ -132,3 +133,15 @@ def test_bad_input_is_named_and_changes_nothing(attempt, words):
     with pytest.raises(InputError, match=words):
         attempt(lab)
     assert lab.snapshot is before and lab.undo() is None
+
+
+def test_a_newcomers_slips_are_named():
+    lab = Experiment(seed=1)
+    assert repr(lab) == "<Experiment XOR 2-4-1 sigmoid, epoch 0>"
+    for look in (gatelab.findings, gatelab.verdict, gatelab.WorkedEpoch, gatelab.gradient_check):
+        with pytest.raises(AttributeError, match=r"use lab\.snapshot"):
+            list(look(lab))
+    with pytest.raises(AttributeError, match="no attribute 'nonsense'"):
+        _ = lab.nonsense
+    with pytest.raises(TypeError, match="by name"):
+        Experiment("XOR")

@@ -29,6 +29,8 @@ class Experiment(Undoable[Moment], Changeable, Runnable):
 
     def __init__(self, settings: Settings = DEFAULTS, **changes: Any) -> None:
         super().__init__()
+        if not isinstance(settings, Settings):
+            raise TypeError('settings are given by name, as in Experiment(gate="XOR")')
         setup = build(settings.changed(**changes))
         self.moment = beginning(setup, setup.start(setup.seed), setup.rates())
 

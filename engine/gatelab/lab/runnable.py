@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from math import inf
 from time import perf_counter
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
@@ -56,6 +56,18 @@ class Runnable(ABC):
     @property
     def snapshot(self) -> Snapshot:
         return self.snapshots[self.active]
+
+    def __repr__(self) -> str:
+        models = " against ".join(str(now.model) for now in self.snapshots)
+        return f"<{type(self).__name__} {self.snapshot.table.name} {models}, epoch {self.epoch}>"
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> object:
+            """Only to say what is wrong with `lab.loss` or `findings(lab)`."""
+            if not name.startswith("_") and name in {*vars(Snapshot), *Snapshot.__annotations__}:
+                raise AttributeError(f"{name} belongs to one epoch: use lab.snapshot in place of lab")
+            return object.__getattribute__(self, name)
 
     def step(self, epochs: int = 1) -> Snapshot:
         """Go on, or back, by some epochs, whatever the stopping rule says."""

@@ -6,10 +6,13 @@ from typing import Literal, cast
 
 import numpy as np
 
+from gatelab.data.table import Table
 from gatelab.graph.arrays import Array, Indices, Mask, quietly, read_only
 from gatelab.lab.loss_curve import Curve, joined
-from gatelab.lab.setup import Tested, TestOutputs
+from gatelab.lab.setup import Setup, Tested, TestOutputs
 from gatelab.lab.timeline import Timeline
+from gatelab.nn.layout import Layout
+from gatelab.nn.network import Network
 from gatelab.nn.trace import Trace
 from gatelab.train.stretch import Divergence, State
 
@@ -18,6 +21,14 @@ Stop = Literal["converged", "max-epochs", "diverged"]
 
 class Snapshot:
     """Later steps and edits never change a snapshot, and reading one never changes the run."""
+
+    params: Array
+    change: Array  # what the last epoch did to them
+    rates: Array
+    setup: Setup
+    table: Table
+    model: Network
+    layout: Layout
 
     def __init__(self, timeline: Timeline, state: State) -> None:
         self.timeline = timeline
