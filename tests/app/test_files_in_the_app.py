@@ -96,3 +96,11 @@ async def test_a_figure_that_cannot_be_drawn_says_why_and_leaves_no_file(opened)
         await user.press("E", *["right"] * 5, "enter")
         await user.until("Not done: a recurrent network has no lines")
     assert not list(Path().glob("*.png*"))
+
+
+async def test_the_list_of_files_fills_a_tall_box(opened, tmp_path):
+    for number in range(30):
+        (tmp_path / f"table{number:02}.csv").write_text("x,y\n0,1\n1,0\n")
+    async with opened((120, 40)) as user:
+        await user.press("o")
+        assert "table17.csv" in user.text

@@ -3,7 +3,6 @@
 import numpy as np
 
 from gatelab.data.encoding import Code, Encoding
-from gatelab.data.encoding import written_inputs as written_inputs
 from gatelab.data.sheet import DONT_CARE, MOST_CELLS, Column, Sheet, distinct, where
 from gatelab.data.spellings import TRUTHS, number_in, word_key
 from gatelab.data.targets import Classes, TwoValued

@@ -8,8 +8,7 @@ from textual.binding import Binding
 from textual.content import Content
 
 from gatelab import InputError, Snapshot
-from gatelab.data.encoder import written_inputs
-from gatelab.data.encoding import Code
+from gatelab.data.encoding import Code, written_inputs
 from gatelab.data.sheet import Column, Sheet
 from gatelab.data.targets import Classes
 from gatelab.data.units import PERCENT

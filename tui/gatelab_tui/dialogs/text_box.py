@@ -1,10 +1,9 @@
 """A box of text to read: the help, or a proof."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from itertools import groupby
+from textwrap import wrap
 
-from rich.table import Table
-from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import VerticalScroll
@@ -13,27 +12,30 @@ from textual.widgets import Static
 
 from gatelab_tui.terminal.lean import Overlay
 
+_WIDTH = 75  # inside the box, beside its scroll bar
 
-def key_table(keys: Iterable[tuple[str, str, str]]) -> Table:
-    """From each key's heading, its names and what it does."""
-    table = Table.grid(padding=(0, 2))
-    table.add_column(justify="right", style="bold cyan", no_wrap=True)
+
+def key_table(keys: Sequence[tuple[str, str, str]]) -> Content:
+    """From each key's heading, its names and what it does. Rich's tables take too long to lay out."""
+    indent = max(len(names) for _, names, _ in keys) + 2
+    lines: list[Content] = []
     for heading, group in groupby(keys, key=lambda key: key[0]):
-        if table.row_count:
-            table.add_row()
-        table.add_row("", Text(heading, "bold"))
+        if lines:
+            lines.append(Content())
+        lines.append(Content.assemble(" " * indent, (heading, "bold")))
         for _, names, does in group:
-            table.add_row(Text(names), Text(does))
-    return table
+            text = f"\n{' ' * indent}".join(wrap(does, _WIDTH - indent))
+            lines.append(Content.assemble((names.rjust(indent - 2), "bold ansi_cyan"), "  ", text))
+    return Content("\n").join(lines)
 
 
 class TextDialog(Overlay):
     BINDINGS = [Binding("escape,question_mark,q,enter,P", "dismiss", "Close")]
 
-    def __init__(self, heading: str, body: Table | list[str]) -> None:
+    def __init__(self, heading: str, body: Content | list[str]) -> None:
         super().__init__()
         self._heading = heading
-        self._body = body if isinstance(body, Table) else Content("\n".join(body))
+        self._body = body if isinstance(body, Content) else Content("\n".join(body))
 
     def compose(self) -> ComposeResult:
         with VerticalScroll(id="box") as box:
