@@ -187,3 +187,16 @@ async def test_beside_a_notice_the_verdict_is_shortened_and_not_cut_off(opened):
         await user.press("n", "c")
         verdict, notice = (line.strip() for line in user.lines[-3:-1])
         assert "equal weights" in verdict and verdict.endswith(".") and "central differences" in notice
+
+
+async def test_a_frame_of_training_gives_way_to_a_key_and_is_made_up_for(opened):
+    async with opened() as user:
+        pacer = user.app.pacer
+        before = user.lines[3:12]
+        user.app.session.lab.step(300)
+        pacer.key_is_waiting = True
+        pacer.request(urgent=False)
+        await user.until("epoch 300")
+        assert user.lines[3:12] == before
+        await user.press("~")  # which does nothing itself
+        await user.until(f"{abs(user.now['h1.x1']):.3f}")

@@ -256,6 +256,8 @@ class BaseScreen(LeanScreen):
             self.status_line.show(*self.status(), *self.services.pace)
         self._place()
         for panel in self.panel_area.panels:
+            if self.services.pacer.gives_way():
+                break
             panel.redraw()
 
     def _store_viewpoint(self) -> None:

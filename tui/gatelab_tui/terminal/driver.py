@@ -6,7 +6,9 @@ import shutil
 from typing import Any
 
 from textual.drivers.linux_driver import LinuxDriver
+from textual.events import Key
 from textual.geometry import Size
+from textual.message import Message
 
 from gatelab_tui.terminal.internals import decode_input_with
 from gatelab_tui.terminal.keyboard import WholeSequences
@@ -36,6 +38,11 @@ class PacedDriver(LinuxDriver):
     def _input_within(self, seconds: float) -> bool:
         readable, _, _ = select.select([self.fileno], [], [], seconds)
         return bool(readable)
+
+    def process_message(self, message: Message) -> None:
+        if isinstance(message, Key):
+            self.paced_app.pacer.key_is_waiting = True
+        super().process_message(message)
 
     def start_application_mode(self) -> None:
         self.paced_app.screen_copy = ScreenCopy(Size(*shutil.get_terminal_size()))

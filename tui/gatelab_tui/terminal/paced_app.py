@@ -43,6 +43,7 @@ class PacedApp(LeanApp):
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
+            self.pacer.key_is_waiting = False
             self.typeahead.queue.put_nowait(without_keypad(event) if isinstance(event, events.Key) else event)
         elif isinstance(event, events.CursorPosition):
             self.link.answered(event.x)

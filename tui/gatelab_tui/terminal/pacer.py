@@ -17,6 +17,8 @@ class Pacer:
         self._wanted = asyncio.Event()
         self._due = asyncio.Event()
         self._urgent = False
+        self._may_give_way = False
+        self.key_is_waiting = False  # set by the thread that reads the terminal
 
     def request(self, urgent: bool = True) -> None:
         """Ask for a frame: at once for a key, and in due course for training."""
@@ -24,6 +26,13 @@ class Pacer:
         if urgent:
             self._urgent = True
             self._due.set()
+
+    def gives_way(self) -> bool:
+        """Should the rest of this frame be left to the next? A frame of training never holds up a key."""
+        if self._may_give_way and self.key_is_waiting:
+            self.request(urgent=False)
+            return True
+        return False
 
     async def serve(self) -> None:
         while await self._wanted.wait():
@@ -33,9 +42,11 @@ class Pacer:
                 await asyncio.sleep(0.005)
             self._wanted.clear()
             self._due.clear()
+            self._may_give_way = not self._urgent
             self._urgent = False
             start = monotonic()
             self._draw()
+            self._may_give_way = False
             # However heavy the frames, training keeps most of the time.
             await at_most(max(_RUNNING_GAP, 3 * (monotonic() - start)), self._due)
 

@@ -8,7 +8,7 @@ from gatelab.analysis.findings.advice import advised
 from gatelab.analysis.findings.alternatives import Changes, gates, steady_start
 from gatelab.analysis.findings.finding import Finding
 from gatelab.analysis.findings.flaws import is_gated, is_too_long
-from gatelab.analysis.through_time.unrolled import Unrolled
+from gatelab.analysis.through_time.unrolled import unrolled
 from gatelab.data.sequences import PASS_MARK
 from gatelab.lab.sequence_settings import GATED_DEFAULTS
 from gatelab.lab.snapshot import Snapshot
@@ -20,10 +20,9 @@ EPOCHS_WITH_GATES = {"count": 1000, "adding": 1000, "parity": 5000}
 HARD_TASKS = ("parity",)  # no settings are known that learn these at every length
 
 
-@lru_cache(maxsize=1)
 def _log10_left(now: Snapshot) -> float:
     """How much of the gradient gets back to time 0, on the first sequence."""
-    return max(Unrolled(now).left[0].log10, -1e9)
+    return max(unrolled(now, 0).left[0].log10, -1e9)
 
 
 @lru_cache(maxsize=4)  # the app asks again for every frame

@@ -7,7 +7,7 @@ A cell's *memory* is the state that carries the past: C in an LSTM, and otherwis
 """
 
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -300,6 +300,9 @@ class Unrolled:
             result["factor"] = {part: sizes.each_as_json() for part, sizes in self.splits._asdict().items()}
             result["ungated_jacobian_norm"] = self.ungated.left.each_as_json()
         return result
+
+
+unrolled = lru_cache(maxsize=2)(Unrolled)  # the findings and the panels share one for each side of a race
 
 
 def _sizes(matrices: Wide) -> Wide:

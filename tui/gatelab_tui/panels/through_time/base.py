@@ -1,18 +1,15 @@
 """What these panels draw from, and how they write a wide number."""
 
 from collections.abc import Callable
-from functools import lru_cache
 from typing import NamedTuple
 
-from gatelab import Unrolled
 from gatelab.analysis.through_time.sentences import signed
+from gatelab.analysis.through_time.unrolled import Unrolled, unrolled
 from gatelab.analysis.through_time.wide import Wide
 from gatelab.nn.layout import Place
 from gatelab.text.numerals import numeral
 from gatelab_tui.panels.cursor import Cursor
 from gatelab_tui.state.view import View
-
-unrolled = lru_cache(maxsize=2)(Unrolled)  # one for each side of a race
 
 
 class TimeView(NamedTuple):
