@@ -2,8 +2,7 @@
 
 import tracemalloc
 
-from measuring import best, main, report
-
+from benchmarks.measuring import best, main, report
 from gatelab import RECURRENT, Experiment, Sweep, Unrolled
 
 CELLS = ("rnn", "gru", "lstm")
