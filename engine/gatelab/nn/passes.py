@@ -81,9 +81,10 @@ def loss_and_outputs(network: Network, batch: Batch, params: Array) -> tuple[flo
     spares = _spare_passes(graph_for(network, batch))
     try:
         forward = spares.pop()
-        forward.load(batch)
     except IndexError:  # there is none yet, or another thread has it
         forward = ForwardPass(network, batch)
+    else:
+        forward.load(batch)
     loss = float(forward.loss(params))
     outputs = forward.outputs[-1].copy()
     spares.append(forward)

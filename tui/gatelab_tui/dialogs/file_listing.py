@@ -1,7 +1,7 @@
 """What the Open dialog lists, and what kind of file each is."""
 
 # os.path answers for a path that cannot be looked at, where pathlib would raise.
-# ruff: noqa: PTH111, PTH112, PTH113
+# ruff: noqa: PTH112, PTH113
 
 import os
 import re
@@ -10,8 +10,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
+from gatelab import InputError
 from gatelab.files.session_reader import summary
 from gatelab.lab.weights_reader import as_weights
+from gatelab.text.reading import first_bytes
 from gatelab.text.wording import counted, plain
 from gatelab_tui import autosave
 
@@ -19,8 +21,8 @@ _MOST_ENTRIES = 300
 
 
 def kind_of(path: Path) -> Literal["experiment", "weights", "table"]:
-    with suppress(OSError, ValueError), Path(os.path.expanduser(path)).open("rb") as file:
-        start = file.read(400).replace(b"\0", b"")  # so that UTF-16 looks like any other text
+    with suppress(InputError):
+        start = first_bytes(path, 400).replace(b"\0", b"")  # so that UTF-16 looks like any other text
         if re.match(rb'[\xef\xbb\xbf\xff\xfe\s]*(\{\s*"|\[\s*[\[{])', start):
             return "experiment" if b'"format"' in start else "weights"
     return "table"

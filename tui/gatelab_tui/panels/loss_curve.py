@@ -184,6 +184,6 @@ class LossCurve(Panel, can_focus=True):
 
 def _is_sampled(plotted: Plotted, tracks: Tracks) -> bool:
     """Does a watch pass over any epoch, or the selected weight or the test loss over many at once?"""
-    is_pinned = plotted.role != "weight" and not any(plotted.curve is loss.curve for loss in tracks.loss)
+    is_pinned = plotted.role != "weight" and not tracks.is_loss(plotted)
     gap = np.diff(plotted.curve.epochs).max(initial=0)
     return bool(gap > (1 if is_pinned else max(1, tracks.end * _COARSE)))

@@ -192,8 +192,7 @@ class RunChart:
         """`count` bars would reach the epoch `end`."""
         page = Page(width, 1)
         if count:
-            is_loss = any(plotted.curve is loss.curve for loss in self._tracks.loss)
-            text = bars(plotted.curve, end, count, from_zero=is_loss)
+            text = bars(plotted.curve, end, count, from_zero=self._tracks.is_loss(plotted))
             past = self._tracks.epoch * count // (end + 1) + 1
             page.write(0, 0, text[:past], self._pen(plotted.role).style)
             page.write(past, 0, text[past:], _FAINT)

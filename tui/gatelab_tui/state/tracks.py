@@ -40,6 +40,10 @@ class Tracks(NamedTuple):
     end: int  # the last epoch on show
     is_complete: bool  # or did the time run out?
 
+    def is_loss(self, plotted: Plotted) -> bool:
+        """By its curve, since it may have been given another name."""
+        return any(plotted.curve is loss.curve for loss in self.loss)
+
 
 class Gatherer:
     """It does what it can in the time given. What it works out is kept, so the next call gets further."""

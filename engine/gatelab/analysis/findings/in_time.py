@@ -47,8 +47,12 @@ def for_the_task(now: Snapshot, finding: Finding) -> Finding:
     return replace(finding, remedy=remedy, is_doubtful=task in HARD_TASKS)
 
 
+def _wants_gates(now: Snapshot) -> bool:
+    return is_gated(now.setup) or is_too_long(now.setup)
+
+
 def _lasting_memory(now: Snapshot) -> Changes:
-    if is_gated(now.setup) or is_too_long(now.setup):
+    if _wants_gates(now):
         return gates(now.setup) | {"radius": None}
     return steady_start(now.setup) | {"optimizer": "adam"}
 
@@ -85,7 +89,7 @@ def memorised(now: Snapshot) -> Finding | None:
     if now.accuracy < PASS_MARK or now.errors.mean() > 0.25:
         return None
     evidence = {"score": now.accuracy, "test_score": now.tested.accuracy}
-    if is_gated(now.setup) or is_too_long(now.setup):
+    if _wants_gates(now):
         return Finding("memorised", evidence, advised(now, **gates(now.setup)))
     sequences = max(now.settings.defaults.sequences, 4 * now.settings.sequences)
     return Finding("memorised", evidence, advised(now, sequences=min(sequences, 100_000)))
