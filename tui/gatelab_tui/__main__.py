@@ -21,7 +21,7 @@ def main() -> None:
 
 
 def _keep_freed_memory() -> None:
-    """glibc hands freed memory back to the system, and getting it again takes a third of a large frame.
+    """glibc hands freed memory back to the system, and every large frame would have to get it again.
 
     It keeps up to twice the largest block that it has seen freed (see M_MMAP_THRESHOLD in mallopt(3)). This
     block is never written to, so it costs nothing.
