@@ -17,7 +17,7 @@ _MEGABYTE = 10**6
 # What editors and spreadsheets save. With more to choose from, a short file is often guessed wrongly.
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
 _CODE_PAGES = ("cp1252", "cp1250", "cp1251", "cp1254", "cp932", "cp949", "gb18030")
-_SIGNS = "°£€µ²".encode("cp1252")  # alone, these are signs, and no letters of another alphabet
+_SIGNS = "°£€µ²½·±–‘’“”".encode("cp1252")  # a word with only these among its letters shows no language
 _WORD = re.compile(rb"[@-\xff]+")
 _BINARY_FORMATS = {
     "MATLAB": (".mat",),
@@ -70,22 +70,28 @@ def decoded(content: bytes, name: str) -> str:
 
     if program := binary_format(content, name):
         raise InputError(f"{name} is a binary {program} file; gatelab reads rows as CSV, and weights as JSON")
-    # Only the words that are not ASCII show a code page, and a table's many digits would drown them.
-    sample = content
-    if b"\0" not in content:  # UTF-16 has zeros
-        sample = b" ".join(word for word in dict.fromkeys(_WORD.findall(content)) if not word.isascii())
-    code_pages = ("cp1252",) if content.translate(None, _SIGNS).isascii() else _CODE_PAGES
-    found = chardet.detect(sample, max_bytes=len(sample) + 1, include_encodings=_UNICODE + code_pages)
+    encodings = _UNICODE + _CODE_PAGES
+    found = chardet.detect(
+        _foreign_words(content),
+        max_bytes=MOST_BYTES,
+        include_encodings=encodings,
+        empty_input_encoding="cp1252",
+    )
     try:
         text = content.decode(found["encoding"] or "utf-8")
     except UnicodeDecodeError:
-        what = (
-            "text in an unknown encoding; save it as UTF-8"
-            if found["encoding"]
-            else "a binary file, not text"
-        )
+        is_text = found["encoding"]
+        what = "text in an unknown encoding; save it as UTF-8" if is_text else "a binary file, not text"
         raise InputError(f"{name} is {what}") from None
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _foreign_words(content: bytes) -> bytes:
+    """What chardet is shown. It counts every pair of bytes, so a table's digits would outvote its header."""
+    if b"\0" in content:  # UTF-16 cannot be cut into words byte by byte
+        return content
+    words = dict.fromkeys(_WORD.findall(content))
+    return b" ".join(word for word in words if not word.translate(None, _SIGNS).isascii())
 
 
 def binary_format(content: bytes, name: str) -> str:
