@@ -115,10 +115,13 @@ class Tokens:
         stands_alone = {c for c in self.alphabet if c.isprintable() and not category(c).startswith("M")}
         return tuple(words.get(c) or (c if c in stands_alone else f"U+{ord(c):04X}") for c in self.alphabet)
 
+    @cached_property
+    def _number_of(self) -> dict[str, int]:
+        return {character: number for number, character in enumerate(self.alphabet)}
+
     def numbers(self, text: str) -> list[int]:
-        places = {character: place for place, character in enumerate(self.alphabet)}
         try:
-            return [places[character] for character in text]
+            return [self._number_of[character] for character in text]
         except KeyError as error:
             raise InputError(f"{quoted(error.args[0])} is not in the alphabet") from None
 

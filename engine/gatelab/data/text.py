@@ -41,7 +41,7 @@ class Corpus:
 
     @cached_property
     def lines(self) -> list[str]:
-        text = harmless("".join(map(chr, self.code_points.tolist())))
+        text = harmless(self.code_points.astype("<u4").tobytes().decode("utf-32-le", "replace"))
         return [line for line in map(str.strip, text.split(END)) if line]
 
 
@@ -57,7 +57,7 @@ def as_corpus(source: Any) -> Corpus:
 
 
 def _code_points(text: str) -> Indices:
-    return np.frombuffer(text.encode("utf-32-le", "replace"), "<u4").astype(np.int64)
+    return np.frombuffer(text.encode("utf-32-le", "replace"), "<i4")
 
 
 @lru_cache(maxsize=2)
@@ -75,11 +75,17 @@ def corpus_tables(corpus: Corpus, split: float, seed: int, alphabet: str = "", p
         raise InputError(f"{corpus.name} has {quoted(min(unknown))}, which is not in the weights' alphabet")
     kind = Tokens(END + (alphabet or "".join(sorted(characters))))
 
-    lengths = np.array([len(line) for line in lines])[:, None]
-    place = np.arange(places or lengths.max() + 1)
-    targets = np.where(place > lengths, np.nan, 0)
-    targets[place < lengths] = kind.numbers("".join(lines))
-    inputs = np.nan_to_num(np.roll(targets, 1, axis=1))  # the last place has no character, so a 0 comes first
+    places = places or max(map(len, lines)) + 1
+
+    def table(rows: Indices, *notes: str) -> Table:
+        inputs = np.zeros((len(rows), places))
+        targets = np.full((len(rows), places), np.nan)
+        for row, line in enumerate(rows):
+            numbers = kind.numbers(lines[line])
+            inputs[row, 1 : len(numbers) + 1] = numbers
+            targets[row, : len(numbers) + 1] = [*numbers, 0]
+        inputs.flags.writeable = targets.flags.writeable = False  # so that the table need not copy them
+        return _table(corpus.name, kind, inputs, targets, *notes)
 
     order = shuffled(len(lines), np.array(seed), POINTS)
     training, test = map(np.sort, np.split(order, [max(1, round(split * len(lines)))]))
@@ -87,10 +93,7 @@ def corpus_tables(corpus: Corpus, split: float, seed: int, alphabet: str = "", p
     note += f"; {counted(len(kind.alphabet) - 1, 'character')}."
     if len(lines) > len(corpus.lines):
         note += f" Longer lines were cut into pieces of {longest} characters."
-    return Problem(
-        _table(corpus.name, kind, inputs[training], targets[training], note),
-        _table(corpus.name, kind, inputs[test], targets[test]) if len(test) else None,
-    )
+    return Problem(table(training, note), table(test) if len(test) else None)
 
 
 def _table(name: str, kind: Tokens, inputs: Array, targets: Array, *notes: str) -> Table:
@@ -133,12 +136,14 @@ def pairs_loss(training: Table, scored: Table) -> float:
     size = len(training.tokens.alphabet)
 
     def pairs(table: Table) -> Indices:
-        return (table.inputs * size + table.targets)[~np.isnan(table.targets)].astype(np.int64)
+        """One number for each token and the token after it."""
+        is_scored = ~np.isnan(table.targets)
+        return table.inputs[is_scored].astype(np.int32) * size + table.targets[is_scored].astype(np.int32)
 
     seen = np.sort(pairs(training))
     asked = pairs(scored)
     together = np.searchsorted(seen, asked, "right") - np.searchsorted(seen, asked)
-    after_first = np.bincount(seen // size, minlength=size)[asked // size]
+    after_first = np.diff(seen.searchsorted(np.arange(size + 1, dtype=seen.dtype) * size))[asked // size]
     return float(-np.log((together + 1) / (after_first + size)).mean())
 
 
