@@ -11,7 +11,6 @@ TASK = [name for name in (*ROWS, "length", "sequence") if name not in ("scale", 
 
 # The first set-up for each cause. The benchmarks try them all.
 ONE_OF_EACH = {case.cause: name for name, case in reversed(BROKEN.items())}
-del ONE_OF_EACH["overfitting"]  # its 40 rows are too few for a penalty to help clearly
 
 
 @pytest.mark.parametrize("name", ONE_OF_EACH.values())
@@ -180,3 +179,12 @@ def test_a_lucky_start_is_not_spoken_of_as_a_failure():
 
 def test_a_start_that_is_always_the_same_is_not_tried_again():
     assert "a new start" not in [trial.remedy.text for trial in gatelab.why(init="zeros", runs=4).trials]
+
+
+def test_an_overfitted_network_is_offered_a_remedy_that_is_closer_on_unseen_rows():
+    (lab,) = BROKEN["few noisy points"].failures(1, first_seed=7000)
+    search = gatelab.why(lab)
+    mended = search.best.cell.open(7100)
+    mended.run()
+    assert "closer to the unseen targets" in search.text
+    assert mended.snapshot.tested.loss < lab.snapshot.tested.loss / 2

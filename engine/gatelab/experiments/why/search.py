@@ -85,9 +85,19 @@ class Why:
         """The first trial that helps. On measured rows it must beat guessing, and no change, beyond luck."""
         if not self.is_measured:
             return next((trial for trial in self.trials if trial.mended), None)
-        best = next((trial for trial in self.trials if trial.beats_guessing), None)
+        leader = self._leader
         same = self.unchanged
-        return same if best and same and same.beats_guessing and not best.clearly_beats(same) else best
+        if not (leader and same and same.beats_guessing) or leader.clearly_beats(same):
+            return leader
+        if not any(finding.code == "overfitting" for finding in self.findings):
+            return same
+        # An overfitted network may get as many rows right, and still be far too sure of its wrong answers.
+        closer = [one for one in self._tried if one.is_clearly_closer(same) and not same.clearly_beats(one)]
+        return min(closer, key=lambda trial: trial.squared_errors.mean(), default=same)
+
+    @property
+    def _leader(self) -> Trial | None:
+        return next((trial for trial in self.trials if trial.beats_guessing), None)
 
     @property
     def basis(self) -> str:
@@ -131,7 +141,12 @@ class Why:
         if not (self.is_done or best.is_reliable):
             return "The best so far"
         if self.is_measured:
-            return "No change that was tried clearly helps" if best is self.unchanged else "The best remedy"
+            same = self.unchanged
+            if best is same:
+                return "No change that was tried clearly helps"
+            if same and same.beats_guessing and not best.clearly_beats(same):
+                return "No change clearly scores higher, but this one is closer to the unseen targets"
+            return "The best remedy"
         if not best.is_reliable:
             return "Nothing that was tried mends it every time"
         if is_fine and self.unchanged:

@@ -10,10 +10,12 @@ from typing import Any
 import numpy as np
 
 from gatelab.analysis.findings.signs import has_learned, has_measured_rows
+from gatelab.data.scores import BEYOND_LUCK
 from gatelab.experiments.experiment import Experiment
 from gatelab.experiments.sweeps.cell import SweepCell
 from gatelab.experiments.sweeps.sweep import Sweep
 from gatelab.experiments.why.remedy import Remedy
+from gatelab.graph.arrays import quietly
 from gatelab.lab.changes import Change, Changeable, Configure, Replace
 from gatelab.lab.setup import Setup
 from gatelab.lab.setup.builder import build
@@ -57,6 +59,7 @@ class Trial:
         self.baseline = 0.0  # what guessing gets
         self.beats_guessing = False
         self._effective_rows = 1.0
+        self.squared_errors = np.zeros(1)  # on each held-back row, as the mean over the starts
 
     def __repr__(self) -> str:
         return f"<Trial: {self.text}>"
@@ -95,6 +98,9 @@ class Trial:
             value = result.test_accuracy if setup.is_judged_unseen else score.value
             scores.append((value or 0.0, score.balanced, score.baseline, score.beats_guessing))
             self._effective_rows = score.effective_rows
+            if self.is_measured:
+                with quietly():
+                    self.squared_errors = self.squared_errors + score.table.errors(score.Y) ** 2 / self.runs
             yield
         # A diverged run's score may be past any number, so nothing is averaged.
         self.score, self.balanced, self.baseline, self.beats_guessing = map(median_low, zip(*scores))
@@ -165,6 +171,14 @@ class Trial:
         """Does it lead by twice the standard error of a share of so many rows?"""
         share = (self.merit + other.merit) / 2
         return self.merit - other.merit > 2 * sqrt(abs(share * (1 - share)) / self._effective_rows)
+
+    def is_clearly_closer(self, other: "Trial") -> bool:
+        """Are its outputs nearer to the held-back targets, row by row, by more than luck?"""
+        if self.squared_errors.shape != other.squared_errors.shape:  # a weights file may have filled gaps
+            return False
+        with quietly():
+            gains = other.squared_errors - self.squared_errors
+            return bool(gains.mean() > BEYOND_LUCK * gains.std() / sqrt(len(gains)))
 
     def written(self, score: float) -> str:
         if self.cell.setup.table.classes:
