@@ -1,6 +1,5 @@
 """Lessons: TOML files of short steps, each with a set-up, something to do, and a condition to check."""
 
-from collections.abc import Callable, Collection
 from dataclasses import fields
 from itertools import pairwise
 from math import isfinite
@@ -12,13 +11,13 @@ import msgspec
 
 from gatelab.analysis.circuit.circuit import Circuit
 from gatelab.course.asking import term_named
-from gatelab.course.viewpoint import Viewpoint, upgraded
+from gatelab.course.viewpoint import VIEWS_ON, Viewpoint, upgraded
 from gatelab.experiments.debugging.conditions import Condition
 from gatelab.experiments.experiment import Experiment
 from gatelab.experiments.race import Race
 from gatelab.experiments.session import Slot
 from gatelab.lab.settings import ABOUT, DEFAULTS, RECURRENT
-from gatelab.text.errors import InputError, quoted
+from gatelab.text.errors import InputError, prefixed, quoted
 from gatelab.text.reading import read_text
 from gatelab.text.wording import plain
 
@@ -51,9 +50,7 @@ SLOT_ON: dict[Screen, Slot] = {
 class Step(msgspec.Struct, forbid_unknown_fields=True):
     do: str
     until: list[str] = []
-    by: list[str] | None = (
-        None  # what may be done to get there: names from `footprint`. None allows anything.
-    )
+    by: list[str] | None = None  # what the student may change, as `footprint` names it; None is anything
     then: str = ""
     screen: Screen | None = None  # None stays on the last step's
     setup: dict[str, Any] | None = None  # None goes on with the last step's experiment
@@ -123,7 +120,7 @@ class _File(msgspec.Struct, forbid_unknown_fields=True):
 
 class Lesson:
     def __init__(self, name: str | Path) -> None:
-        """One of those shipped, by its name, or a file, which is tried now and not in front of a class."""
+        """A shipped lesson's name, or a file. A file is checked at once, so that it cannot fail in class."""
         is_shipped = str(name).lower() in shipped()
         self.path = shipped()[str(name).lower()] if is_shipped else Path(name)
         self.name = str(name).lower() if is_shipped else str(self.path.absolute())
@@ -163,7 +160,7 @@ class Lesson:
             raise InputError("the first step needs a setup")
         lab = None
         for number, (before, step) in enumerate(zip(self.steps[:1] + self.steps, self.steps), 1):
-            try:
+            with prefixed(f"step {number}: "):
                 if not step.sets_up and step.slot != before.slot:
                     raise InputError(f"moving to {step.screen} needs a setup")
                 if step.sets_up and bool(step.expression) != (step.screen == "Graph"):
@@ -175,21 +172,8 @@ class Lesson:
                     condition.check(isinstance(lab, Race))
                 _check_question(step, lab)
                 _check_all_used(step)
-                _check_view(step.view)
-                _check_view(step.then_view)
-            except InputError as error:
-                raise InputError(f"step {number}: {error}") from None
-
-    def check_views(self, views_on: Callable[[Screen], Collection[str]]) -> None:
-        """The views' names belong to the interface, which gives those of each screen."""
-        for number, step in enumerate(self.steps, 1):
-            known = views_on(step.screen or "Train")
-            for name in Viewpoint.read(step.view).names + Viewpoint.read(step.then_view).names:
-                if name not in known:
-                    raise InputError(
-                        f"{plain(self.path.name)}: step {number}: {step.screen} has no view {quoted(name)}; "
-                        f"choose from {', '.join(known)}"
-                    )
+                _check_view(step.view, step.screen or "Train")
+                _check_view(step.then_view, step.screen or "Train")
 
 
 def _check_question(step: Step, lab: Experiment | Race | None) -> None:
@@ -213,7 +197,7 @@ def _check_question(step: Step, lab: Experiment | Race | None) -> None:
 
 
 def _check_all_used(step: Step) -> None:
-    """A key that would do nothing is a slip of the lesson's author."""
+    """Refuse a key that would do nothing in its step."""
     if step.against and (step.setup is None or step.slot not in ("race", "rnn_race")):
         raise InputError("against needs a setup, and Compare or Compare RNNs as the screen")
     if step.expression and step.setup is not None:
@@ -225,14 +209,18 @@ def _check_all_used(step: Step) -> None:
             raise InputError(f"by takes training, editing and the names of settings, not {quoted(name)}")
 
 
-def _check_view(view: dict[str, Any]) -> None:
+def _check_view(view: dict[str, Any], screen: Screen) -> None:
     known = [field.name for field in fields(Viewpoint)]
     for name, value in view.items():
         if name not in known:
             raise InputError(f"a view has no {quoted(name)}; choose from {', '.join(known)}")
         if name not in ("show", "typed", "temperature", "lr") and not isinstance(value, int):
             raise InputError(f"in a view, {quoted(name)} must be a whole number, true or false")
-    Viewpoint.read(view)
+    for name in Viewpoint.read(view).names:
+        if name not in VIEWS_ON[screen]:
+            raise InputError(
+                f"{screen} has no view {quoted(name)}; choose from {', '.join(VIEWS_ON[screen])}"
+            )
 
 
 def _one_line(text: str) -> str:

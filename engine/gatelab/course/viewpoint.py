@@ -9,6 +9,25 @@ from gatelab.analysis.pictures.images import Drawing
 from gatelab.text.errors import InputError
 from gatelab.text.numerals import DIGITS
 
+# The names that `show` can hold on each screen. The app has a panel for each.
+_OF_A_SIDE = (
+    *("draw", "pictures", "filters", "mistakes", "lines", "hidden space", "state", "gradient left", "reach"),
+    *("samples", "heads", "attention", "attention map", "next", "embeddings", "depth", "network", "loss"),
+)
+_OF_ONE_RUN = (
+    *_OF_A_SIDE,
+    *("convolution", "maps", "weights", "code", "through time", "working", "shares", "diagram", "landscape"),
+    *("rows", "classes", "deltas", "gradients", "last change", "all digits", "nodes"),
+)
+VIEWS_ON = {
+    "Train": _OF_ONE_RUN,
+    "RNN": _OF_ONE_RUN,
+    "Compare": (*_OF_A_SIDE, "outputs"),
+    "Compare RNNs": (*_OF_A_SIDE, "outputs"),
+    "Explain": ("working", "matrices", "gates", "numbers", "images", "attention map"),
+    "Graph": ("circuit", "descent"),
+}
+
 
 @dataclass
 class Viewpoint:

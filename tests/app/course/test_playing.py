@@ -10,7 +10,6 @@ import pytest
 
 from gatelab.course.lessons import Lesson, shipped
 from gatelab_tui.screens import sweep
-from gatelab_tui.screens.lessons import checked_lesson
 
 KEYS = msgspec.toml.decode(Path(__file__).with_name("lesson_keys.toml").read_text("utf-8"))
 NAMED = re.compile(r"enter|space|tab|escape|up|down|left|right|home|end|pageup|delete|backspace|ctrl\+p")
@@ -64,7 +63,7 @@ async def played(user, lines):
 @pytest.mark.parametrize("name", shipped())
 async def test_a_lesson_can_be_done_and_shows_each_number_that_it_cites(opened, monkeypatch, name):
     monkeypatch.setitem(sweep._CELLS, "length", "30")  # the benchmarks sweep the cells to 100 steps
-    lesson = checked_lesson(name)
+    lesson = Lesson(name)
     lesson.try_out()
     async with opened(speed=math.inf, lesson=lesson) as user:
         async for step, line, before, after in played(user, KEYS[name]):

@@ -23,7 +23,7 @@ def _lesson_names() -> Iterable[str]:
 @opens_app
 def lesson(name: str | None, only_list: bool, only_record: bool) -> Opening | None:
     """Open a lesson by NAME, or your own .toml file."""
-    from gatelab.course.lessons import chapters
+    from gatelab.course.lessons import Lesson, chapters
     from gatelab_tui.state.tutor import own_record
 
     if only_record and name:
@@ -35,7 +35,5 @@ def lesson(name: str | None, only_list: bool, only_record: bool) -> Opening | No
             for one in lessons:
                 click.echo(f"{one.name:15} {one.title:38} {chapter if one is lessons[0] else ''}".rstrip())
     else:
-        from gatelab_tui.screens.lessons import checked_lesson
-
-        return Opening(Session(Experiment(), screen="Lessons"), checked_lesson(name) if name else None)
+        return Opening(Session(Experiment(), screen="Lessons"), Lesson(name) if name else None)
     return None

@@ -19,7 +19,6 @@ from gatelab_tui.cli.progress import waiting
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
-_FIXED = {"shapes": ("size",), "encoder": ("size", "noise"), "lookup": ("size", "noise", "split")}
 FILE = click.Path(path_type=Path, readable=False)  # the engine says what is wrong with a file
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
@@ -163,14 +162,6 @@ def experiment(
     defaults = defaults or usual_settings()
     settings = given(options)
     frozen = settings.pop("freeze", ())
-    idle = [name for name in ("size", "noise") if name in settings]
-    if idle and "dataset" in defaults.names and "dataset" not in settings:
-        raise InputError("it shapes a cloud of points, so it needs --dataset", idle[0])
-    for name in _FIXED.get(str(settings.get("dataset")).lower(), ()):
-        if name in settings:
-            raise InputError(
-                f"the dataset {settings['dataset']} has its own rows, which this cannot change", name
-            )
     with waiting("reading the rows…"):
         lab = Experiment(defaults, **settings)
     if "momentum" in settings and "optimizer" in settings and lab.settings.optimizer != "momentum":

@@ -6,7 +6,7 @@ from pathlib import Path
 from rich.cells import cell_len
 from textual.geometry import Region
 
-from gatelab.course.lessons import Lesson, Screen, chapters
+from gatelab.course.lessons import Lesson, chapters
 from gatelab.files.disk import write_bytes
 from gatelab.text.wording import plain
 from gatelab_tui.base_screen import BaseScreen
@@ -17,7 +17,6 @@ from gatelab_tui.key_table import Action, Key
 from gatelab_tui.keys import files
 from gatelab_tui.panels.bars import VerdictLine, wrapped
 from gatelab_tui.panels.panel import Cursor, Framed, Placement, Scrolling, Showing, columns
-from gatelab_tui.screens import compare, explain, graph, views
 
 _AROUND_TITLE = 8  # the frame, the indent and the tick
 _MANY = 10**6
@@ -109,22 +108,6 @@ class LessonOutline(Scrolling, Showing[Lesson]):
         return f"gatelab lesson {self.view.name}", lines
 
 
-def _views_on(screen: Screen) -> list[str]:
-    if screen in ("Train", "RNN"):
-        return [view.name for view in views.VIEWS]
-    if screen in ("Compare", "Compare RNNs"):
-        return [view.name for view in compare.JOINT_VIEWS + compare.SIDE_VIEWS]
-    if screen == "Graph":
-        return list(graph.VIEWS)
-    return list(explain.VIEWS | explain.STACK_VIEWS | explain.IMAGE_VIEWS | explain.TEXT_VIEWS)
-
-
-def checked_lesson(name: str) -> Lesson:
-    lesson = Lesson(name)
-    lesson.check_views(_views_on)
-    return lesson
-
-
 class LessonsScreen(BaseScreen):
     TAB = "Lessons"
     AUTO_FOCUS = "LessonList"
@@ -165,7 +148,7 @@ class LessonsScreen(BaseScreen):
 
     def action_own(self) -> None:
         hint = "enter starts it · esc cancels"
-        self.prompt.ask(Question("Lesson file:", "", hint, lambda path: self._begin(checked_lesson(path))))
+        self.prompt.ask(Question("Lesson file:", "", hint, lambda path: self._begin(Lesson(path))))
 
     def action_hand_in(self) -> None:
         def write(path: Path) -> None:

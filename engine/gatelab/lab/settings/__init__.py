@@ -30,6 +30,7 @@ from gatelab.text.numerals import exact
 _PICKABLE = {"network", "nnum", "activation", "optimizer", "lr", "batch", "shuffle", "clip", "fresh", "maxit"}
 _BEAR_ON_PICKS = (*SOURCES, "image", "split", "weights", "network", "nnum", "cell")
 _BEAR_ON_LR = ("optimizer", "batch", "reduction")  # and so does every change that restarts the run
+_FIXED_IN = {"shapes": ("size",), "encoder": ("size", "noise"), "lookup": ("size", "noise", "split")}
 _ARTICLE_LIMITS = {(0.0, 0.0): "glorot", (1.0, 1.0): "suggested"}
 
 
@@ -105,6 +106,7 @@ class Settings(TrainingSettings):
         if read.get("lim") and read.get("init"):
             raise InputError("choose limits or a named start, not both", "lim")
         self._check_short_forms(read)
+        self._check_dataset(read)
         read |= self._implied_by(read)
         read |= self._sequence_after(read)
         replaced = [other for name in read if read[name] is not None for other in self.about(name).replaces]
@@ -127,6 +129,16 @@ class Settings(TrainingSettings):
             raise InputError(f"{read['weights'].name} says what the network is, so leave this out", short[0])
         if short and (read.get("network") or is_kept):
             raise InputError("the network is written out, so say this in its text", short[0])
+
+    def _check_dataset(self, read: dict[str, Any]) -> None:
+        """Refuse a size, a noise or a split that the rows would ignore."""
+        has_new_rows = any(read.get(name) for name in SOURCES)
+        dataset = read.get("dataset", None if has_new_rows else self.dataset)
+        for name in _FIXED_IN.get(dataset, ()) if dataset else ("size", "noise"):
+            if name in read and read[name] != getattr(self.defaults, name):
+                if not dataset:
+                    raise InputError("it shapes a cloud of points, so it needs --dataset", name)
+                raise InputError(f"the dataset {dataset} has its own rows, which this cannot change", name)
 
     def _implied_by(self, read: dict[str, Any]) -> dict[str, Any]:
         """What a change says of other settings, as a weights file does of the activations."""
