@@ -11,6 +11,10 @@ from gatelab import Experiment, WorkedEpoch, gradient_check
 from gatelab.analysis.gradient_check import checked
 from gatelab.analysis.unit_gates import role
 from gatelab.analysis.worked.document import document
+from gatelab.analysis.worked.explanation import Explanation
+from gatelab.analysis.worked.terms import Phase
+from gatelab.graph import operations as op
+from gatelab.graph.arithmetic import Apply, Operand, operands, written
 from reference import ARTICLE, HAN_KAMBER, MAZUR, ONLINE
 
 
@@ -130,3 +134,26 @@ def test_hidden_units_are_named_by_their_gates():
     now = Experiment(weights=[hidden, {"W": [[1] * 5], "b": [0]}]).snapshot
     roles = ["acts as OR", "acts as NAND", "acts as x1 AND NOT x2", "is always on", None]
     assert [role(now, 0, unit) for unit in range(5)] == roles
+
+
+@pytest.mark.parametrize(("pool", "shown"), [("maxpool(h, 2)", 4), ("maxpool(h)", 3)])
+def test_a_pool_shows_its_largest_entry_and_sends_the_gradient_there(pool, shown):
+    data = np.column_stack([np.random.default_rng(1).uniform(size=(2, 16)), [0, 1]])
+    epoch = worked(data=data, image="4x4", network=f"h = conv(x, 1, 1); {pool}", seed=1)
+    explanation = Explanation(epoch[0], most_terms=3)
+    forward = explanation.step(next(explanation.of_phase(Phase("forward", 1))))
+    assert written(forward.expression, None).startswith("max(h1[1,1], ")
+    entries = {operand.name.text: operand.value for operand in operands(forward.expression)}
+    winner = max(entries, key=entries.get)
+    assert len(entries) == shown and winner.startswith("h1") and entries[winner] == forward.result.value
+    for name in (name for name in entries if name.startswith("h1")):
+        back = explanation.step(epoch.terms.parse(name.replace("h1", "δ(h1)") + "[#1]", epoch.now.table))
+        gradient, mask = operands(back.expression)
+        assert (mask.name.text, mask.value) == (f"is_largest({name})", name == winner)
+        assert back.result.value == gradient.value * mask.value
+
+
+def test_a_power_of_a_power_has_its_brackets():
+    square = Apply(op.SQUARE, [Operand(3.0)])
+    assert written(Apply(op.POWER, [square, square]), 4) == "(3²)^(3²)"
+    assert written(Apply(op.DIVIDE, [square, square]), 4) == "3² / 3²"

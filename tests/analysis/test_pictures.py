@@ -169,3 +169,11 @@ def test_a_gif_has_a_frame_for_each_of_a_few_epochs_and_leaves_the_run_alone(tmp
     with Image.open(tmp_path / "run.gif") as film:
         assert film.n_frames == 4
     assert lab.snapshot is now
+
+
+@pytest.mark.parametrize("activation", ["relu", "linear", "silu", "leaky-relu"])
+def test_the_hidden_space_of_two_unbounded_units_has_axes_that_fit_the_rows(activation):
+    now = Experiment(seed=1, nnum=2, activation=activation).snapshot
+    picture = hidden_space(now)
+    assert max(abs(end) for axis in (picture.across, picture.up) for end in (axis.low, axis.high)) < 5
+    assert picture.across.at(picture.dots.places[:, 0]) == pytest.approx(now.trace.layers[0].Y[0])

@@ -10,7 +10,7 @@ from pytest import approx
 
 from gatelab import RECURRENT, Experiment, Unrolled
 from gatelab.analysis.through_time import unrolled
-from gatelab.analysis.through_time.worked_step import WorkedStep
+from gatelab.analysis.through_time.time_step import TimeStep
 from gatelab.graph.arithmetic import evaluate
 
 CELLS = ("rnn", "gru", "lstm")
@@ -140,7 +140,7 @@ def test_each_worked_line_gives_its_result(cell, seed):
     now = example(cell, seed).snapshot
     chain = Unrolled(now)
     t = 1 + seed
-    worked = WorkedStep(chain, t, most_terms=4 if seed % 2 else math.inf)
+    worked = TimeStep(chain, t, most_terms=4 if seed % 2 else math.inf)
     shares = np.concatenate([chain.dWhh_steps.floats, chain.dWxh_steps.floats], axis=2)[t - 1]
     for index in range(now.layout.blocks[-1].start):
         place = now.layout.place(index)
@@ -218,7 +218,7 @@ def test_one_saturated_unit_does_not_hide_another():
 
 def test_a_step_is_worked_in_units_where_a_float_is_too_small():
     chain = bridge("gru", 0, 2000)
-    worked = WorkedStep(chain, 1)
+    worked = TimeStep(chain, 1)
     lines = {line.parts(4)[0]: line.result.value for line in worked.back(chain.model.layout.place(0))}
     assert Decimal(lines["∂C/∂h1[0]"]).scaleb(worked.power) / (-(Decimal("0.5") ** 2001)) == approx(1)
 

@@ -39,3 +39,10 @@ def test_checking_sets_the_exit_status(cli):
 def test_a_corner_does_not_fail_the_gradient_check(cli):
     result = cli("explain", "--seed", 1, "--activation", "relu", "--gradient-check")
     assert result.exit_code == 0 and "not differentiable here" in result.stdout
+
+
+def test_attention_is_refused_at_once_as_a_whole_epoch_and_explained_for_one_weight(cli):
+    lookup = ["explain", "--seed", 1, "--dataset", "lookup", "--network", "attention(embed(x, 4))"]
+    refusal = cli(*lookup)
+    assert refusal.exit_code == 2 and "follow one weight with `explain --chain`" in refusal.output
+    assert "∂C/∂w(Y(A),h1) =" in cli(*lookup, "--chain", "Y1.h1").output

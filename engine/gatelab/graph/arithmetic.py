@@ -8,7 +8,7 @@ from typing import NamedTuple
 from gatelab.graph import operations as op
 from gatelab.graph.arrays import quietly
 from gatelab.graph.nodes import Name
-from gatelab.graph.operations import ATOM, PRODUCT, SUM, Operation, Syntax
+from gatelab.graph.operations import PRODUCT, SUM, Operation, Syntax
 from gatelab.text.numerals import short
 
 
@@ -109,7 +109,7 @@ def written(expression: Expression, digits: int | None, latex: bool = False, nee
         if digits is None and expression.name:
             return expression.name[latex]
         text = numeral(expression.value, digits or 17, latex)
-        is_compound = expression.value < 0 or (needs == ATOM and "cdot" in text)
+        is_compound = expression.value < 0 or (needs > PRODUCT and "cdot" in text)
         return f"({text})" if needs and is_compound else text
     notation = _notation(expression)
     first, *later = expression.operands

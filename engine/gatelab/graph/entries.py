@@ -1,6 +1,7 @@
 """Where an entry of a node really is, behind the operations that only arrange numbers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from operator import mod
 
 import numpy as np
 
@@ -14,15 +15,16 @@ Entry = tuple[Node, Index]
 _ARRANGING = {*op.VIEWS, *op.HOLDERS}
 
 
-def located(
-    node: Node, index: Sequence[int], stop_at: Callable[[Node, Index], bool] = lambda node, index: False
-) -> Entry | None:
-    """The entry that was computed or given, or None for a 0 of the padding. `index` may be broadcast."""
-    at = tuple(index[len(index) - len(node.shape) :])
+def located(node: Node, index: Index, stop_at: Callable[..., object]) -> Entry | None:
+    """The entry that was computed or given, or None for a 0 of the padding. `index` may be broadcast.
+
+    The search ends early where `stop_at(node, *index)` is true.
+    """
+    at = index[len(index) - len(node.shape) :]
     if 1 in node.shape:
-        at = tuple(k if size > 1 else 0 for k, size in zip(at, node.shape))
-    only_arranges = isinstance(node, Carried) or node.operation in _ARRANGING
-    if not only_arranges or stop_at(node, at):
+        at = tuple(map(mod, at, node.shape))
+    only_arranges = node.operation in _ARRANGING or isinstance(node, Carried)
+    if not only_arranges or stop_at(node, *at):
         return node, at
     source = _source(node, at)
     return source and located(*source, stop_at)

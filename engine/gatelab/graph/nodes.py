@@ -168,7 +168,9 @@ class Node:
         group = tuple(size if axis in axes else 1 for axis, size in enumerate(self.shape))
         earliness = constant(np.arange(prod(group), 0.0, -1).reshape(group))
         rank = (self >= largest) * earliness
-        return unwritten(rank >= rank.largest(*axes))
+        is_first = rank >= rank.largest(*axes)
+        is_first.symbol = (Name("is_largest", r"\operatorname{is\_largest}"), self)
+        return is_first
 
     # Arranging
 

@@ -17,7 +17,8 @@ from gatelab.graph.hashing import hashed
 # How tightly a piece of notation holds together
 SUM = 1
 PRODUCT = 2
-ATOM = 3
+POWERED = 3
+ATOM = 4
 
 
 class Syntax(NamedTuple):
@@ -68,20 +69,20 @@ DIVIDE = Operation(
     "divide",
     np.divide,
     lambda d, out, a, b: (d / b, -d * out / b),
-    Syntax("{} / {}", r"{} \,/\, {}", PRODUCT, first=PRODUCT, later=ATOM),
+    Syntax("{} / {}", r"{} \,/\, {}", PRODUCT, first=PRODUCT, later=POWERED),
     "{} / {}",
 )
 NEGATE = Operation(
     "negate", np.negative, lambda d, out, a: (-d,), Syntax("−{}", "-{}", SUM, first=PRODUCT), "-{}"
 )
 SQUARE = Operation(
-    "square", np.square, lambda d, out, a: (d * 2 * a,), Syntax("{}²", "{}^2", first=ATOM), "{}**2"
+    "square", np.square, lambda d, out, a: (d * 2 * a,), Syntax("{}²", "{}^2", POWERED, first=ATOM), "{}**2"
 )
 POWER: Operation = Operation(
     "power",
     np.power,
     lambda d, out, a, b: (d * b * a ** (b - 1), d * out * a.apply(LN)),
-    Syntax("{}^{}", "{}^{{{}}}", first=ATOM, later=ATOM),
+    Syntax("{}^{}", "{}^{{{}}}", POWERED, first=ATOM, later=ATOM),
     "{} ** {}",
 )
 ROOT = Operation(

@@ -1,7 +1,7 @@
 """A window that slides over an image, whose first two axes are down and across."""
 
 from gatelab.graph.functions import stack
-from gatelab.graph.nodes import Node, Shape, shape_text
+from gatelab.graph.nodes import Name, Node, Shape, shape_text
 from gatelab.text.errors import InputError
 
 
@@ -25,7 +25,9 @@ def windows(image: Node, size: tuple[int, int], stride: int = 1, pad: int = 0) -
 
 def patches(image: Node, size: int) -> Node:
     """The image cut into squares, with the pixels of each along a new first axis. Any rest is left out."""
-    return stack(*(pixel[None, ...] for pixel in windows(image, (size, size), stride=size)), axis=0)
+    squares = stack(*(pixel[None, ...] for pixel in windows(image, (size, size), stride=size)), axis=0)
+    squares.symbol = (Name("windows", r"\operatorname{windows}"), image)
+    return squares
 
 
 def unrolled(image: Node, size: tuple[int, int], stride: int = 1, pad: int = 0) -> tuple[Node, Shape]:

@@ -16,11 +16,13 @@ from gatelab.graph.operations import Operation, Syntax
 _ONE = Operand(1.0)
 _NOTHING = Operand(0.0)
 
-_PRODUCTS = (op.DOT, op.OVER_ROWS)
-_SUMS = (*_PRODUCTS, op.TOTAL, op.SUM_OF_PRODUCTS)
+PRODUCTS = (op.DOT, op.OVER_ROWS)
+_SUMS = (*PRODUCTS, op.TOTAL, op.SUM_OF_PRODUCTS)
 
 
 class Worked:
+    """Reads formulas from a graph, as far back as the entries that have names."""
+
     def __init__(
         self,
         known: Callable[..., Expression | None],
@@ -40,15 +42,20 @@ class Worked:
 
     def formula(self, node: Node, *index: int) -> Expression:
         """How an entry is made from known ones."""
-        if not (found := located(node, index, self._has_name(besides=node))):
+        if not (
+            found := located(node, index, lambda other, *at: other is not node and self._known(other, *at))
+        ):
             return _NOTHING
         if found[0] is not node:
             return self.entry(found[0], *found[1])
         index = found[1]
         if node.symbol:
             name, argument = node.symbol
-            function = Operation(name.text, notation=Syntax(name.text + "({})", name.latex + "({})"))
-            return Apply(function, [self.entry(argument, *index)], meaning=self._computed(node, index))
+            inside = self.entry(argument, *index)
+            if node.operation is op.AT_LEAST:  # 1 or 0 by the other entries too, so no function of this one
+                whole = Name(*(f"{name[latex]}({written(inside, None, latex)})" for latex in (False, True)))
+                return Operand(self._values(node).item(index), whole)
+            return Apply(function(name), [inside], meaning=self._computed(node, index))
         if node.usual_form and node.always_usual:
             return self.entry(node.usual_form, *index)
         computed = self._computed(node, index)
@@ -69,7 +76,7 @@ class Worked:
         return entry
 
     def _entry(self, node: Node, index: Index) -> Expression:
-        if not (found := located(node, index, self._has_name())):
+        if not (found := located(node, index, self._known)):
             return _NOTHING
         node, index = found
         if node.value is not None:
@@ -91,19 +98,24 @@ class Worked:
         A, B = total.inputs
         return _simplified(op.MULTIPLY, [self.entry(A, *places, i, k), self.entry(B, *places, k, j)])
 
-    def _has_name(self, besides: Node | None = None) -> Callable[[Node, Index], bool]:
-        return lambda node, index: node is not besides and self._known(node, *index) is not None
-
     def _computed(self, node: Node, index: Index) -> Expression:
         if node.operation in _SUMS:
             return self._sum(node, index)
         if node.operation and node.operation.notation:
             return _simplified(node.operation, [self.entry(source, *index) for source in node.inputs])
-        if node.operation is op.LARGEST and not node.name and (count := prod(_group(node))) <= self._most:
-            places = ", ".join(["{}"] * count)
-            largest = Operation("largest", _largest, notation=Syntax(f"max({places})", rf"\max({places})"))
-            return Apply(largest, [self._term(node, index, k) for k in range(count)])
+        if node.operation is op.LARGEST and not node.name:
+            return self._largest(node, index)
         return Operand(self._values(node).item(index), node.name)
+
+    def _largest(self, node: Node, index: Index) -> Expression:
+        """Of too many entries, the largest is shown, then the first few, and the largest of the rest."""
+        values = self._term_values(node, index)
+        order = np.argsort(values < values.max(), kind="stable").tolist()
+        count = len(order) if len(order) <= max(self._most, 4) else int(self._most) - 1
+        terms = [self._term(node, index, k) for k in sorted(order[:count])]
+        if rest := order[count:]:
+            terms.append(gathered(len(rest), values[rest].max()))
+        return Apply(function(Name("max", r"\max"), len(terms), lambda *numbers: max(numbers)), terms)
 
     def _sum(self, total: Node, index: Index) -> Expression:
         last = prod(_group(total)) - 1
@@ -113,29 +125,27 @@ class Worked:
             values = self._term_values(total, index)[:last]
             with quietly():
                 is_minor = np.abs(values) <= np.abs(values).sum() / 2
-            shown, gathered = np.split(np.lexsort((is_minor, values == 0)), [int(self._most) - 2])
-            terms = [self._term(total, index, k) for k in [*sorted(shown.tolist()), last]]
-            if values[gathered].any() or not any(term is _NOTHING for term in terms):
-                name = f"({len(gathered):,} more)"
-                with quietly():
-                    terms.insert(-1, Operand(float(values[gathered].sum()), Name(name, rf"\text{{{name}}}")))
+                shown, rest = np.split(np.lexsort((is_minor, values == 0)), [int(self._most) - 2])
+                terms = [self._term(total, index, k) for k in [*sorted(shown.tolist()), last]]
+                if values[rest].any() or not any(term is _NOTHING for term in terms):
+                    terms.insert(-1, gathered(len(rest), values[rest].sum()))
         # Names leave the row out, so the terms of a sum over the rows all read the same.
         is_whole = total.operation is not op.DOT and not any(term is _NOTHING for term in terms)
         is_over_rows = is_whole and written(terms[0], None) == written(terms[-1], None)
         return _simplified(SUM_OF_ROWS if is_over_rows else op.ADD, terms)
 
     def _term(self, total: Node, index: Index, k: int) -> Expression:
-        if total.operation in _PRODUCTS:
+        if total.operation in PRODUCTS:
             return self.term(total, *index, k)
         at = np.add(index, np.unravel_index(k, _group(total))).tolist()
         factors = [self.entry(source, *at) for source in total.inputs]
         return factors[0] if len(factors) == 1 else _simplified(op.MULTIPLY, factors)
 
     def _term_values(self, total: Node, index: Index) -> Array:
-        """Each term of a sum, from the arrays: there may be thousands."""
+        """Each term of a sum or a maximum, from the arrays: there may be thousands."""
         arrays = [self._values(source) for source in total.inputs]
         group: tuple[int | slice, ...]
-        if total.operation in _PRODUCTS:
+        if total.operation in PRODUCTS:
             A, B = arrays
             arrays = [A[..., :, None, :], B.swapaxes(-1, -2)[..., None, :, :]]
             group = (*index, slice(None))
@@ -146,13 +156,22 @@ class Worked:
             return np.asarray(np.prod(factors, axis=0))
 
 
-def _largest(*numbers: float) -> float:
-    return max(numbers)
+def gathered(count: int, value: float) -> Operand:
+    """One number that stands for the terms that are not shown."""
+    name = f"({count:,} more)"
+    return Operand(float(value) + 0.0, Name(name, rf"\text{{{name}}}"))
+
+
+def function(name: Name, count: int = 1, compute: Callable[..., float] | None = None) -> Operation:
+    """An operation that is written by its name, with so many arguments."""
+    arguments = f"({', '.join(['{}'] * count)})"
+    latex = name.latex.replace("{", "{{").replace("}", "}}")
+    return Operation(name.text, compute, notation=Syntax(name.text + arguments, latex + arguments))
 
 
 def _group(total: Node) -> Shape:
     """The shape of the terms that make up one entry."""
-    if total.operation in _PRODUCTS:
+    if total.operation in PRODUCTS:
         return total.inputs[0].shape[-1:]
     every_term = np.broadcast_shapes(*(source.shape for source in total.inputs))
     return tuple(size // kept for size, kept in zip(every_term, total.shape))

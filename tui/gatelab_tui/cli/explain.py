@@ -1,6 +1,7 @@
 """`gatelab explain`"""
 
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -82,22 +83,22 @@ def explain(
         sys.exit(mark(WorkedEpoch(now), answers[0], as_json))
     if differences:
         sys.exit(check_gradients(now, digits, as_json))
+    worked = WorkedEpoch(now)
     if as_json:
-        print_json(WorkedEpoch(now).as_json())
-    elif weight is not None:
+        import msgspec
+
+        print_json(worked.as_json(lambda part: msgspec.Raw(msgspec.json.encode(part))))
+        return
+    blocks: Iterable[str] = document(worked, labels.setup(now), digits, markdown)
+    if weight is not None:
         with blaming("chain"):
-            lines = chain_document(WorkedEpoch(now), labels.setup(now), weight, digits, markdown)
-            text = "\n".join(lines).rstrip()
-        click.echo(typeset(text) if markdown else text)
-    elif markdown:
-        click.echo(typeset("\n".join(document(WorkedEpoch(now), labels.setup(now), digits, markdown))))
-    else:
-        for line in document(WorkedEpoch(now), labels.setup(now), digits, markdown):
-            click.echo(line)
+            blocks = ["\n".join(chain_document(worked, labels.setup(now), weight, digits, markdown)).rstrip()]
+    for block in [typeset("\n".join(blocks))] if markdown else blocks:
+        click.echo(block)
 
 
 def check_gradients(now: Snapshot, digits: int, as_json: bool) -> int:
-    """Gives the exit status."""
+    """Print each gradient beside its central difference, and give the exit status."""
     results: list[Checked] = []
     with Progress() as progress:
         while len(results) < now.layout.size and not progress.interrupted:

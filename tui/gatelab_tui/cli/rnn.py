@@ -10,9 +10,10 @@ import numpy as np
 
 from gatelab import RECURRENT, InputError, Snapshot, Unrolled
 from gatelab.analysis.through_time.sentences import GATE_NAMES, gradient_verdict, step_back
+from gatelab.analysis.through_time.time_step import TimeStep
 from gatelab.analysis.through_time.wide import Wide
-from gatelab.analysis.through_time.worked_step import WorkedStep
 from gatelab.analysis.verdict import diagnosis
+from gatelab.analysis.worked.tidying import sides
 from gatelab.experiments.session import Session
 from gatelab.graph.arithmetic import Calculation
 from gatelab.lab.settings import blaming
@@ -207,7 +208,7 @@ def _table(chain: Unrolled, digits: int) -> list[str]:
 
 def _one_step(now: Snapshot, t: int, parameter: int, digits: int) -> Iterator[str]:
     chain = Unrolled(now)
-    worked = WorkedStep(chain, t)
+    worked = TimeStep(chain, t)
     place = now.layout.place(parameter)
     yield labels.setup(now)
     of_units = f"unit {place.unit + 1} of {counted(chain.units, 'unit')}"
@@ -220,7 +221,7 @@ def _one_step(now: Snapshot, t: int, parameter: int, digits: int) -> Iterator[st
 
 
 def _one_step_as_json(now: Snapshot, t: int, parameter: int) -> dict[str, object]:
-    worked = WorkedStep(Unrolled(now), t)
+    worked = TimeStep(Unrolled(now), t)
     place = now.layout.place(parameter)
 
     def values(calculations: list[Calculation]) -> dict[str, float]:
@@ -233,6 +234,6 @@ def _one_step_as_json(now: Snapshot, t: int, parameter: int) -> dict[str, object
 
 def _arithmetic(calculations: list[Calculation], digits: int) -> Iterator[str]:
     for calculation in calculations:
-        name, formula, numbers, result = calculation.parts(digits)
-        indent = " " * len(name)
-        yield from (f"  {name} = {formula}", f"  {indent} = {numbers}", f"  {indent} {result}", "")
+        name, middle, result = sides(calculation, digits)
+        first, *others = [*(f"= {side}" for side in middle), result]
+        yield from (f"  {name} {first}", *(f"  {' ' * len(name)} {line}" for line in others), "")

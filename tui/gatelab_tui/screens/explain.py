@@ -10,7 +10,7 @@ from textual.geometry import Region
 
 from gatelab import Experiment, WorkedEpoch
 from gatelab.analysis.heads import has_attention
-from gatelab.analysis.worked.epoch import TypedUpdate
+from gatelab.analysis.worked.epoch import Update
 from gatelab.analysis.worked.terms import Phase, Term, terms_of
 from gatelab.experiments.session import slot_of
 from gatelab.nn.layout import Layout, Place
@@ -41,7 +41,7 @@ TEXT_VIEWS = {"attention map": "every head's whole map of attention, with its ma
 _WORKING = 10  # lines, with the frame: the path to the loss, and four of arithmetic
 _ROOMY_WORKING = 16
 
-_typed_update = lru_cache(maxsize=1)(TypedUpdate.of)
+_typed_update = lru_cache(maxsize=1)(Update.on_text)
 
 
 class ExplainScreen(BaseScreen):

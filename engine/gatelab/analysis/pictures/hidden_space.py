@@ -147,8 +147,8 @@ def _source_axis(now: Snapshot, source: int, values: Array) -> Axis:
     name = now.layout.blocks[-1].sources[source]
     margin = 0.1 if now.table.is_cloud else 0.25
     unit = now.layout.units.get(name)
-    if unit and (span := now.model.activations[unit[0]].span):
-        return Axis.around(name, *span, margin)
+    if unit and (f := now.model.activations[unit[0]]).saturates:
+        return Axis.around(name, *f.span, margin)
     known = np.nan_to_num(values)
     low = -_round_up(-known.min()) if known.min() < 0 else 0
     return Axis.around(name, low, _round_up(max(known.max(), 1)), margin)

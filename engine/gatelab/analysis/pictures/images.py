@@ -133,7 +133,8 @@ def window_at(trace: Trace, layer: int, place: Index, channel: int) -> tuple[Nod
     columns = W[0, channel].ravel() - W.min()
     windows = trace.graph.layers[layer].Y_prev
     found = [
-        located(windows, (*place, k, 0), lambda node, _: node in trace.graph.values) for k in columns.tolist()
+        located(windows, (*place, k, 0), lambda node, *_: node in trace.graph.values)
+        for k in columns.tolist()
     ]
     pixels = [pixel for pixel in found if pixel]
     return (pixels[0][0], Box.around(*(index for _, index in pixels))) if pixels else None

@@ -1,1 +1,1 @@
-"""How a recurrent network's gradient grows or shrinks through time. Read graphs and unrolled first."""
+"""How a recurrent network's gradient grows or shrinks through time. Read unrolled.py first."""

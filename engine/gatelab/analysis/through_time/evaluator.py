@@ -1,9 +1,13 @@
-"""The values of a graph's nodes: in floats while those are enough, and otherwise in wide numbers."""
+"""The values of a cell's graph: in floats while those are enough, and otherwise in wide numbers.
+
+Only a node's last two axes count here. A value may have an axis before them, for many time steps at once,
+and more columns than its node has, for many gradients at once.
+"""
 
 import operator
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -11,39 +15,69 @@ import numpy as np
 from gatelab.analysis.through_time.wide import Wide, wide
 from gatelab.graph import operations as op
 from gatelab.graph.arrays import Array, quietly
-from gatelab.graph.nodes import Node, ordered
+from gatelab.graph.functions import exp
+from gatelab.graph.nodes import Node
 from gatelab.nn.activations import sigmoid
 
-Value = Array | Wide  # a matrix, or one for each time step
-Instruction = tuple[Node, Callable[..., Any], Sequence[Node]]  # a node, and how it is made from which others
+Value = Array | Wide
+Instruction = tuple[
+    Node, Callable[..., Any], tuple[Node, ...]
+]  # a node, and how it is made from which others
 
 
-def as_wide(value: Value) -> Wide:
-    return value if isinstance(value, Wide) else wide(value)
+def evaluated(wanted: tuple[Node, ...], given: Mapping[Node, Value]) -> list[Value]:
+    """The values of some nodes, from those of earlier ones."""
+    if Wide not in map(type, given.values()):
+        with suppress(FloatingPointError), np.errstate(all="raise"):
+            return _run(wanted, given, is_wide=False)
+    with quietly():
+        return _run(wanted, {node: wide(value) for node, value in given.items()}, is_wide=True)
 
 
-def narrowed(value: Value) -> Value:
-    """A value as floats, if they can hold it."""
-    return value.floats if isinstance(value, Wide) and value.fits.all() else value
+def _run(wanted: tuple[Node, ...], given: Mapping[Node, Value], is_wide: bool) -> list[Value]:
+    constants, program = _program(wanted, tuple(given), is_wide)
+    values = {**constants, **given}
+    value_of = values.__getitem__
+    for node, function, sources in program:
+        values[node] = function(*map(value_of, sources))
+    return list(map(value_of, wanted))
 
 
-def _placed(whole: Node, *parts: Array) -> Array:
-    """The parts may have an axis of time, and more columns than the graph has: one for each gradient."""
-    steps = max(part.shape[:-2] for part in parts)
-    if len(parts) > 1:
-        every_step = [np.broadcast_to(part, steps + part.shape[-2:]) for part in parts] if steps else parts
-        return np.concatenate(every_step, -2)
-    padded = np.zeros(steps + whole.shape)
-    padded[(..., *whole.regions[0])] = parts[0]
-    return padded
+@lru_cache(maxsize=128)  # the forward pass runs the same one for every time step
+def _program(
+    wanted: tuple[Node, ...], given: tuple[Node, ...], is_wide: bool
+) -> tuple[dict[Node, Value], list[Instruction]]:
+    """The constants that are needed, and the instructions in order."""
+    constants: dict[Node, Value] = {}
+    program: dict[Node, Instruction] = {}
+
+    def add(node: Node) -> None:
+        if node.value is not None:
+            constant = np.full(node.shape[-2:] or (1, 1), node.value, float)
+            constants[node] = wide(constant) if is_wide else constant
+        elif node not in program and node not in given:
+            exact = _without_cancelling(node)
+            for source in exact.inputs:
+                add(source)
+            program[node] = node, _function(exact, is_wide), exact.inputs
+
+    for node in wanted:
+        add(node)
+    return constants, list(program.values())
 
 
-def _wide_placed(whole: Node, *parts: Wide) -> Wide:
-    mantissa = _placed(whole, *(part.mantissa for part in parts))
-    return wide(mantissa, _placed(whole, *(part.power for part in parts)))
+def _without_cancelling(node: Node) -> Node:
+    """1 − σ(Z) and 1 − tanh²(Z) round to 0 in a saturated unit. These equal forms keep their digits."""
+    if node.operation is op.SUBTRACT and node.inputs[0].value == 1:
+        Y = node.inputs[1]
+        if Y.symbol and Y.symbol[0] == sigmoid.symbol:
+            return sigmoid(-Y.symbol[1])
+        if Y.operation is op.SQUARE and Y.inputs[0].operation is op.TANH:
+            (Z,) = Y.inputs[0].inputs
+            return 4 / (exp(Z) + exp(-Z)) ** 2
+    return node
 
 
-_IN_FLOATS: dict[Any, Callable[..., Array]] = {op.PLACE: _placed, op.PERMUTE: lambda a: a.swapaxes(-2, -1)}
 _IN_WIDE_NUMBERS: dict[Any, Callable[..., Wide]] = {
     op.ADD: operator.add,
     op.SUBTRACT: operator.sub,
@@ -54,62 +88,34 @@ _IN_WIDE_NUMBERS: dict[Any, Callable[..., Wide]] = {
     op.EXP: Wide.exp,
     op.TANH: Wide.tanh,
     op.LOG_ADD_EXP: Wide.log_add_exp,
-    op.COPY: lambda a: a,
     op.DOT: operator.matmul,
     op.OVER_ROWS: operator.matmul,
-    op.PLACE: _wide_placed,
-    op.PERMUTE: lambda a: a.T,
 }
 
 
-class Evaluator:
-    """Call it with the leaves' values. Those with a leading axis of time give all the time steps at once."""
-
-    def __init__(self, wanted: Sequence[Node]) -> None:
-        twins = {node: twin for node in ordered(*wanted) if (twin := _without_cancelling(node))}
-        nodes = dict.fromkeys([*ordered(*twins.values()), *ordered(*wanted)])
-        self._wanted = wanted
-        self._leaves = [node for node in nodes if not node.operation and node.value is None]
-        self._constants = {
-            node: np.full(node.shape or (1, 1), node.value, float) for node in nodes if node.value is not None
-        }
-        self._wide_constants = {node: wide(value) for node, value in self._constants.items()}
-        computed = [node for node in nodes if node.operation]
-        recipes = [(node, twins.get(node, node)) for node in computed]
-        self._in_floats = [(node, _function(by, _IN_FLOATS), by.inputs) for node, by in recipes]
-        self._in_wide_numbers = [(node, _function(by, _IN_WIDE_NUMBERS), by.inputs) for node, by in recipes]
-
-    def __call__(self, given: Mapping[Node, Value]) -> Sequence[Value]:
-        leaves = {node: given[node] for node in self._leaves}
-        if not any(isinstance(value, Wide) for value in leaves.values()):
-            with suppress(FloatingPointError), np.errstate(all="raise"):
-                return self._run(self._in_floats, self._constants | leaves)
-        wide_leaves = {node: as_wide(value) for node, value in leaves.items()}
-        with quietly():
-            return self._run(self._in_wide_numbers, self._wide_constants | wide_leaves)
-
-    def _run(self, program: Collection[Instruction], values: dict[Node, Any]) -> list[Any]:
-        for node, function, sources in program:
-            values[node] = function(*[values[source] for source in sources])
-        return [values[node] for node in self._wanted]
-
-
-def _without_cancelling(node: Node) -> Node | None:
-    """1 − σ(Z) rounds to 0 once Z passes 37. It equals σ(−Z), which does not."""
-    if node.operation is not op.SUBTRACT:
-        return None
-    one, gate = node.inputs
-    if one.value != 1 or not gate.symbol or gate.symbol[0] != sigmoid.symbol:
-        return None
-    return sigmoid(-gate.symbol[1])
-
-
-def _function(node: Node, special: Mapping[Any, Callable[..., Any]]) -> Callable[..., Any]:
-    assert node.operation
+def _function(node: Node, is_wide: bool) -> Callable[..., Any]:
+    if node.operation in (op.REPEAT, op.COPY):  # the next operation broadcasts it
+        return lambda a: a
+    if node.operation is op.PERMUTE:
+        return operator.attrgetter("mT")
     if node.operation is op.SLICE:
-        return operator.itemgetter((..., *node.regions[0]))
-    if node.operation is op.REPEAT:
-        return lambda a: a  # the next operation broadcasts it
-    function = special.get(node.operation, node.operation.compute)
-    assert function
-    return partial(function, node) if node.operation is op.PLACE else function
+        return operator.itemgetter((..., *node.regions[0][-2:]))
+    if node.operation is op.PLACE:
+        return partial(_wide_placed if is_wide else _placed, node)
+    assert node.operation and node.operation.compute
+    return _IN_WIDE_NUMBERS[node.operation] if is_wide else node.operation.compute
+
+
+def _placed(whole: Node, *parts: Array) -> Array:
+    steps = max([part.shape[:-2] for part in parts])
+    if len(parts) > 1 and not steps:
+        return np.concatenate(parts)
+    placed = np.zeros(steps + whole.shape[-2:])
+    for part, region in zip(parts, whole.regions):
+        placed[..., region[-2], region[-1]] = part
+    return placed
+
+
+def _wide_placed(whole: Node, *parts: Wide) -> Wide:
+    mantissa = _placed(whole, *(part.mantissa for part in parts))
+    return wide(mantissa, _placed(whole, *(part.power for part in parts)))

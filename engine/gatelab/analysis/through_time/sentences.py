@@ -71,7 +71,7 @@ def step_back(chain: Unrolled, t: int, digits: int = 4) -> str:
         if is_single:
             return f"{jacobian} = gate {parts} ≈ {signed(whole, digits)}; {left}."
         return f"‖{jacobian}‖ {whole.text(digits)} ≤ most open {parts}; {left}."
-    is_linear = chain.activation.is_linear
+    is_linear = chain.model.activations[0].is_linear
     slope = chain.slope(t + 1)[:, 0]
     if not is_single:
         factor = f"Factor {chain.ratios[t].text(digits)}"

@@ -1,11 +1,13 @@
 """One sequence, step by step: how much of the gradient gets back to each time.
 
 Training needs only the gradient's total, in floats. This needs the Jacobians too, and their sizes are the
-point even when they are 1e-600, so it reads the cell's graph in wide numbers.
+point even when they are 1e-600. So it takes the network's graph for one time step, gives that each step's
+states in turn, and works in wide numbers.
 
 A cell's *memory* is the state that carries the past: c in an LSTM, and otherwise H.
 """
 
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property, lru_cache
 from math import log10
@@ -13,15 +15,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gatelab.analysis.through_time.evaluator import Value, as_wide, narrowed
-from gatelab.analysis.through_time.graphs import OutputGraph, StepGraph
-from gatelab.analysis.through_time.wide import RunningProduct, Wide, joined, power_of_ten, wide
+from gatelab.analysis.through_time.evaluator import Value, evaluated
+from gatelab.analysis.through_time.wide import Wide, joined, power_of_ten, running_products, wide
 from gatelab.graph.arrays import Array
-from gatelab.graph.nodes import Node
+from gatelab.graph.nodes import Node, ordered
+from gatelab.graph.scan import Carried
 from gatelab.lab.snapshot import Snapshot
 from gatelab.nn.cells import plain
-from gatelab.nn.layout import Block
-from gatelab.nn.network import Network, cell_text
+from gatelab.nn.network import cell_text, pass_graph
 from gatelab.nn.starts import spectral_radius
 from gatelab.text.errors import InputError
 
@@ -34,7 +35,7 @@ class Trend(NamedTuple):
 
     @classmethod
     def of(cls, sizes: Wide, in_all: float = 10, each_step: float = 1.1) -> "Trend":
-        """Stable unless it changes by the one factor over the sequence, or by the other on each step."""
+        """Stable, unless the size changes by the factor `in_all` overall, or by `each_step` per step."""
         total = sizes[0].log10
         steps = len(sizes) - 1
         clear = abs(total) > log10(in_all) or abs(total) / steps > log10(each_step) - 1e-12
@@ -57,67 +58,67 @@ class Split(NamedTuple):
 class Unrolled:
     """The first index is the time t = 0..T, or else the step: step t lies at t − 1. Vectors are columns."""
 
-    def __init__(self, now: Snapshot, row: int = 0) -> None:
-        self._unroll(now.model, now.params, now.table.inputs[row], now.table.targets.item(row))
-
-    def _unroll(self, model: Network, params: Array, x: Array, target: float) -> None:
-        if not model.cell:
+    def __init__(self, now: Snapshot, row: int = 0, without_gates: bool = False) -> None:
+        model = now.model
+        if not (cell := model.cell):
             raise InputError("only a network that is one cell can be unrolled; `explain` follows any network")
-        self.model = model
-        self.cell = model.cell
+        self._source = now, row
         self.units = model.hidden[0]
-        self.activation = model.file_activations[0]
-        self.params = params
-        self.x = x
-        self.target = target
+        weights = [block.of(now.params) for block in model.layout.blocks]
+        self.Whh = wide(weights[cell.blocks.index(cell.candidate)][:, : self.units])  # or the candidate's
+        if without_gates:
+            weights = [weights[cell.blocks.index(cell.candidate)], weights[-1]]
+            cell = plain
+            model = replace(model, text=cell_text(cell, self.units))
+        self.model = model
+        self.cell = cell
         self.T = model.steps
-        self.graph = StepGraph(model)
-        self._weights = {W: block.of(params) for W, block in zip(self.graph.W, model.layout.blocks)}
-        self._inputs = x.reshape(self.T, -1, 1)
-        self.states = dict(zip(self.cell.states, self._forward()))
-        self.H = self.states["H"]
-        self.memory = self.states[self.cell.states[-1]]
+        self.x = now.table.inputs[row]
+        self.target = now.table.targets.item(row)
+        self._inputs = self.x.reshape(self.T, -1, 1)
 
-        last = OutputGraph(model)
-        given: dict[Node, Value] = {last.W: model.layout.blocks[-1].of(params), last.H: self.H[-1]}
-        given[last.y] = np.array([[target]])
-        Y, loss, error, self._dH_T = map(as_wide, last.results(given))
+        # The graph of one step takes the states `before`, and the gradients `arriving` at the new ones.
+        graph = self.graph = pass_graph(replace(model, places=(1,)), 1, True, False, False)
+        carried = [node for node in ordered(*graph.dW) if isinstance(node, Carried)]
+        self.before, self.arriving = carried[: len(cell.states)], carried[len(cell.states) :]
+        self._weights = dict(zip(graph.W, weights))
+        self.states = dict(zip(cell.states, self._forward()))
+        self.H = self.states["H"]
+        self.memory = self.states[cell.states[-1]]
+
+        output = graph.output
+        given: dict[Node, Value] = {**self._weights, self.before[0].after: self.H[-1]}
+        given[graph.y] = np.array([[self.target]])
+        wanted = (output.Y, graph.C_row, graph.gradients[output.Z], self.arriving[0].first)
+        Y, loss, error, self._dH_T = map(wide, evaluated(wanted, given))
         self.Y = Y.size
         self.output = self.Y.floats.item()
         self.loss = loss.size
         self.error = error.size  # δ at the output, which is Y − y
 
-    def block(self, letter: str) -> Block:
-        return self.model.layout.blocks[self.cell.blocks.index(letter)]
-
     @cached_property
     def ungated(self) -> "Unrolled":
         """The plain cell that is left when the gates are taken away, on the same sequence."""
-        kept = (self.block(self.cell.candidate), self.model.layout.blocks[-1])
-        params = np.concatenate([block.of(self.params).ravel() for block in kept])
-        chain = Unrolled.__new__(Unrolled)
-        chain._unroll(replace(self.model, text=cell_text(plain, self.units)), params, self.x, self.target)
-        return chain
+        return Unrolled(*self._source, without_gates=True)
 
     # Forward
 
     def _forward(self) -> list[Wide]:
-        graph = self.graph
+        after = tuple(state.after for state in self.before)
         given: dict[Node, Value] = dict(self._weights)
-        history: list[list[Value]] = [[np.zeros(state.shape) for state in graph.before]]
+        history: list[list[Value]] = [[np.zeros((self.units, 1)) for _ in after]]
         for x in self._inputs:
-            given[graph.x] = x
-            given.update(zip(graph.before, history[-1]))
-            history.append([narrowed(state) for state in graph.forward(given)])
+            given[self.graph.x] = x
+            given.update(zip(self.before, history[-1]))
+            history.append([H.narrowed() if isinstance(H, Wide) else H for H in evaluated(after, given)])
         return [_in_time(values) for values in zip(*history)]
 
-    def given(self, steps: slice, *d_after: Value) -> dict[Node, Value]:
-        """The leaves of the graph for some steps, with the gradients that reach their new states."""
-        graph = self.graph
-        given: dict[Node, Value] = {**self._weights, graph.x: self._inputs[steps]}
-        for node, state in zip(graph.before, self.states.values()):
-            given[node] = narrowed(state[:-1][steps])
-        return given | dict(zip(graph.d_after, d_after))
+    def values(self, nodes: Iterable[Node], steps: slice, *arriving: Value) -> list[Wide]:
+        """Any nodes of the graph at some steps, given the gradients that reach those steps' new states."""
+        given: dict[Node, Value] = {**self._weights, self.graph.x: self._inputs[steps]}
+        given.update(zip(self.before, (state[:-1][steps].narrowed() for state in self.states.values())))
+        given.update(zip(self.arriving, arriving))
+        return [wide(value) for value in evaluated(tuple(nodes), given)]
 
     def _pieces(self) -> list[slice]:
         size = max(1, _AT_ONCE // (self.units * len(self.states)) ** 2)
@@ -125,11 +126,9 @@ class Unrolled:
 
     @cached_property
     def _gates(self) -> dict[str, Wide]:
-        pieces = [self.graph.activations(self.given(steps)) for steps in self._pieces()]
-        return {
-            letter: joined([as_wide(piece) for piece in values])[..., 0]
-            for letter, values in zip(self.cell.blocks, zip(*pieces))
-        }
+        gates = [layer.Y for layer in self.graph.layers[:-1]]
+        pieces = [self.values(gates, steps) for steps in self._pieces()]
+        return {letter: joined(values)[..., 0] for letter, values in zip(self.cell.blocks, zip(*pieces))}
 
     @cached_property
     def gates(self) -> dict[str, Array]:
@@ -139,15 +138,17 @@ class Unrolled:
     # One step back
 
     def _jacobians(self, steps: slice) -> tuple[Wide, Wide]:
-        """Each step's matrices from the new states' gradients: to the old states', and to the new memory's.
+        """For each step, two matrices that act on the gradients arriving at its new states.
 
-        The chain rule is linear in the gradient, so the identity, sent back, comes out as the matrix.
+        The first gives the old states' gradients. The second gives the new memory's whole gradient, of which
+        an LSTM's c gets a part through the new H. The chain rule is linear in the gradient, so sending back
+        the identity gives these matrices.
         """
-        n = self.units
-        identity = np.eye(n * len(self.states))
-        results = self.graph.back(self.given(steps, *np.split(identity, len(self.states))))
-        shape = (len(self._inputs[steps]), n, len(identity))
-        *to_before, to_memory = (as_wide(result).spread(shape) for result in results)
+        identity = np.eye(self.units * len(self.states))
+        wanted = [self.graph.gradients[node] for node in (*self.before, self.before[-1].after)]
+        results = self.values(wanted, steps, *np.split(identity, len(self.states)))
+        shape = (len(self._inputs[steps]), self.units, len(identity))
+        *to_before, to_memory = (result.spread(shape) for result in results)
         return joined(to_before, -2), to_memory
 
     def _by_time(self, steps: slice) -> tuple[Wide, Wide]:
@@ -165,7 +166,7 @@ class Unrolled:
     def factors(self, steps: slice) -> Wide:
         """∂memory_t/∂memory_(t−1), for some steps. In a plain cell it is f′(Z_t)·Whh."""
         to_before, to_memory = self._by_time(steps)
-        return self._to_memory(to_memory, to_before[..., -self.units :]).T
+        return self._to_memory(to_memory, to_before[..., -self.units :]).mT
 
     def split(self, steps: slice) -> Split:
         whole = self.factors(steps)
@@ -184,8 +185,8 @@ class Unrolled:
 
     def slope(self, step: int) -> Wide:
         """f′(Z) in a plain cell, at the step that leads to the time `step`."""
-        one = np.ones((1, self.units, 1))
-        return as_wide(self.graph.deltas(self.given(slice(step - 1, step), one))[0])[0]
+        δ = self.graph.gradients[self.graph.layers[0].Z]
+        return self.values([δ], slice(step - 1, step), np.ones((1, self.units, 1)))[0][0]
 
     # All the way back
 
@@ -196,10 +197,10 @@ class Unrolled:
         at_end = joined([self._dH_T, wide(np.zeros((n * (len(self.states) - 1), 1)))])
         to_memory = self._jacobians(slice(self.T - 1, self.T))[1]
         pieces = [(wide(np.ones(1)), at_end[None], self._to_memory(to_memory, at_end[None]))]
-        product = RunningProduct(len(at_end))
+        from_end = wide(np.eye(len(at_end)))[None]
         for steps in reversed(self._pieces()):
             to_before, to_memory = self._by_time(steps)
-            from_end = product.extended_by(to_before)
+            from_end = running_products(to_before, from_end[0])
             left = self._to_memory(to_memory, from_end[..., -n:]).norms
             gradients = from_end @ at_end
             pieces.append((left, gradients, self._to_memory(to_memory, gradients)))
@@ -227,7 +228,7 @@ class Unrolled:
         """∂C/∂c_t, where c is an LSTM's state, by every path."""
         return self._way_back[2]
 
-    def arriving(self, steps: slice) -> list[Wide]:
+    def gradients_at(self, steps: slice) -> list[Wide]:
         """The gradient that later steps, or the output, send to each of these steps' new states."""
         n = self.units
         gradients = self._way_back[1][1:][steps]
@@ -242,12 +243,15 @@ class Unrolled:
         if self.cell.keeps:
             logs = self._gates[self.cell.keeps].logs
             return power_of_ten(np.append(logs[::-1].cumsum(axis=0).max(axis=1)[::-1], 0))
-        if self.activation.is_linear:
+        if self.model.activations[0].is_linear:
             return self.left
-        product = RunningProduct(self.units)
         every_step = self.Whh.spread((self.T, *self.Whh.shape))
-        pieces = [product.extended_by(every_step[steps]).norms for steps in reversed(self._pieces())]
-        return joined([*reversed(pieces), wide(np.ones(1))])
+        products = wide(np.eye(self.units))[None]
+        pieces = [wide(np.ones(1))]
+        for steps in reversed(self._pieces()):
+            products = running_products(every_step[steps], products[0])
+            pieces.append(products.norms)
+        return joined(pieces[::-1])
 
     @property
     def trend(self) -> Trend:
@@ -259,16 +263,11 @@ class Unrolled:
     @cached_property
     def _shares(self) -> Wide:
         """What each step adds to the gradient of [Whh | Wxh | bh], with the gates stacked."""
-        model = self.model
-        size = model.layout.blocks[-1].start
-        shares = wide(np.zeros((size, self.T)))
+        pieces = []
         for steps in self._pieces():
-            results = self.graph.shares(self.given(steps, *map(narrowed, self.arriving(steps))))
-            for block, share in zip(model.layout.blocks, map(as_wide, results)):
-                block.of(shares.mantissa)[..., steps] = np.moveaxis(share.mantissa, 0, -1)
-                block.of(shares.power)[..., steps] = np.moveaxis(share.power, 0, -1)
-        shape = (self.T, len(self.cell.blocks) * self.units, -1)
-        return Wide(shares.mantissa.T.reshape(shape), shares.power.T.reshape(shape))
+            arriving = [gradient.narrowed() for gradient in self.gradients_at(steps)]
+            pieces.append(joined(self.values(self.graph.row_sums[:-1], steps, *arriving), -2))
+        return joined(pieces)
 
     @property
     def dWhh_steps(self) -> Wide:
@@ -285,11 +284,6 @@ class Unrolled:
     @cached_property
     def dWxh(self) -> Wide:
         return self.dWxh_steps.sum(0)
-
-    @cached_property
-    def Whh(self) -> Wide:
-        """In a gated cell, the candidate's."""
-        return wide(self.block(self.cell.candidate).of(self.params)[:, : self.units])
 
     @cached_property
     def radius(self) -> Wide:
@@ -337,5 +331,5 @@ def _sizes(matrices: Wide) -> Wide:
 
 def _in_time(values: tuple[Value, ...]) -> Wide:
     if any(isinstance(value, Wide) for value in values):
-        return joined([as_wide(value)[None] for value in values])
+        return joined([wide(value)[None] for value in values])
     return wide(np.array(values))

@@ -40,13 +40,12 @@ class Wide:
         return self.mantissa.shape
 
     @property
-    def T(self) -> "Wide":
+    def mT(self) -> "Wide":
+        """Each matrix transposed, by numpy's name for that."""
         return Wide(self.mantissa.swapaxes(*_MATRIX), self.power.swapaxes(*_MATRIX))
 
     def spread(self, shape: tuple[int, ...]) -> "Wide":
         """Repeated to fit a shape."""
-        if shape == self.shape:
-            return self
         return Wide(np.broadcast_to(self.mantissa, shape), np.broadcast_to(self.power, shape))
 
     # As floats
@@ -72,6 +71,10 @@ class Wide:
         power = self.power.max(axis, keepdims=True)
         return self.over(power), power
 
+    def narrowed(self) -> "Array | Wide":
+        """As floats, if they can hold all of it."""
+        return self.floats if self.fits.all() else self
+
     # Arithmetic
 
     def __neg__(self) -> "Wide":
@@ -93,7 +96,7 @@ class Wide:
     def __matmul__(self, other: "Wide") -> "Wide":
         """With a column, it goes term by term, since a state of 1e-600 may stand beside the bias's 1."""
         if other.shape[-1] == 1:
-            return (self * other.T).sum(-1)[..., None]
+            return (self * other.mT).sum(-1)[..., None]
         A, row_powers = self.levelled(-1)
         B, column_powers = other.levelled(-2)
         return wide(A @ B, row_powers + column_powers)
@@ -182,28 +185,23 @@ class Wide:
         return np.array(list(strings), object).reshape(self.shape).tolist()
 
 
-class RunningProduct:
-    """A product of square matrices, built from the last to the first. Only this must go a step at a time."""
-
-    def __init__(self, size: int) -> None:
-        self._mantissa = np.eye(size)
-        self._power = 0.0
-
-    def extended_by(self, earlier: Wide) -> Wide:
-        """For each of some earlier matrices, its product with all that come after it."""
-        mantissas, powers = earlier.levelled()
-        for k in reversed(range(len(earlier))):
-            product = mantissas[k] @ self._mantissa
-            shift = frexp(np.abs(product).max())[1]
-            self._mantissa = np.ldexp(product, -shift)
-            self._power = max(self._power + powers.item(k) + shift, -_FARTHEST)
-            mantissas[k] = self._mantissa
-            powers[k] = self._power
-        return wide(mantissas, powers)
+def running_products(matrices: Wide, last: Wide) -> Wide:
+    """For each of some square matrices, its product with all that come after it, and then with `last`."""
+    mantissas, powers = matrices.levelled()
+    product, last_power = last.levelled()
+    power = last_power.item()
+    for k in reversed(range(len(matrices))):
+        product = mantissas[k] @ product
+        shift = frexp(np.abs(product).max())[1]
+        mantissas[k] = product = np.ldexp(product, -shift)
+        powers[k] = power = max(power + powers.item(k) + shift, -_FARTHEST)
+    return wide(mantissas, powers)
 
 
-def wide(values: Array | float, power: Array | float = 0.0) -> Wide:
-    """values × 2^power"""
+def wide(values: Wide | Array | float, power: Array | float = 0.0) -> Wide:
+    """values × 2^power. A wide number stays as it is."""
+    if isinstance(values, Wide):
+        return values
     mantissa, shift = np.frexp(values)
     within_reach = np.minimum(np.maximum(power + shift, -_FARTHEST), _FARTHEST)
     return Wide(mantissa, np.where(mantissa == 0, _NOTHING, within_reach))

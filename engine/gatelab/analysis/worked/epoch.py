@@ -1,7 +1,7 @@
-"""An epoch's updates and their phases. These are cursors over traces: no number is computed twice."""
+"""An epoch's updates, replayed by the trainer itself, each with a trace of its batch."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -30,15 +30,24 @@ class Update:
     after: Array
     memory_before: tuple[Array, ...]  # the optimizer's
     memory: tuple[Array, ...]
+    text: str = ""  # typed by the user, in place of the rows
+
+    def on_text(self, text: str) -> "Update":
+        """Its weights at work on a typed text, forward and back. That is no part of the run."""
+        return replace(self, rows=self.rows[:1], text=text)
 
     @cached_property
     def batch(self) -> Batch:
-        return self.now.setup.batch.take(self.rows)
+        if not self.text:
+            return self.now.setup.batch.take(self.rows)
+        inputs, targets, _ = typed_row(self.now.table, self.text)
+        is_mean = self.now.setup.batch.mean and bool(np.isfinite(targets).any())
+        return Batch.of(inputs[None], targets[None], is_mean)
 
     @cached_property
     def trace(self) -> Trace:
         now = self.now
-        if now.setup.updates == 1:
+        if now.setup.updates == 1 and not self.text:
             return now.trace
         update = UpdateNumber(now.setup.seed, now.state.updates + self.number)
         return Trace(now.model, self.before, self.batch, training=update)
@@ -65,29 +74,6 @@ class Update:
             )
         after = now.setup.layers(self.after, now.rates)
         return {"rows": self.rows.tolist(), "loss": self.loss, "layers": layers, "after": after}
-
-
-@dataclass(frozen=True, eq=False)
-class TypedUpdate(Update):
-    """An update's weights at work on a typed text, forward and back. It is no part of the run."""
-
-    text: str = ""
-
-    @classmethod
-    def of(cls, update: Update, text: str) -> "TypedUpdate":
-        memories = update.memory_before, update.memory
-        return cls(update.now, update.number, update.rows[:1], update.before, update.after, *memories, text)
-
-    @cached_property
-    def batch(self) -> Batch:
-        inputs, targets, _ = typed_row(self.now.table, self.text)
-        is_mean = self.now.setup.batch.mean and bool(np.isfinite(targets).any())
-        return Batch.of(inputs[None], targets[None], is_mean)
-
-    @cached_property
-    def trace(self) -> Trace:
-        update = UpdateNumber(self.now.setup.seed, self.now.state.updates + self.number)
-        return Trace(self.now.model, self.before, self.batch, training=update)
 
 
 class WorkedEpoch:
@@ -117,8 +103,11 @@ class WorkedEpoch:
     def __iter__(self) -> Iterator[Update]:
         return map(self.__getitem__, range(len(self)))
 
-    def as_json(self) -> dict[str, object]:
-        """With batches, `layers` is the first update's and `after` the last's, and `updates` has them all."""
+    def as_json(self, encode: Callable[[object], object] = lambda part: part) -> dict[str, object]:
+        """With batches, `layers` is the first update's and `after` the last's, and `updates` has them all.
+
+        Each part of an update goes through `encode`, which can free its lists before the next is made.
+        """
         layout = self.now.layout
         size = 3 * len(self.now.table) * self.now.model.activity + (2 * layout.size + 100) * len(self)
         if size > MOST_NUMBERS:
@@ -126,7 +115,7 @@ class WorkedEpoch:
                 f"this epoch's JSON would hold {size:,} numbers, and the limit is {MOST_NUMBERS:,}; "
                 "try fewer rows or units, or larger batches"
             )
-        updates = [update.as_json() for update in self]
+        updates = [{key: encode(part) for key, part in update.as_json().items()} for update in self]
         result: dict[str, object] = {
             "seed": self.now.settings.seed,
             "epoch": self.now.epoch,

@@ -1,10 +1,9 @@
 """The arithmetic behind each term of an update. The formulas are the graph's, and the results the trace's."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 from math import inf
-from typing import Any
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from gatelab.analysis.worked.terms import (
     Phase,
     Term,
     TermKind,
+    Terms,
     bracketed,
     gradient_name,
     label,
@@ -39,53 +39,101 @@ _MEMORIES: tuple[TermKind, ...] = ("memory", "second memory")
 _LOSSES = {"row loss": Name("C_row", r"C_{\text{row}}"), "loss": Name("C", "C")}
 
 
-class Explanation:
-    """One update, term by term."""
+class WorkedPass:
+    """The terms of a forward and a backward pass, as far as the weights' gradients."""
 
-    def __init__(self, update: Update, most_terms: float = inf) -> None:
-        """A sum of more than `most_terms` has its middle gathered into one."""
-        self.update = update
-        self.now = update.now
-        self.blocks = self.now.layout.blocks
-        self.graph = update.trace.graph
-        self.terms = terms_of(self.graph)
+    def __init__(self, terms: Terms, values: Callable[[Node], Array], most_terms: float) -> None:
+        """`values` gives any node's array. A sum of more than `most_terms` has its middle gathered."""
+        self.terms = terms
+        self.graph = terms.graph
+        self.blocks = self.graph.layout.blocks
+        self.values = values
         self.most_terms = most_terms
+        self.update_number = 0
+        self._layer_numbers = {W: n for n, W in enumerate(self.graph.W)}
         self._operands: dict[Key | None, dict[Entry, Expression]] = defaultdict(dict)
 
-        # The update's nodes are flat, like the parameters.
-        self._updating = update_graph(self.now.setup.training.rule, self.now.layout)
-        self._flat: dict[TermKind, Node] = {"penalised": self._updating.g, "after": self._updating.new_w}
-        self._update_nodes = set(ordered(self._updating.new_w))
-        self._flat.update(zip(_MEMORIES, self._updating.new_memory))
+    def step(self, term: Term) -> Calculation:
+        """A term's number, and the arithmetic that gives it."""
+        formula = self._formula(term)
+        return Calculation(self.number(term), tidied(formula) if term.kind in ("delta", "dY") else formula)
+
+    @once
+    def number(self, term: Term) -> Operand:
+        value = self.values(self._node(term)).item(term.entry)
+        row = term.at if self.terms.has_rows(term.key) else None
+        return Operand(value, self.name(term), None if term.kind == "input" else term, row)
+
+    @once
+    def weight(self, layer: int, unit: int, column: int) -> Operand:
+        value = self.values(self.graph.W[layer]).item(unit, column)
+        term = _earlier(Term(self.update_number, "after", layer, unit, column))
+        return Operand(value, weight_name(self.blocks[layer], unit, column), term)
+
+    def name(self, term: Term) -> Name:
+        if term.kind == "gradient":
+            return gradient_name(weight_name(self.blocks[term.layer], term.unit, term.at))
+        return _LOSSES.get(term.kind) or self.terms.quantities[term.key].name(term.unit, term.place)
+
+    def worked(self, preferred: Key | None = None) -> Worked:
+        """A reader of the graph. A node that has several names gets the `preferred` one, or its first."""
+        known = partial(self.known, preferred=preferred) if preferred in self.terms.copies else self.known
+        return Worked(known, self.values, self.most_terms, self._operands[preferred])
+
+    def known(self, node: Node, *index: int, preferred: Key | None = None) -> Expression | None:
+        """An entry as a named number, if it has a name."""
+        if key := self.terms.keys.get(node):
+            key = preferred if preferred and self.terms.copies[preferred] == key else key
+            return self.number(Term(self.update_number, *key, index[-2], index[-1], index[:-2]))
+        return self.weight(self._layer_numbers[node], *index) if node in self._layer_numbers else None
+
+    def _node(self, term: Term) -> Node:
+        return self.graph.dW[term.layer] if term.kind == "gradient" else self.terms.quantities[term.key].node
+
+    def _formula(self, term: Term) -> Expression:
+        if key := self.terms.copies.get(term.key):
+            return self.number(Term(term.update, *key, term.unit, term.at, term.place))
+        preferred: Key | None = ("delta", term.layer) if term.kind == "gradient" else None
+        return self.worked(preferred).formula(self._node(term), *term.entry)
+
+
+class Explanation(WorkedPass):
+    """One update: the pass over its rows, and then the optimizer's step."""
+
+    def __init__(self, update: Update, most_terms: float = inf) -> None:
+        super().__init__(terms_of(update.trace.graph), update.trace.__getitem__, most_terms)
+        self.update = update
+        self.update_number = update.number
+        self.now = update.now
+        self._rule = self.now.setup.training.rule
+        self._optimizer = graph = update_graph(self._rule, self.now.layout)
+        self._results: dict[TermKind, Node] = {"penalised": graph.g, "after": graph.new_w}
+        self._results.update(zip(_MEMORIES, graph.new_memory))
 
     # Which terms there are
 
     def of_phase(self, phase: Phase) -> Iterator[Term]:
         if phase in self.terms.steps:
-            yield from self.terms.of_phase(phase, self.update.number)
+            yield from self.terms.of_phase(phase, self.update_number)
             return
         for layer, block in enumerate(self.blocks):
             for unit, column in np.ndindex(block.shape):
                 yield from self.of_weight(phase, Place(layer, unit, column))
 
     def of_weight(self, phase: Phase, place: Place) -> list[Term]:
-        """In the phase of the gradients, or of the update. A running statistic has no gradient."""
+        """A weight's terms in the phase of the gradients, or of the update."""
         kinds: list[TermKind] = ["gradient"]
-        if phase.kind == "update":
+        if place.column in self.blocks[place.block].statistics:  # which have no gradient
+            kinds = ["after"] if phase.kind == "update" else []
+        elif phase.kind == "update":
             kinds = ["penalised"] if self._is_penalised(place) else []
             kinds += [*_MEMORIES[: len(self.update.memory)], "after"]
-        if self._is_statistic(place):
-            kinds = ["after"] if phase.kind == "update" else []
-        return [Term(self.update.number, kind, *place) for kind in kinds]
+        return [Term(self.update_number, kind, *place) for kind in kinds]
 
     def _is_penalised(self, place: Place) -> bool:
-        """Or clipped: does the optimizer get something other than its gradient?"""
-        is_bias = place.column == len(self.blocks[place.block].sources)
-        rule = self.now.setup.training.rule
-        return bool(rule.clip or ((rule.l1 or rule.l2) and not is_bias))
-
-    def _is_statistic(self, place: Place) -> bool:
-        return place.column in self.blocks[place.block].statistics
+        """Is its gradient clipped, or given a penalty, before the optimizer gets it?"""
+        has_penalty = self._rule.l1 or self._rule.l2
+        return bool(self._rule.clip or (has_penalty and place.column < len(self.blocks[place.block].sources)))
 
     def row_of(self, term: Term) -> str | None:
         """The label of the row that a term belongs to, if it belongs to one."""
@@ -94,129 +142,40 @@ class Explanation:
     def _row_label(self, at: int) -> str:
         return self.now.table.label(int(self.update.rows[at]))
 
-    # Their arithmetic
+    # The pass
 
     def step(self, term: Term) -> Calculation:
-        result = self.number(term)
-        formula = self._formula(term)
-        if term.kind in ("delta", "dY"):
-            formula = tidied(formula)
+        result, formula = super().step(term)
         if len(self.update.rows) > 1 and (term.kind == "gradient" or self.terms.ties_rows):
             formula = self._with_rows(formula, result.row)
         return Calculation(result, formula)
 
-    def _formula(self, term: Term) -> Expression:
-        if key := self.terms.copies.get(term.key):
-            return self.number(Term(term.update, *key, term.unit, term.at, term.place))
-        node, *index = self._entry(term)
-        worked = self.worked(("delta", term.layer) if term.kind == "gradient" else None)
-        if term.kind == "after" and self.now.layout.is_statistic.any():
-            descent, drift = node.inputs
-            place = Place(term.layer, term.unit, term.at)
-            if self._is_statistic(place):
-                return Apply(op.ADD, [self.weight(*place), worked.entry(drift, *index)])
-            node = descent
-        return worked.formula(node, *index)
-
     def _with_rows(self, formula: Expression, own: int | None) -> Expression:
-        """A number from another row says which, unless Σ_rows does."""
+        """Adds its row to the name of each number from another row, except under Σ_rows."""
         if isinstance(formula, Operand):
             if formula.row in (None, own) or not formula.name:
                 return formula
             return formula._replace(name=bracketed(formula.name, self._row_label(formula.row or 0)))
         if formula.operation is SUM_OF_ROWS:
             return formula
-        return formula._replace(operands=[self._with_rows(part, own) for part in formula.operands])
-
-    @once
-    def number(self, term: Term) -> Operand:
-        node, *index = self._entry(term)
-        row = term.at if self.terms.has_rows(term.key) else None
-        return Operand(
-            self._values(node).item(*index), self._name(term), None if term.kind == "input" else term, row
-        )
-
-    def weight(self, layer: int, unit: int, column: int) -> Operand:
-        block = self.blocks[layer]
-        term = Term(self.update.number, "after", layer, unit, column)
-        value = self.update.before.item(block.index(unit, column))
-        return Operand(value, weight_name(block, unit, column), _earlier(term))
-
-    def _entry(self, term: Term) -> tuple[Any, ...]:
-        """Its node, and then its index there."""
-        if term.kind in self._flat:
-            return self._flat[term.kind], self.blocks[term.layer].index(term.unit, term.at), 0
-        node = self.graph.dW[term.layer] if term.kind == "gradient" else self.terms.quantities[term.key].node
-        return node, *term.entry
-
-    def _name(self, term: Term) -> Name:
-        if term.key in self.terms.quantities:
-            return _LOSSES.get(term.kind) or self.terms.quantities[term.key].name(term.unit, term.place)
-        weight = weight_name(self.blocks[term.layer], term.unit, term.at)
-        if term.kind == "gradient":
-            return gradient_name(weight)
-        if term.kind == "after":
-            return _prefixed("new", weight)
-        symbol = (
-            "g" if term.kind == "penalised" else self.now.setup.optimizer.memory[_MEMORIES.index(term.kind)]
-        )
-        return Name(symbol, symbol)
-
-    # What the graph's reader asks
-
-    def worked(self, preferred: Key | None = None) -> Worked:
-        """A node that has several names gets the `preferred` one, or else the first."""
-        return Worked(
-            partial(self.known, preferred=preferred), self._values, self.most_terms, self._operands[preferred]
-        )
+        return Apply(formula.operation, [self._with_rows(x, own) for x in formula.operands], formula.meaning)
 
     def known(self, node: Node, *index: int, preferred: Key | None = None) -> Expression | None:
-        if key := self.terms.keys.get(node):
-            key = preferred if preferred and self.terms.copies.get(preferred) == key else key
-            return self.number(Term(self.update.number, *key, index[-2], index[-1], index[:-2]))
-        if node in self._layer_numbers:
-            return self.weight(self._layer_numbers[node], *index)
+        """Besides terms and weights, a few numbers have names but no line of their own."""
+        if operand := super().known(node, *index, preferred=preferred):
+            return operand
         if node is self.graph.y:
             name = placed(label(self._target_names[index[-2]]), index[:-2])
-            return Operand(self._values(node).item(index), name, row=index[-1])
+            return Operand(self.values(node).item(index), name, row=index[-1])
         if node.operation is op.TOTAL and node.name:  # such as N, where it counts the places of a text
-            return Operand(self._values(node).item(index), node.name)
-        if node.operation is op.HASH:
-            return Operand(self._values(node).item(index), label("random"))
-        if isinstance(node, Carried) and index[0] == 0 and node.after in self.graph.values:
+            name = node.name
+        elif node.operation is op.HASH:
+            name = label("random")
+        elif isinstance(node, Carried) and index[0] == 0 and node.after in self.graph.values:
             name = bracketed(label(self.graph.values[node.after].units[index[-2]]), "0")
-            return Operand(self._values(node).item(index), name)
-        is_named = node in self._update_nodes and node in self._columns
-        return self._known_in_update(node, index[0]) if is_named else None
-
-    def _known_in_update(self, node: Node, index: int) -> Expression:
-        graph = self._updating
-        number = self.update.number
-        if node in (graph.rate, graph.is_weight, graph.t):
-            return Operand(self._values(node).item(index), node.name)
-        place = self.now.layout.place(index)
-        if node is graph.w:
-            return self.weight(*place)
-        if node is graph.drift:
-            return self.worked().formula(self.graph.drifts[self.graph.W[place.block]], *place[1:])
-        if node is graph.gradient or (node is graph.g and not self._is_penalised(place)):
-            return self.number(Term(number, "gradient", *place))
-        if node in graph.memory:
-            term = Term(number, _MEMORIES[graph.memory.index(node)], *place)
-            return Operand(self._values(node).item(index), _prefixed("old", self._name(term)), _earlier(term))
-        kind = next(kind for kind, its in self._flat.items() if its is node)
-        return self.number(Term(number, kind, *place))
-
-    def _values(self, node: Node) -> Array:
-        if node not in self._update_nodes:
-            return self.update.trace[node]
-        if node in self._columns:
-            return self._columns[node][:, None]
-        return evaluated([node], {self._updating.gradient: self.update.trace.gradient[:, None]})[0]  # ‖g‖
-
-    @cached_property
-    def _layer_numbers(self) -> dict[Node, int]:
-        return {W: n for n, W in enumerate(self.graph.W)}
+        else:
+            return None
+        return Operand(self.values(node).item(index), name)
 
     @cached_property
     def _target_names(self) -> list[str]:
@@ -228,14 +187,64 @@ class Explanation:
             return [unit.lower() for unit in self.blocks[-1].units]
         return list(table.target_names)
 
+    # The optimizer's step. Each of its nodes is one column, with an entry for every parameter.
+
+    def number(self, term: Term) -> Operand:
+        if term.kind not in self._results:
+            return super().number(term)
+        index = self.blocks[term.layer].index(term.unit, term.at)
+        return Operand(self._columns[self._results[term.kind]].item(index), self.name(term), term)
+
+    def name(self, term: Term) -> Name:
+        if term.kind == "after":
+            return _prefixed("new", weight_name(self.blocks[term.layer], term.unit, term.at))
+        if term.kind not in self._results:
+            return super().name(term)
+        symbol = dict(zip(_MEMORIES, self._rule.optimizer.memory)).get(term.kind, "g")
+        return Name(symbol, symbol)
+
+    def _formula(self, term: Term) -> Expression:
+        if term.kind not in self._results:
+            return super()._formula(term)
+        place = Place(term.layer, term.unit, term.at)
+        index = self.blocks[term.layer].index(term.unit, term.at)
+        worked = Worked(partial(self._known_in_update, place), self._columns.__getitem__)
+        node = self._results[term.kind]
+        if term.kind == "after" and self.graph.drifts:  # a statistic only drifts, and a weight only descends
+            node, drift = node.inputs
+            if place.column in self.blocks[place.block].statistics:
+                return Apply(op.ADD, [self.weight(*place), worked.entry(drift, index, 0)])
+        return worked.formula(node, index, 0)
+
+    def _known_in_update(self, place: Place, node: Node, index: int = 0, _: int = 0) -> Expression | None:
+        graph = self._optimizer
+        if node not in self._columns:
+            return None
+        if node is graph.w:
+            return self.weight(*place)
+        if node is graph.drift:
+            return self.worked().formula(self.graph.drifts[self.graph.W[place.block]], *place[1:])
+        if node is graph.gradient or (node is graph.g and not self._is_penalised(place)):
+            return self.number(Term(self.update_number, "gradient", *place))
+        value = self._columns[node].item(index)
+        if node in graph.memory:
+            term = Term(self.update_number, _MEMORIES[graph.memory.index(node)], *place)
+            return Operand(value, _prefixed("old", self.name(term)), _earlier(term))
+        for kind, result in self._results.items():
+            if node is result:
+                return self.number(Term(self.update_number, kind, *place))
+        return Operand(value, node.name)
+
     @cached_property
     def _columns(self) -> dict[Node, Array]:
-        """The numbers of the update's nodes."""
+        """The numbers of the optimizer's named nodes."""
         update = self.update
-        graph = self._updating
+        graph = self._optimizer
+        gradient = update.trace.gradient
+        lengths = [node for node in ordered(graph.g) if node.operation is op.LENGTH]  # ‖g‖, if it is clipped
         return {
-            graph.g: self.now.setup.penalised(update.trace.gradient, update.before),
-            graph.gradient: update.trace.gradient,
+            graph.g: self.now.setup.penalised(gradient, update.before),
+            graph.gradient: gradient,
             graph.drift: update.trace.drift,
             graph.w: update.before,
             graph.new_w: update.after,
@@ -244,6 +253,7 @@ class Explanation:
             graph.t: np.array([self.now.state.updates + update.number + 1.0]),
             **dict(zip(graph.memory, update.memory_before)),
             **dict(zip(graph.new_memory, update.memory)),
+            **dict(zip(lengths, evaluated(lengths, {graph.gradient: gradient[:, None]}))),
         }
 
 

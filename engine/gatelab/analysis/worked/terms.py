@@ -128,7 +128,7 @@ class Terms:
         self.phases = [*self.steps, Phase("gradient"), Phase("update")]
 
     def _add(self, phase: Phase | None, key: Key, quantity: Quantity) -> None:
-        """With no phase, it is no step of its own, and formulas spell it out."""
+        """Give a node's entries names. With no phase they get no line, and formulas spell them out."""
         self.quantities[key] = quantity
         if quantity.node in self.keys:
             self.copies[key] = self.keys[quantity.node]

@@ -4,8 +4,8 @@ import re
 from collections.abc import Hashable
 from itertools import product
 
+from gatelab.analysis.through_time.time_step import TimeStep
 from gatelab.analysis.through_time.unrolled import Unrolled
-from gatelab.analysis.through_time.worked_step import WorkedStep
 from gatelab.analysis.worked.terms import TermKind
 from gatelab.course.marking.epochs import MOST_BY_HAND
 from gatelab.course.marking.exercise import Exercise, Link
@@ -31,7 +31,7 @@ class TimeStepExercise(Exercise):
         }
         self._steps: dict[str, Calculation] = {}
         self._kinds: dict[str, TermKind] = {}
-        worked = WorkedStep(chain, t)
+        worked = TimeStep(chain, t)
         units = range(chain.units)
         for steps in zip(*map(worked.forward, units)):
             self._add(steps, "Z")

@@ -1,14 +1,15 @@
-"""A network's forward pass as a PyTorch function. It is read from the graph, whose operations spell it."""
+"""A network's forward pass as a PyTorch function, written from the graph's operations."""
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from gatelab.graph import operations as op
 from gatelab.graph.nodes import Node, Region, Shape, ordered
 from gatelab.graph.scan import Carried, Scan
+from gatelab.graph.worked import PRODUCTS
 from gatelab.nn.network import Forward, Network
 from gatelab.text.wording import plain
 
@@ -20,10 +21,10 @@ def function(name: str, network: Network) -> str:
     if network.trains_differently:
         lines += ["if training:", *_indented(_Writer(Forward(network, _ROWS, is_training=True)).lines())]
     lines += _Writer(Forward(network, _ROWS, is_training=False)).lines()
-    return "\n".join([f"def {name}(W, X, training, seed, updates):", *_indented(iter(lines))])
+    return "\n".join([f"def {name}(W, X, training, seed, updates):", *_indented(lines)])
 
 
-def _indented(lines: Iterator[str]) -> Iterator[str]:
+def _indented(lines: Iterable[str]) -> Iterator[str]:
     return ("    " + line for line in lines)
 
 
@@ -78,7 +79,10 @@ class _Writer:
         yield f"{self._code(scan.states[0].after)} = torch.stack(steps)"
 
     def _code(self, node: Node, needs: int = 0) -> str:
-        """In brackets if it binds less tightly than `needs`. With no needs, a number is a tensor."""
+        """A node as Python, in brackets if it binds less tightly than `needs`.
+
+        A single number is bare beside an operator, and otherwise a tensor.
+        """
         if node in self._variables:
             return self._variables[node]
         if node.value is not None:
@@ -91,18 +95,22 @@ class _Writer:
         pattern = node.operation.torch
         if node.operation is op.PLACE and len(node.inputs) == 1:
             pattern = "padded({}, {shape}, numpy.s_[{region}])"
-        if pattern[0] not in "{-":  # a function's arguments need no brackets
-            inputs = [self._code(source) for source in node.inputs]
+        syntax = node.operation.notation
+        if syntax and syntax.binding < op.ATOM:  # an operator, which binds in Python as it does in print
+            binding = syntax.binding
+        elif node.operation in PRODUCTS:
+            binding = op.PRODUCT
+        else:
+            is_method = node.operation in (op.SLICE, op.PERMUTE, op.RESHAPE)
+            inputs = [self._code(source, op.ATOM if is_method else 0) for source in node.inputs]
             return pattern.format(*inputs, parts=", ".join(inputs), **_details(node))
+        # Python works from the left. a + (b + c) keeps its brackets, since the order changes the rounding.
         first, *later = node.inputs
-        is_method = pattern[2] in ".["
-        binding = op.ATOM if is_method else op.SUM if not later or pattern[3] in "+-" else op.PRODUCT
-        first_needs = op.ATOM if "**" in pattern or not later else binding
-        inputs = [self._code(first, first_needs), *(self._code(other, first_needs + 1) for other in later)]
-        code = pattern.format(*inputs, **_details(node))
+        first_needs = max(binding, syntax.first if syntax else 0)
+        code = pattern.format(self._code(first, first_needs), *(self._code(x, binding + 1) for x in later))
         if not needs and not node.shape:
             return f"torch.tensor({code})"
-        return f"({code})" if binding < min(needs, op.ATOM) else code
+        return f"({code})" if binding < needs else code
 
 
 def _sources(node: Node) -> tuple[Node, ...]:

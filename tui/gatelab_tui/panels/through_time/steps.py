@@ -8,9 +8,9 @@ import numpy as np
 from rich.style import Style
 
 from gatelab.analysis.through_time.sentences import signed, step_back
+from gatelab.analysis.through_time.time_step import TimeStep
 from gatelab.analysis.through_time.unrolled import Unrolled, unrolled
 from gatelab.analysis.through_time.wide import Wide, joined
-from gatelab.analysis.through_time.worked_step import WorkedStep
 from gatelab.nn.layout import Place
 from gatelab.text.numerals import MINUS, Notation, numeral, power_of_ten, short
 from gatelab_tui.drawing.canvas import Line, clipped, span
@@ -238,7 +238,7 @@ class StepWorking(ScrollingText):
 
 @lru_cache(maxsize=1)
 def _lines(chain: Unrolled, t: int, place: Place, digits: int, width: int) -> list[Line]:
-    worked = WorkedStep(chain, t, _MOST_TERMS)
+    worked = TimeStep(chain, t, _MOST_TERMS)
     scale = f", with every gradient {power_of_ten(worked.power)}" if worked.power else ""
     lines = []
     for heading, calculations in (

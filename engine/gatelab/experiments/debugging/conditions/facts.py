@@ -28,9 +28,10 @@ class Source(IntEnum):
     SETTINGS = 1
     LOG = 2
     OUTPUTS = 3
-    TRACE = 4
-    SNAPSHOT = 5
-    PAST = 6  # a snapshot, and how the run came to it
+    VERDICT = 4  # the outputs, or for a task that is judged on unseen rows a snapshot
+    TRACE = 5
+    SNAPSHOT = 6
+    PAST = 7  # a snapshot, and how the run came to it
 
 
 @dataclass(frozen=True)
@@ -41,8 +42,10 @@ class Fact:
     is_switch: bool = False  # is it true or false?
 
     def source_in(self, setup: Setup) -> Source:
-        """Sequences may be drawn afresh and are judged on a test, so there each epoch is read alone."""
-        if setup.is_judged_unseen and self.source in (Source.OUTPUTS, Source.TRACE):
+        """Where each epoch has rows of its own, it is read alone."""
+        if setup.rows.fresh and Source.OUTPUTS <= self.source <= Source.TRACE:
+            return Source.SNAPSHOT
+        if setup.is_judged_unseen and self.source is Source.VERDICT:
             return Source.SNAPSHOT
         return self.source
 
@@ -94,7 +97,7 @@ def _length(gradient: Array) -> Any:
 
 _FACTS: dict[str, Fact] = {
     "loss": Fact(lambda now: now.loss, Source.LOG),
-    "solved": Fact(lambda now: _judged(now.solved), Source.OUTPUTS, is_switch=True),
+    "solved": Fact(lambda now: _judged(now.solved), Source.VERDICT, is_switch=True),
     "accuracy": Fact(lambda now: _judged(now.accuracy), Source.OUTPUTS),
     "epoch": Fact(lambda now: now.epoch, Source.LOG),
     "grad": Fact(lambda now: _length(now.trace.gradient), Source.TRACE),
