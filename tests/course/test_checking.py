@@ -10,12 +10,11 @@ import numpy as np
 import pytest
 
 import student
-from gatelab import Experiment, InputError, WorkedEpoch
+from gatelab import Experiment, InputError, WorkedEpoch, set_homework
 from gatelab.analysis.worked.document import document
 from gatelab.course.checking import check
-from gatelab.course.homework import set_homework
 from gatelab.course.homework.handed_in import checked_text
-from gatelab.course.marking.givens import givens
+from gatelab.course.marking.paper import givens
 from reference import HAN_KAMBER, MAZUR, ONLINE
 
 
@@ -347,3 +346,22 @@ def test_the_command_takes_one_file_and_lists_the_mistakes(cli):
         "expected": pytest.approx(0.5232),
     }
     assert cli("explain", "--check", "mine.txt", "--check", "mine.txt").exit_code == 2
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "Y = {}, C = {}",
+        "Y={};C={}",
+        "Y = {}    C = {}",
+        "Y ≈ {} and C ≈ {}",
+        "a) Y = ~{}\n(b) C = {}",
+        "Y = tensor({})\nC = np.float64({})",
+        "Y = 1  / 2 = {}\nC = 2  x 3 = {}",
+    ],
+)
+def test_answers_may_share_a_line_or_be_pasted_from_python(form):
+    weights = [{"W": [[0.5, 0.0]], "b": [0.5]}]
+    worked = WorkedEpoch(Experiment(data=[[1, 0, 1]], weights=weights).snapshot)
+    result = check(worked, form.format(0.7311, 0.3133))  # σ(1), and −ln σ(1)
+    assert result.passes and result.checked == 2

@@ -238,3 +238,17 @@ def test_a_zip_that_is_damaged_anywhere_gives_its_files_or_says_what_is_wrong():
         Path("in.zip").write_bytes(sound[:at] + bytes([sound[at] ^ 0x89]) + sound[at + 1 :])
         for found in submissions.submissions([Path("in.zip")]):
             assert found.problem or found.text == "Z(h1) = 0.5"
+
+
+def test_no_student_is_lost_in_silence():
+    def read(text, name_column=None):
+        Path("class.csv").write_text(text)
+        return read_class_list(Path("class.csv"), name_column)
+
+    assert list(read("Last name,First name,Mark\nSum,Ann,1\nLee,Bo,2\nSum,,3\n").students) == [
+        "Ann Sum",
+        "Bo Lee",
+    ]
+    assert read("Ann,Lee\nBo,Chen\nCy,Day\n", "1,2").titles == ["Ann,Lee"]
+    with pytest.raises(InputError, match="one to a line"):
+        read("Ann Lee, Bo Chen, Cy Day\n")

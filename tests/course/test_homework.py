@@ -11,12 +11,11 @@ from random import Random
 
 import pytest
 
+import gatelab
 import student
-from gatelab import InputError
-from gatelab.course import homework
-from gatelab.course.homework import check_sheet, grade
+from gatelab import InputError, check_sheet, grade
 
-set_homework = partial(homework.set_homework, ask="*")  # these tests count on a blank for every step
+set_homework = partial(gatelab.set_homework, ask="*")  # these tests count on a blank for every step
 
 
 def hand_in(sheet, *mistakes, to=None, **habits):

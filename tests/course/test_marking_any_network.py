@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from gatelab import RECURRENT, Circuit, Experiment, InputError, WorkedEpoch, check
-from gatelab.course.marking.calculator import Attempt
 from gatelab.course.marking.epochs import EpochExercise
 from gatelab.course.marking.mistakes import MISTAKES
+from gatelab.course.marking.rounding import Attempt
 from gatelab.data.sequences import TASKS
 from gatelab.data.table import Table
 

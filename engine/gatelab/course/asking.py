@@ -14,7 +14,7 @@ DECIMALS = 3
 
 
 class WrongAnswerError(InputError):
-    """An answer that is wrong. It counts as a try, as one that cannot be read does not."""
+    """A wrong answer. Unlike one that cannot be read, it counts as a try."""
 
 
 def term_named(now: Snapshot, name: str) -> tuple[EpochExercise, Term]:
@@ -39,7 +39,7 @@ def judge_number(answer: float, typed: str, hint: str) -> str:
 
 
 def chosen(choices: list[str], typed: str) -> str:
-    """A choice as it is written, by its number, or by how it starts."""
+    """The choice that was typed: in full, by its number, or by how it starts."""
     typed = " ".join(typed.casefold().split())
     for fitting in (
         [choice for choice in choices if choice.casefold() == typed],

@@ -13,11 +13,10 @@ from gatelab.course.marking import feedback
 from gatelab.course.marking.circuits import CircuitExercise
 from gatelab.course.marking.epochs import EpochExercise
 from gatelab.course.marking.exercise import Exercise
-from gatelab.course.marking.givens import givens
 from gatelab.course.marking.json_answers import json_answers
 from gatelab.course.marking.lines import read_lines
 from gatelab.course.marking.marker import MarkedAnswer, MarkedPaper, marked
-from gatelab.course.marking.paper import Paper, read_paper
+from gatelab.course.marking.paper import Paper, givens, read_paper
 from gatelab.course.marking.rounding import Answer
 from gatelab.course.marking.time_steps import TimeStepExercise
 from gatelab.course.own_code.report import CheckedCode, check_function
@@ -59,21 +58,26 @@ def check(worked: Any, *answers: Any, **settings: Any) -> CheckedPaper | Checked
 
 
 def check_paper(worked: Worked, answers: object) -> CheckedPaper:
-    """`answers` is lines of `name = value`, or any part of the epoch's JSON, as text or as data.
+    """Mark lines of `name = value`, or any part of the epoch's JSON, as text or as data.
 
     In data, give numbers as Decimals to keep their trailing zeros.
     """
     exercise: Exercise
-    if isinstance(worked, Circuit):
+    if isinstance(worked, WorkedEpoch):
+        exercise = EpochExercise(worked)
+        is_typed = isinstance(answers, str) and not answers.lstrip().startswith(("{", "["))
+        paper = (
+            _typed_paper(exercise, str(answers), givens(worked.now))
+            if is_typed
+            else _json_paper(worked, answers)
+        )
+    elif isinstance(worked, Circuit):
         exercise = CircuitExercise(worked)
         stated = {name: array_text(point.value) for name, point in worked.inputs.items()}
         paper = _typed_paper(exercise, str(answers), stated)
-    elif isinstance(worked, TimeStepExercise):
+    else:
         exercise = worked
         paper = _typed_paper(exercise, str(answers), {})
-    else:
-        exercise = EpochExercise(worked)
-        paper = _paper(exercise, answers)
     if not paper.answers and not paper.blanks:
         example = exercise.name(exercise.asked[0])
         raise InputError(f"it holds no numbers to check; write lines such as `{example} = 0.62`")
@@ -97,16 +101,13 @@ def on_first_sequence(now: Snapshot) -> WorkedEpoch:
     return WorkedEpoch(now)
 
 
-def _paper(exercise: EpochExercise, answers: object) -> Paper:
-    if not isinstance(answers, str):
-        return Paper(json_answers(exercise.worked, answers))
-    if answers.lstrip().startswith(("{", "[")):
+def _json_paper(worked: WorkedEpoch, answers: object) -> Paper:
+    if isinstance(answers, str):
         try:
-            content = msgspec.json.Decoder(float_hook=Decimal).decode(answers)
+            answers = msgspec.json.Decoder(float_hook=Decimal).decode(answers)
         except (msgspec.DecodeError, RecursionError, ArithmeticError) as error:
             raise InputError(plain(error)) from None
-        return Paper(json_answers(exercise.worked, content))
-    return _typed_paper(exercise, answers, givens(exercise.now))
+    return Paper(json_answers(worked, answers))
 
 
 def _typed_paper(exercise: Exercise, text: str, stated: dict[str, str]) -> Paper:

@@ -17,7 +17,7 @@ from gatelab.experiments.experiment import Experiment
 from gatelab.experiments.race import Race
 from gatelab.experiments.session import Slot
 from gatelab.lab.settings import ABOUT, DEFAULTS, RECURRENT
-from gatelab.text.errors import InputError, prefixed, quoted
+from gatelab.text.errors import InputError, inside, quoted
 from gatelab.text.reading import read_text
 from gatelab.text.wording import plain
 
@@ -85,7 +85,7 @@ class Step(msgspec.Struct, forbid_unknown_fields=True):
         return self.setup is not None or bool(self.expression)
 
     def start(self, folder: Path) -> Experiment | Race | None:
-        """Files that the set-up names lie beside the lesson."""
+        """The step's experiment, if it has a set-up. Any files that it names are in `folder`."""
         if self.setup is None:
             return None
         files = {
@@ -99,7 +99,7 @@ class Step(msgspec.Struct, forbid_unknown_fields=True):
 
 
 def footprint(subject: Experiment | Race | str) -> dict[str, str]:
-    """For each thing that a student can do, such as editing, a text that changes when they do it."""
+    """A text for each thing that a student can do, such as `editing`. It changes when they do it."""
     if isinstance(subject, str):
         return {"editing": subject}
     marks = {"training": str(subject.epoch), "editing": ""}
@@ -129,7 +129,7 @@ class Lesson:
                 f"there is no lesson {quoted(name)}; give a .toml file or one of {', '.join(shipped())}"
             )
         text = self.path.read_text("utf-8") if is_shipped else read_text(self.path, MOST_BYTES)
-        try:
+        with inside(f"{plain(self.path.name)}: ", msgspec.DecodeError, RecursionError):
             file = msgspec.toml.decode(text, type=_File)
             self.title = plain(file.title)
             self.summary = plain(file.summary)
@@ -137,10 +137,9 @@ class Lesson:
             self._fill_in()
             if not is_shipped:
                 self.try_out()
-        except (InputError, msgspec.DecodeError, RecursionError) as error:
-            raise InputError(f"{plain(self.path.name)}: {plain(error)}") from None
 
     def _fill_in(self) -> None:
+        """Tidy each step's texts, and give it its screen."""
         screen: Screen = "Train"
         for step in self.steps:
             step.do = _one_line(step.do)
@@ -160,7 +159,7 @@ class Lesson:
             raise InputError("the first step needs a setup")
         lab = None
         for number, (before, step) in enumerate(zip(self.steps[:1] + self.steps, self.steps), 1):
-            with prefixed(f"step {number}: "):
+            with inside(f"step {number}: "):
                 if not step.sets_up and step.slot != before.slot:
                     raise InputError(f"moving to {step.screen} needs a setup")
                 if step.sets_up and bool(step.expression) != (step.screen == "Graph"):
@@ -228,7 +227,7 @@ def _one_line(text: str) -> str:
 
 
 def shipped() -> dict[str, Path]:
-    """By name, in teaching order."""
+    """The shipped lessons' files by name, in teaching order."""
     return {path.stem.partition("-")[2]: path for path in sorted(_SHIPPED.glob("*.toml"))}
 
 

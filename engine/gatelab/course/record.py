@@ -9,8 +9,8 @@ from pathlib import Path
 import msgspec
 
 from gatelab.course.lessons import Lesson, shipped
-from gatelab.course.spreadsheet import csv_bytes
 from gatelab.files.disk import reporting_failure
+from gatelab.text.typesetting import csv_bytes
 from gatelab.text.wording import plain
 
 

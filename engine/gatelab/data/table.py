@@ -13,6 +13,7 @@ from gatelab.data.encoding import Code, Encoding
 from gatelab.data.sheet import DONT_CARE, Column, Sheet
 from gatelab.data.targets import CLOSE, UNDECIDED, Classes, Kind, Quantity, Tokens, kind_of, r_squared
 from gatelab.graph.arrays import Array, Indices, Mask, frozen, quietly
+from gatelab.nn.layout import numbered, output_names
 from gatelab.text.errors import InputError
 
 
@@ -56,6 +57,12 @@ class Table:
             raise InputError("inputs and targets must be finite")
         object.__setattr__(self, "inputs", inputs)
         object.__setattr__(self, "targets", targets)
+
+    @classmethod
+    def numbered(cls, name: str, inputs: Array, targets: Array) -> "Table":
+        """A table whose columns have the textbook's names: x1, x2, … and y, or y1, y2, …"""
+        target_names = tuple(map(str.lower, output_names(targets.shape[1])))
+        return cls(name, numbered("x", inputs.shape[1]), target_names, inputs, targets)
 
     def __len__(self) -> int:
         return len(self.inputs)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gatelab.data.table import Problem, Table
 from gatelab.data.targets import Tokens
@@ -135,7 +136,7 @@ def pairs_loss(training: Table, scored: Table) -> float:
     assert training.tokens
     size = len(training.tokens.alphabet)
 
-    def pairs(table: Table) -> Indices:
+    def pairs(table: Table) -> NDArray[np.int32]:
         """One number for each token and the token after it."""
         is_scored = ~np.isnan(table.targets)
         return table.inputs[is_scored].astype(np.int32) * size + table.targets[is_scored].astype(np.int32)

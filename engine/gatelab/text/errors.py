@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from gatelab.text.wording import plain
+
 
 class InputError(ValueError):
     """Input that cannot be used. Nothing has changed when it is raised."""
@@ -31,3 +33,13 @@ def prefixed(lead: str) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(lead + error.reason, error.setting) from None
+
+
+@contextmanager
+def inside(lead: str, *others: type[Exception]) -> Iterator[None]:
+    """Like `prefixed`, for a file that states its own settings, so that no flag is to blame."""
+    caught = (InputError, *others)
+    try:
+        yield
+    except caught as error:
+        raise InputError(lead + plain(error)) from None

@@ -1,7 +1,13 @@
-"""Markdown that plain `pandoc -o page.pdf` can set. That runs pdflatex, which knows only Latin letters."""
+"""Users' text in documents: CSV for spreadsheets, and Markdown that plain `pandoc -o page.pdf` can set.
 
+That runs pdflatex, which knows only Latin letters.
+"""
+
+import csv
+import io
 import re
 import unicodedata
+from collections.abc import Iterable
 
 from gatelab.text.wording import plain
 
@@ -71,5 +77,20 @@ def _in_latex(piece: re.Match[str]) -> str:
 
 
 def _within_maths(char: re.Match[str]) -> str:
-    """It may be inside \\text{} or not, and these work in both."""
+    """A character in maths, in a form that works both inside \\text{} and outside it."""
     return rf"\ensuremath{{{_SYMBOLS[char[0]]}}}" if char[0] in _SYMBOLS else rf"\text{{{char[0]}}}"
+
+
+def csv_bytes(rows: Iterable[Iterable[object]]) -> bytes:
+    """Rows as CSV. Every text is quoted, so that it is one cell whatever separator is expected."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerows(map(_as_text, row) for row in rows)
+    return text.getvalue().encode()
+
+
+def _as_text(cell: object) -> object:
+    """The cell, with a ' before it if a spreadsheet would run it as a formula."""
+    is_like_formula = isinstance(cell, str) and cell.lstrip().startswith(tuple("=+-@＝＋－＠"))
+    is_like_formula &= cell != "-"  # Moodle's "none"
+    return f"'{cell}" if is_like_formula else cell

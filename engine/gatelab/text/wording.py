@@ -1,11 +1,17 @@
 """Names, counts and lists as text."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Key = TypeVar("Key")
 
 
 def plain(value: object) -> str:
     """A user's text with nothing in it that a terminal would obey."""
-    return "".join(char if char.isprintable() else " " if char.isspace() else "?" for char in str(value))
+    if (text := str(value)).isprintable():
+        return text
+    return "".join(char if char.isprintable() else " " if char.isspace() else "?" for char in text)
 
 
 def counted(count: int, noun: str) -> str:
@@ -27,3 +33,11 @@ def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
     """Cells as lines of right-aligned columns."""
     widths = [max(map(len, column)) for column in zip(*rows)]
     return ["  " + "  ".join(map(str.rjust, row, widths)).rstrip() for row in rows]
+
+
+def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
+    """The items under each key, in the order in which they come."""
+    groups: dict[Key, list[Item]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups

@@ -9,6 +9,7 @@ import click
 from gatelab import InputError
 from gatelab.experiments.session import Session
 from gatelab.lab.settings import blaming
+from gatelab.text.errors import inside
 from gatelab.text.reading import read_text
 from gatelab.text.values import Number
 from gatelab.text.wording import plain
@@ -79,10 +80,8 @@ def mark(worked: "Worked", path: Path, as_json: bool) -> int:
 
     with blaming("check"):
         text = read_text(path, MOST_ANSWER_BYTES)
-        try:
+        with inside(f"{plain(path)}: "):
             result = check_paper(worked, text)
-        except InputError as error:
-            raise InputError(f"{plain(path)}: {error}") from None
     if as_json:
         wrong = result.wrong
         first = wrong and {"where": wrong.where, "given": float(wrong.given), "expected": wrong.true}

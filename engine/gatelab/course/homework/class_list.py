@@ -31,7 +31,7 @@ _IDENTIFIER = re.compile(
 _STAND_IN = re.compile(  # heads a list of one column, which may name students by something else
     rf"{_IDENTIFIER.pattern}|(pupil|participant|learner|user)s?|last(name)?first(name)?"
 )
-_NO_STUDENT = re.compile("pointspossible|(grand)?totals?|(overall)?average|mean|sum")
+_NO_STUDENT = re.compile("pointspossible|(grand)?totals?|(overall)?average")
 _CODE = re.compile(r"\S+@\S+|(?=.*\d)[\w-]{4,}")  # an address or a student's number
 _HEADER_WITHIN = 10  # lines
 _MOST_TITLES = 3
@@ -90,7 +90,7 @@ def _is_table_row(line: str) -> bool:
 
 
 def _table(rows: list[Sequence[str]], name_column: str | None) -> ClassList:
-    """The first row is the header, as far as the reader could tell from a table of words."""
+    """The students of a table. Its header is the first row with a heading for names, or else the first."""
     if len(rows[0]) == 1:
         return _plain_list([row[0] for row in rows], name_column)
     if any("@" in cell for cell in rows[0]):
@@ -119,12 +119,16 @@ def _table(rows: list[Sequence[str]], name_column: str | None) -> ClassList:
             f"{name} ({row[own]})" if counts[identity(name)] > 1 else name for name, row in zip(names, rows)
         ]
     cells = [{header[k] or f"column {k + 1}": plain(row[k]) for k in kept} for row in rows]
-    return ClassList(dict(zip(checked(names), cells)))
+    # A top row that is not headed as names may have been a student's, so the lecturer is told.
+    is_doubtful = name_column and name_column[0].isdecimal() and any(header) and not _headed_as_names(header)
+    return ClassList(dict(zip(checked(names), cells)), [",".join(header)] if is_doubtful else [])
 
 
 def _is_aside(row: Sequence[str]) -> bool:
-    """Canvas has rows about the assignments above its students, and people add a total below them."""
-    first = next(filter(None, map(letters, row)), "")
+    """Is it no student's row? Canvas has rows about the assignments, and people add a total."""
+    first, *others = list(filter(None, map(letters, row))) or [""]
+    if first in ("sum", "mean"):  # these are surnames too, but a student has another name or an address
+        return all(map(str.isdecimal, others))
     return not first or bool(_NO_STUDENT.fullmatch(first)) or first.startswith(("manualposting", "muted"))
 
 
@@ -182,6 +186,8 @@ def _plain_list(lines: list[str], name_column: str | None) -> ClassList:
         names = names[len(titles) :]
     else:
         _check_first(names, lines)
+    if len(names) == 1 and len(re.findall("[,;]", names[0])) > 1:
+        raise InputError("it seems to have several names on one line; give one to a line")
     if all(map(_BULLET.match, names)):
         names = [_BULLET.sub("", name, count=1) for name in names]
     return ClassList({name: {} for name in checked(names) if letters(name) != "total"}, titles)
@@ -199,7 +205,7 @@ def _titles(lines: list[str]) -> list[str]:
 
 
 def _check_first(names: list[str], lines: list[str]) -> None:
-    """A first line that is unlike the rest could be a title or a student, and a guess could cost a sheet."""
+    """Refuse a first line that is unlike the rest, since it could be a title or a student."""
     rest = names[1:]
     layout = "".join("x" if _is_filled(line) else " " for line in lines).split()
     stands_apart = layout == ["x", "x" * len(rest)]
@@ -212,7 +218,7 @@ def _check_first(names: list[str], lines: list[str]) -> None:
 
 
 def _unquoted(line: str) -> str:
-    """A spreadsheet puts quotes round a name with a comma, and separators after it for empty cells."""
+    """A line's name, without the quotes and the empty cells that a spreadsheet adds."""
     name = line.strip().strip(",;\t ")
     is_quoted = re.fullmatch(r'"(?:[^"]|"")*"', name)
     return name[1:-1].replace('""', '"') if is_quoted else name

@@ -13,12 +13,11 @@ from typing import Any
 import numpy as np
 
 from gatelab.analysis.circuit.circuit import Circuit
-from gatelab.course.homework.blanks import is_telling
 from gatelab.course.homework.networks import TRAINING, NetworkQuestion, check_size, sheet_setup, text_rows
-from gatelab.course.homework.question import DECIMALS, GraphQuestion, Question
-from gatelab.course.marking.calculator import Attempt
+from gatelab.course.homework.question import DECIMALS, GraphQuestion, Question, is_telling
 from gatelab.course.marking.exercise import AnyTerm
 from gatelab.course.marking.mistakes import USUAL_MISTAKES, Mistake
+from gatelab.course.marking.rounding import Attempt
 from gatelab.data.images import image_shape
 from gatelab.data.sequences import TASKS
 from gatelab.data.table import Table
@@ -27,8 +26,9 @@ from gatelab.experiments.experiment import Experiment
 from gatelab.graph.arithmetic import evaluate, operands
 from gatelab.graph.arrays import Array, frozen
 from gatelab.lab.settings import DEFAULTS, RECURRENT, SHORT_FORMS, blaming
+from gatelab.lab.weights import Weights
 from gatelab.nn.activations import ACTIVATIONS
-from gatelab.nn.layout import numbered, output_names
+from gatelab.nn.layout import numbered
 from gatelab.text.errors import InputError
 from gatelab.text.values import Whole
 from gatelab.train.log import State
@@ -49,8 +49,8 @@ _MOST_TERMS_DRAWN = 6_000  # so a large sheet gets fewer draws
 _LARGEST = 1000  # answer that is comfortable to work to four decimals
 
 
-class QuestionShape(ABC):
-    """What a class's questions have in common."""
+class QuestionMaker(ABC):
+    """Draws a class's questions, which differ only in their numbers."""
 
     def __init__(self, ask: str, as_written: bool) -> None:
         self._ask = ask
@@ -62,9 +62,9 @@ class QuestionShape(ABC):
     def _draw(self, random: Random) -> Question: ...
 
     def question(self, random: Random) -> tuple[Question, set[Mistake]]:
-        """One that nobody else has, and the mistakes that do not show in it.
+        """A question that nobody else has, and the mistakes that would not show in it.
 
-        Some cannot, such as leaving out an η of 1. Once one has stayed hidden, later draws ignore it.
+        Some never show, such as leaving out an η of 1. Once one has stayed hidden, later draws ignore it.
         """
         drawn = []
         for count in range(1, _MOST_DRAWS + 1):
@@ -88,7 +88,7 @@ class QuestionShape(ABC):
         return question, hidden
 
 
-class GraphShape(QuestionShape):
+class GraphMaker(QuestionMaker):
     def __init__(self, text: str, ask: str, as_written: bool) -> None:
         super().__init__(ask, as_written)
         with blaming("graph"):
@@ -97,7 +97,7 @@ class GraphShape(QuestionShape):
             raise InputError("it has no inputs; give them values, as in x * y; x = 2; y = 3", "graph")
 
     def _draw(self, random: Random) -> Question:
-        """Where other signs leave a gate without a value, as they may ln, the written ones are kept."""
+        """Every other attempt keeps the written signs, since a gate such as ln may need them."""
         circuit = self._written.circuit
         if self._as_written:
             return self._written
@@ -110,7 +110,7 @@ class GraphShape(QuestionShape):
         raise InputError("it has no value at the numbers that are drawn; keep yours with --same", "graph")
 
 
-class NetworkShape(QuestionShape):
+class NetworkMaker(QuestionMaker):
     def __init__(
         self, settings: dict[str, Any], rows: int | None, freeze: Sequence[str], ask: str, as_written: bool
     ) -> None:
@@ -124,9 +124,8 @@ class NetworkShape(QuestionShape):
                 lab.set_rate(which, 0)
         self._now = now = lab.snapshot
         # What gatelab would pick for training, such as Adam for images, is no part of a sheet.
-        self._settings = DEFAULTS.changed(
-            seed=0, **{name: settings[name] for name in TRAINING if name in settings}
-        )
+        training = {name: settings[name] for name in TRAINING if name in settings}
+        self._settings = DEFAULTS.changed(seed=0, **training)
         if "lr" not in settings:
             optimizer = replace(now.setup, settings=self._settings).optimizer
             self._settings = self._settings.changed(lr=min(USUAL_LR, optimizer.usual_lr))
@@ -141,11 +140,11 @@ class NetworkShape(QuestionShape):
         check_size(self.rows, now.model)
 
     def _experiment(self, settings: dict[str, Any]) -> Experiment:
-        """With a network that is small enough to work by hand, unless the lecturer has chosen one."""
+        """The lecturer's set-up. Unless they chose a network, it has one that can be worked by hand."""
+        weights = DEFAULTS.changed(weights=settings.get("weights")).weights
         is_chosen = bool(settings.keys() & {"network", "weights"})
         usual: dict[str, Any] = {} if is_chosen else {"nnum": USUAL_NNUM}
         is_table = bool(settings.keys() & {"gate", "data", "dataset", "corpus", "image"})
-        weights = DEFAULTS.changed(weights=settings.get("weights")).weights
         is_recurrent = settings.keys() & {"cell", "length", "sequence"} or (weights and weights.cell)
         if not is_table and (is_recurrent or settings.get("task") in TASKS):
             length = {} if "sequence" in settings else {"length": _TIME_STEPS}
@@ -154,7 +153,7 @@ class NetworkShape(QuestionShape):
             reason = "it is for an RNN's own sequences, and these rows are a table's"
             raise InputError(reason, "sequence" if "sequence" in settings else "length")
         if "corpus" in settings:
-            settings |= {"corpus": self._small_corpus(settings), "split": 1}
+            settings |= {"corpus": self._small_corpus(settings, weights), "split": 1}
             settings.pop("length", None)
         elif not self._has_own_rows:
             settings["data"] = _some_targets(settings)
@@ -166,11 +165,10 @@ class NetworkShape(QuestionShape):
             return Experiment(network=_CONVOLUTION if table.image else _ATTENTION, **settings)
         return lab
 
-    def _small_corpus(self, settings: dict[str, Any]) -> list[str]:
-        """Each letter is one more output, so a sheet has only pieces that are made of the commonest."""
+    def _small_corpus(self, settings: dict[str, Any], weights: Weights | None) -> list[str]:
+        """Short pieces of the corpus, in its commonest letters, since each letter is one more output."""
         with blaming("corpus"):
             text = " ".join(as_corpus(settings["corpus"]).lines).lower()
-        weights = DEFAULTS.changed(weights=settings.get("weights")).weights
         with blaming("length"):
             length = Whole(1, 20)(settings.get("length", weights.places - 1 if weights else _CHARACTERS))
         common = Counter(re.findall(r"[^\W_]", text)).most_common(max(3, length))
@@ -200,9 +198,8 @@ class NetworkShape(QuestionShape):
             rows = random.choices(self._usable, k=self.rows)
             inputs = _round_numbers(random, (self.rows, len(table.input_names)))
         decimals = 10 if self._as_written and not table.encoding.is_scaled else 2
-        return self._now.setup.features(inputs).round(decimals) + 0.0, table.targets[rows].round(
-            decimals
-        ) + 0.0
+        inputs = self._now.setup.features(inputs)
+        return inputs.round(decimals) + 0.0, table.targets[rows].round(decimals) + 0.0  # with no −0
 
     def _draw(self, random: Random) -> Question:
         now = self._now
@@ -241,18 +238,17 @@ def _some_targets(settings: dict[str, Any]) -> Table:
     if image := asked.image or (asked.weights and asked.weights.encoding and asked.weights.encoding.image):
         inputs = int(np.prod(image_shape(image)))
     targets = np.eye(outputs) if outputs > 1 else np.array([[0.0], [1.0]])
-    names = tuple(name.lower() for name in output_names(outputs))
-    return Table("the sheet", numbered("x", inputs), names, np.eye(len(targets), inputs), targets)
+    return Table.numbered("the sheet", np.eye(len(targets), inputs), targets)
 
 
 def _is_on_a_corner(question: Question) -> bool:
-    """There a slope is a matter of convention."""
+    """Is any Z on a corner of its activation, where the slope is a matter of convention?"""
     links = map(question.exercise.link, question.exercise.terms)
     return any(link and link.f.cornered and abs(evaluate(link.Z)) < MARGIN for link in links)
 
 
 def hidden_mistakes(question: Question) -> set[Mistake]:
-    """Those that can be made on the way to a blank, and that would pass for right or for another mistake."""
+    """The mistakes on the way to a blank that would pass for right, or for another mistake."""
     exercise = question.exercise
     true = {term: exercise.true(term) for term in question.blanks}
     needed = set(true)

@@ -14,10 +14,10 @@ from gatelab.course.homework.key import read_key
 from gatelab.course.homework.question import CHECKSUM
 from gatelab.course.homework.setting import PRINT, PRIVATE_FOLDER, SOLUTIONS, make_folder
 from gatelab.course.homework.submissions import Senders, Submission, submissions
-from gatelab.course.spreadsheet import csv_bytes
 from gatelab.files.disk import check_writable, same_file, write_bytes
-from gatelab.text.errors import InputError, quoted
+from gatelab.text.errors import InputError, inside, quoted
 from gatelab.text.reading import expanded
+from gatelab.text.typesetting import csv_bytes
 from gatelab.text.wording import listed, plain
 
 Place = str | PathLike[str]
@@ -57,12 +57,6 @@ class Grades:
         """How many students made each, the most common first."""
         return dict(Counter(code for student in self.students for code in student.mistakes).most_common())
 
-    def check_found(self) -> None:
-        """A 0 for everyone is never what happened."""
-        if not any(student.sheet for student in self.students):
-            why = "".join(f"; {file.sheet}: {file.reason}" for file in self.unreadable[:1])
-            raise InputError(f"no sheet of this key was found, so nothing was written{why}")
-
     def write(
         self,
         marks: Place | None = None,
@@ -70,12 +64,13 @@ class Grades:
         overwrite: bool = False,
         gradebook: Place | None = None,
     ) -> None:
-        """The marks as CSV, a folder with each student's feedback, and a CSV for Canvas or Moodle."""
-        self.check_found()
+        """Write the marks as CSV, a folder with each student's feedback, and a CSV for Canvas or Moodle."""
+        if not any(student.sheet for student in self.students):  # the wrong folder or key was given
+            why = "".join(f"; {file.sheet}: {file.reason}" for file in self.unreadable[:1])
+            raise InputError(f"no sheet of this key was found, so nothing was written{why}")
         files: dict[Path, bytes] = {}
         if gradebook:
             files[Path(gradebook)] = csv_bytes(self._gradebook())
-            check_writable(Path(gradebook), overwrite)
         if marks:
             header = ["name", "score", "out_of", "mistakes", "not_done", "notes"]
             rows = [
@@ -83,7 +78,8 @@ class Grades:
                 for one in self.students
             ]
             files[Path(marks)] = csv_bytes([header, *rows])
-            check_writable(Path(marks), overwrite)
+        for path in files:
+            check_writable(path, overwrite)
         if feedback:
             make_folder(expanded(Path(feedback)), PRIVATE_FOLDER)
             stems = roster.file_stems(student.name for student in self.students)
@@ -115,12 +111,12 @@ class _Copy(NamedTuple):
 
     @property
     def claim(self) -> tuple[bool, ...]:
-        """To be the one that counts. Never its score, or handing in several tries would pay."""
+        """What decides which copy counts. Its score does not, or handing in several tries would pay."""
         return self.is_own, not self.marked.paper.altered, self.marked.checked > 0, self.has_own_name
 
 
 def grade(key: Place, sheets: Place | Iterable[Place]) -> Grades:
-    """`sheets` are files, folders or zips, such as Moodle's and Canvas's downloads."""
+    """Grade a class. `sheets` are files, folders or zips, such as Moodle's and Canvas's downloads."""
     entries = read_key(Path(key))
     senders = Senders({name: entry.listed for name, entry in entries.items()})
     by_name = {roster.identity(name): name for name in entries}
@@ -149,13 +145,10 @@ def grade(key: Place, sheets: Place | Iterable[Place]) -> Grades:
             notes[owner].append(f"has the numbers of {by_checksum[checksum[1]]}: {file.where}")
 
     for name, stem in roster.file_stems(entries).items():
-        try:
+        with inside(f"{plain(key)} is damaged, in the question for {name}: "):
             question = question_of(entries[name].given)
-            student = Student(
-                name, 0, question.out_of, not_done=len(question.blanks), listed=entries[name].listed
-            )
-        except InputError as error:
-            raise InputError(f"{plain(key)} is damaged, in the question for {name}: {error}") from None
+            blanks = len(question.blanks)
+        student = Student(name, 0, question.out_of, not_done=blanks, listed=entries[name].listed)
         copies = []
         for file in files[name]:
             try:
@@ -179,7 +172,7 @@ def grade(key: Place, sheets: Place | Iterable[Place]) -> Grades:
 
 
 def _check_not_the_lecturers(file: Submission, key: Path) -> None:
-    """A solution has every answer, so it would earn full marks."""
+    """Refuse the lecturer's own files. A solution has every answer, so it would earn full marks."""
     folder = file.path.resolve().parent if file.path and not file.problem else None
     if file.names[-2:-1] == (SOLUTIONS,) or (folder and same_file(folder, key.with_name(SOLUTIONS))):
         raise InputError("it is one of the solutions")
@@ -188,7 +181,7 @@ def _check_not_the_lecturers(file: Submission, key: Path) -> None:
 
 
 def _owner(file: Submission, by_name: dict[str, str], sent_by: list[str]) -> str:
-    """By its student line, and failing that by who handed it in."""
+    """Whose sheet it is: by its `student` line, or failing that by who handed it in."""
     if file.problem:
         raise InputError(file.problem)
     found = _STUDENT_LINE.search(file.text)

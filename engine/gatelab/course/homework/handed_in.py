@@ -12,7 +12,7 @@ from gatelab.course.marking import feedback
 from gatelab.course.marking.lines import AnswerLine, read_lines
 from gatelab.course.marking.marker import MarkedPaper, marked, shows_no_work
 from gatelab.course.marking.paper import read_paper
-from gatelab.text.errors import InputError
+from gatelab.text.errors import inside
 from gatelab.text.reading import read_text
 from gatelab.text.wording import listed, plain
 
@@ -25,7 +25,7 @@ _WHOLE_LINE = re.compile(rf"[ \t]*({ASK}|{GRAPH}|{NETWORK})[ \t]*=(.*)", re.IGNO
 
 
 class MarkedSheet:
-    """Only the blanks count. An answer that follows rightly from an earlier mistake earns its marks."""
+    """The marks for a sheet's blanks. An answer that follows rightly from a mistake earns its marks."""
 
     def __init__(self, question: Question, lines: list[AnswerLine]) -> None:
         self.exercise = question.exercise
@@ -59,16 +59,17 @@ class MarkedSheet:
 
     @property
     def hints(self) -> str:
-        """They never give a value."""
-        changed = (
-            "A given number has been changed, and marks go by the original. Put it back, and check again."
-        )
-        return self._text(changed, with_values=False)
+        """What a student is told before handing in. It never gives a value."""
+        if self.paper.altered:  # hints for another question would mislead
+            return (
+                "A given number has been changed, and marks go by the original. Put it back, and check again."
+            )
+        return "\n".join(map(plain, self._lines(with_values=False)))
 
     @property
     def corrections(self) -> str:
-        changed = f"Your sheet changes {listed(self.paper.altered)}. It was marked as it was set."
-        return self._text(changed, with_values=True)
+        """The feedback after grading, with the right values."""
+        return "\n".join(map(plain, self._lines(with_values=True)))
 
     @property
     def _why_unearned(self) -> str:
@@ -78,14 +79,9 @@ class MarkedSheet:
             return "more than a quarter of your answers are wrong in no known way"
         return "a 0 or an old weight shows no work"
 
-    def _text(self, changed: str, with_values: bool) -> str:
-        return "\n".join(map(plain, self._lines(changed, with_values)))
-
-    def _lines(self, changed: str, with_values: bool) -> Iterator[str]:
+    def _lines(self, with_values: bool) -> Iterator[str]:
         if self.paper.altered:
-            yield changed
-        if self.paper.altered and not with_values:
-            return  # hints for another question would mislead
+            yield f"Your sheet changes {listed(self.paper.altered)}. It was marked as it was set."
         yield f"{self.score} of {self.out_of}" + (": all right." if self.score == self.out_of else ".")
         yield from feedback.faults(self.exercise, self.marks, with_values)
         if unearned := [mark.answer.where for mark in self.marks.marks if mark.outcome == "unearned"]:
@@ -96,7 +92,7 @@ class MarkedSheet:
 
 
 def sheet_lines(text: str, most: int = MOST_LINES) -> list[AnswerLine]:
-    """Unlike an answer, which is what follows the last =, a question's text may have an = of its own."""
+    """A sheet's lines. The text of a network, a graph or `ask` is kept whole, with any = in it."""
     lines = read_lines(text, most)
     typed = text.split("\n")
     for number, line in enumerate(lines):
@@ -120,7 +116,7 @@ def question_of(given: Mapping[str, str]) -> Question:
 
 
 def checked_text(text: str) -> MarkedSheet:
-    """By the question that the sheet itself states."""
+    """Mark a sheet by the question that it states itself."""
     lines = sheet_lines(text)
     given: dict[str, str] = {}
     for line in lines:
@@ -130,9 +126,7 @@ def checked_text(text: str) -> MarkedSheet:
 
 
 def check_sheet(path: str | PathLike[str]) -> MarkedSheet:
-    """Its `hints` are for the student."""
+    """Mark a sheet's file. The result's `hints` are for the student."""
     text = read_text(Path(path), MOST_BYTES)
-    try:
+    with inside(f"{plain(path)} is not a whole sheet: "):
         return checked_text(text)
-    except InputError as error:
-        raise InputError(f"{plain(path)} is not a whole sheet: {error}") from None

@@ -6,7 +6,7 @@ from typing import Literal
 import msgspec
 
 from gatelab.course.homework import roster
-from gatelab.text.errors import InputError
+from gatelab.text.errors import InputError, inside
 from gatelab.text.reading import read_text
 from gatelab.text.wording import plain
 
@@ -31,11 +31,11 @@ def key_bytes(seed: int, students: list[KeyEntry]) -> bytes:
 
 def read_key(path: Path) -> dict[str, KeyEntry]:
     text = read_text(path)
-    try:
+    with inside(
+        f"{plain(path)} is not a key that `homework set` wrote: ", msgspec.DecodeError, RecursionError
+    ):
         students = msgspec.json.decode(text, type=AnswerKey).students
         names = roster.checked(entry.name for entry in students)
         if len(names) < len(students):
             raise InputError("a student has no name")
-    except (InputError, msgspec.DecodeError, RecursionError) as error:
-        raise InputError(f"{plain(path)} is not a key that `homework set` wrote: {plain(error)}") from None
     return dict(zip(names, students))

@@ -8,13 +8,10 @@ import numpy as np
 
 from gatelab.analysis.worked.epoch import WorkedEpoch
 from gatelab.analysis.worked.terms import Phase, Term, label, weight_name
-from gatelab.course.homework.blanks import USUAL, ask_text
-from gatelab.course.homework.question import ASK, Givens, Question, labelled
+from gatelab.course.homework.question import ASK, USUAL, Givens, Question, ask_text, labelled
 from gatelab.course.marking.epochs import MOST_BY_HAND, EpochExercise
-from gatelab.course.marking.exercise import placed
-from gatelab.course.marking.givens import RATE, settings_given
-from gatelab.course.marking.lines import decimal
-from gatelab.course.marking.paper import key_of
+from gatelab.course.marking.lines import decimal, key_of, placed, row_place
+from gatelab.course.marking.paper import RATE, settings_given
 from gatelab.data.features import Features
 from gatelab.data.images import image_shape, image_text
 from gatelab.data.table import Table
@@ -59,7 +56,7 @@ class NetworkQuestion(Question):
         return _Reader(given).question()
 
     def settings(self) -> dict[str, str]:
-        """Plain layers need no text, since the names of their weights show their shape."""
+        """The network and its training. Plain layers need no text: their weights' names show their shape."""
         now = self.now
         model = now.model
         given = settings_given(now)
@@ -83,13 +80,9 @@ class NetworkQuestion(Question):
         units = _parameters(now.layout)
 
         def by_unit(values: Array, prefix: str = "") -> list[Givens]:
-            return [
-                {_after(prefix, name): exact(values.item(k)) for name, k in unit.items()} for unit in units
-            ]
+            return [{_after(prefix, name): exact(values[k]) for name, k in unit.items()} for unit in units]
 
-        rates = [
-            {name: rate for name, rate in unit.items() if rate != "1"} for unit in by_unit(now.rates, RATE)
-        ]
+        rates = [{name: x for name, x in unit.items() if x != "1"} for unit in by_unit(now.rates, RATE)]
         memory = zip(now.setup.optimizer.memory, now.state.memory)
         return {
             "Inputs and targets": [givens for row in range(len(now.table)) for givens in self._row(row)],
@@ -101,7 +94,7 @@ class NetworkQuestion(Question):
 
     def _row(self, row: int) -> list[Givens]:
         table = self.now.table
-        place = f"row {row + 1}" if len(table) > 1 else ""
+        place = row_place(row, len(table))
         if table.tokens:
             return [labelled({placed("text", place): table.tokens.text(table.inputs[row, 1:])})]
         names = [*_input_names(self.now.model), *table.target_names]
@@ -172,10 +165,9 @@ class NetworkQuestion(Question):
 
 
 def sheet_setup(model: Network, settings: Settings, inputs: Array, targets: Array) -> Setup:
-    """With the textbook's names for its columns."""
+    """A set-up for a sheet's rows, which have the textbook's names."""
     check_size(len(inputs), model)
-    target_names = tuple(name.lower() for name in output_names(targets.shape[1]))
-    table = Table("the sheet", numbered("x", inputs.shape[1]), target_names, inputs, targets)
+    table = Table.numbered("the sheet", inputs, targets)
     if model.reads_tokens:
         table = replace(table, given_kind=Tokens(END + "".join(model.inputs[1:])))
     setup = Setup(settings, table, None, Features.chosen(table.input_names, ()), model)
@@ -197,7 +189,7 @@ def check_size(rows: int, model: Network) -> None:
 
 
 def _input_names(model: Network) -> list[str]:
-    """As the formulas have them, in the order of a table's columns."""
+    """The inputs' names as the formulas have them, in the order of a table's columns."""
     if model.image:
         channels = numbered("channel", model.image[0]) if model.image[0] > 1 else ("pixel",)
         return [f"{channels[c]}[{i + 1},{j + 1}]" for c, i, j in np.ndindex(model.image)]
@@ -280,9 +272,9 @@ class _Reader:
     def _settings(self) -> Settings:
         given: dict[str, object] = {"optimizer": "sgd", "seed": 0, "lr": self._number("η")}
         given |= {
-            name: self._text(name) for name in ("reduction", "batch", "optimizer", "seed") if self._has(name)
+            name: self._text(name) for name in filter(self._has, ("reduction", "batch", "optimizer", "seed"))
         }
-        given |= {name: self._number(name) for name in ("momentum", "l1", "l2", "clip") if self._has(name)}
+        given |= {name: self._number(name) for name in filter(self._has, ("momentum", "l1", "l2", "clip"))}
         return DEFAULTS.changed(**given)
 
     def _model(self, place: str) -> Network:

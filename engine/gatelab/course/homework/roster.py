@@ -15,6 +15,7 @@ _DEVICES = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?")  # no file on
 
 
 def checked(names: Iterable[str]) -> list[str]:
+    """The names, tidied. Refuses a repeat, an empty list, and what is past a limit."""
     found: dict[str, str] = {}
     for name in filter(None, map(tidy, names)):
         if len(name) > MOST_CHARACTERS:
@@ -30,13 +31,13 @@ def checked(names: Iterable[str]) -> list[str]:
 
 
 def tidy(name: str) -> str:
-    """Without the marks of direction and joining that come unseen with pasted text."""
+    """A name with single spaces, and without the invisible marks that come with pasted text."""
     seen = "".join(char for char in name if unicodedata.category(char) != "Cf")
     return " ".join(plain(unicodedata.normalize("NFC", seen)).split())
 
 
 def identity(name: str) -> str:
-    """The same however its case, spaces and apostrophes are typed."""
+    """A key that is the same however a name's case, spaces and apostrophes are typed."""
     return unicodedata.normalize("NFKC", tidy(name)).casefold().replace("’", "'")
 
 

@@ -8,17 +8,16 @@ from random import Random
 from typing import Any, NamedTuple
 
 from gatelab.course.homework import roster, sheets
-from gatelab.course.homework.blanks import USUAL, ask_text
 from gatelab.course.homework.class_list import ClassList, read_class_list
-from gatelab.course.homework.drawing import GraphShape, NetworkShape, QuestionShape
+from gatelab.course.homework.drawing import GraphMaker, NetworkMaker, QuestionMaker
 from gatelab.course.homework.handed_in import checked_text
 from gatelab.course.homework.key import KeyEntry, key_bytes
-from gatelab.course.homework.question import DECIMALS, Question
+from gatelab.course.homework.question import DECIMALS, USUAL, Question, ask_text
 from gatelab.course.marking.epochs import MOST_BY_HAND
-from gatelab.files.disk import ExistsError, write_bytes
+from gatelab.files.disk import ExistsError, reporting_failure, write_bytes
 from gatelab.lab.settings import DEFAULTS, blaming, flag
 from gatelab.lab.setup import new_seed
-from gatelab.text.errors import InputError, quoted
+from gatelab.text.errors import InputError, inside, quoted
 from gatelab.text.reading import expanded
 from gatelab.text.typesetting import lacking
 from gatelab.text.values import Whole
@@ -53,28 +52,32 @@ def set_homework(
     name_column: str | None = None,
     **settings: Any,
 ) -> Homework:
-    """`students` is a class list's file, or the names. `settings` are an Experiment's, or an RNN's."""
+    """Write the sheets for `students`, a class list's file or the names. `settings` are an Experiment's."""
     with blaming("students"):
-        class_list = _class_list(students, name_column)
+        if isinstance(students, str | PathLike):
+            class_list = read_class_list(Path(students), name_column)
+        else:
+            class_list = ClassList({name: {} for name in roster.checked(map(str, students))})
     with blaming("rows"):
         rows = None if rows is None else Whole(1, MOST_BY_HAND)(rows)
     folder = expanded(Path(out))
     key = folder / "key.json"
-    if not overwrite and any(map(_exists, (key, folder / "sheets", folder / SOLUTIONS, folder / PRINT))):
-        raise ExistsError(f"{plain(out)} holds homework already")
+    with reporting_failure("write", folder):
+        if not overwrite and any((folder / name).exists() for name in (key.name, "sheets", SOLUTIONS, PRINT)):
+            raise ExistsError(f"{plain(out)} holds homework already")
     settings = {name: value for name, value in settings.items() if value is not None}
     seed = DEFAULTS.changed(seed=settings.pop("seed", None)).seed
     seed = new_seed() if seed is None else seed
     ask = ask_text(ask) or USUAL
-    shape: QuestionShape
+    maker: QuestionMaker
     if graph is None:
         used = {name: value for name, value in settings.items() if name not in IDLE} | {"seed": seed}
-        shape = NetworkShape(used, rows, [freeze] if isinstance(freeze, str) else freeze, ask, same)
+        maker = NetworkMaker(used, rows, [freeze] if isinstance(freeze, str) else freeze, ask, same)
     elif others := [*settings, *["rows"] * bool(rows), *["freeze"] * bool(freeze)]:
         raise InputError("it is for a network, and this sheet is of a Graph expression", others[0])
     else:
-        shape = GraphShape(graph, ask, same)
-    shared = shape.question(Random(seed)) if same else None
+        maker = GraphMaker(graph, ask, same)
+    shared = maker.question(Random(seed)) if same else None
 
     # Everything is drawn before anything is written, and the key first, so that no sheet is ever without it.
     entries = []
@@ -82,7 +85,7 @@ def set_homework(
     paths = {}
     hidden: Counter[str] = Counter()
     for name, stem in roster.file_stems(class_list.students).items():
-        question, unseen = shared or shape.question(Random(f"{seed} {name}"))
+        question, unseen = shared or maker.question(Random(f"{seed} {name}"))
         hidden.update(sorted({mistake.code for mistake in unseen}))
         entries.append(KeyEntry(name, question.given, class_list.students[name]))
         paths[name] = folder / "sheets" / f"{stem}.txt"
@@ -109,38 +112,19 @@ def set_homework(
     return Homework(paths, key, len(question.blanks), seed, notes, question.out_of)
 
 
-def _class_list(students: str | PathLike[str] | Iterable[str], name_column: str | None) -> ClassList:
-    if isinstance(students, str | PathLike):
-        return read_class_list(Path(students), name_column)
-    return ClassList({name: {} for name in roster.checked(map(str, students))})
-
-
 def _check_reads_back(sheet: str, question: Question) -> None:
-    """Better to refuse now than when the class hands it in."""
-    answers = [
-        f"{question.exercise.name(term)} = {question.exercise.true(term):.9f}" for term in question.blanks
-    ]
-    try:
+    """Check that the right answers would get full marks. Otherwise the class would find out."""
+    exercise = question.exercise
+    answers = [f"{exercise.name(term)} = {exercise.true(term):.9f}" for term in question.blanks]
+    with inside("a sheet of this question could not be marked: "):
         marked = checked_text("\n".join([sheet, *answers]))
-    except InputError as error:
-        raise InputError(f"a sheet of this question could not be marked: {error}") from None
-    if not marked.passes:
-        cause = marked.paper.problems[0] if marked.paper.problems else "some of its names are too much alike"
-        raise InputError(f"a sheet of this question could not be marked: {cause}")
-
-
-def _exists(path: Path) -> bool:
-    try:
-        return path.exists()
-    except OSError as error:
-        raise InputError(f"cannot write {plain(path)}: {error.strerror}") from None
+        if not marked.passes:
+            raise InputError([*marked.paper.problems, "some of its names are too much alike"][0])
 
 
 def make_folder(path: Path, mode: int = 0o777) -> None:
-    try:
+    with reporting_failure("make the folder", path):
         path.mkdir(mode, parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot make the folder {plain(path)}: {error.strerror}") from None
 
 
 def _notes(hidden: Counter[str], settings: dict[str, Any], stale: set[Path]) -> list[str]:

@@ -56,10 +56,8 @@ def printable(student: str, question: Question) -> str:
     parts.append(" ".join([f"Fill in each blank to {DECIMALS} decimals.", *_RULE]))
     parts.append("\n".join(f"- {escaped(line)}" for line in question.conventions()))
     parts += ["## Formulas", "\\\n".join(f"${line}$" for line in _formulas(question, latex=True))]
-    parts += [
-        "## Given",
-        "\\\n".join(escaped(f"{name}: {value}") for name, value in question.settings().items()),
-    ]
+    settings = [escaped(f"{name}: {value}") for name, value in question.settings().items()]
+    parts += ["## Given", "\\\n".join(settings)]
     parts += ["\\\n".join(map(_side_by_side, section)) for section in question.numbers().values() if section]
     for heading, terms in _sections(exercise, question.blanks):
         blanks = [
@@ -76,9 +74,8 @@ def solution(student: str, question: Question, markdown: bool) -> str:
     exercise = question.exercise
 
     def answer(term: AnyTerm) -> str:
-        return (
-            f"{_name(exercise, term)[markdown]} = {round(exercise.true(term), DECIMALS) + 0.0:.{DECIMALS}f}"
-        )
+        rounded = round(exercise.true(term), DECIMALS) + 0.0  # never −0
+        return f"{_name(exercise, term)[markdown]} = {rounded:.{DECIMALS}f}"
 
     def working(term: AnyTerm) -> str:
         _, middle, result = sides(exercise.calculation(term), _SOLUTION_DIGITS, markdown)
@@ -88,9 +85,8 @@ def solution(student: str, question: Question, markdown: bool) -> str:
     steps = [(heading, list(map(working, terms))) for heading, terms in _sections(exercise, exercise.terms)]
     if not markdown:
         lines = [f"# The solution for {student}", "", *answers]
-        lines += [
-            line for heading, its in steps for line in ("", f"# {heading}", *(f"#   {one}" for one in its))
-        ]
+        for heading, workings in steps:
+            lines += ["", f"# {heading}", *(f"#   {line}" for line in workings)]
         return "\n".join(lines) + "\n"
     parts = ["# Solution", f"Student: {escaped(student)}"]
     for heading, lines in [("Answers", answers), *steps]:
@@ -116,13 +112,12 @@ def _array(value: str) -> str:
     if not value.startswith("[["):
         return value if value[0] in "[-0123456789" else rf"\text{{{value}}}"
     rows = value[2:-2].replace("], [", r" \\ ").replace(",", " &")
-    return (
-        rf"\left[\begin{{array}}{{{'r' * (value.split(']')[0].count(',') + 1)}}} {rows} \end{{array}}\right]"
-    )
+    columns = "r" * (value.partition("]")[0].count(",") + 1)
+    return rf"\left[\begin{{array}}{{{columns}}} {rows} \end{{array}}\right]"
 
 
 def _formulas(question: Question, latex: bool) -> Iterator[str]:
-    """The engine's own, after the constants in them. One that is the same for every row is stated once."""
+    """The sheet's constants and formulas. A formula that is the same for every row is stated once."""
     exercise = question.exercise
     formulas = {term: _spelled_out(exercise.formula(term)) for term in question.defined()}
     constants: dict[Name, set[float]] = defaultdict(set)
@@ -134,7 +129,7 @@ def _formulas(question: Question, latex: bool) -> Iterator[str]:
                 constants[name].add(operand.value)
 
     def with_numbers(part: Expression) -> Expression:
-        """In place of a name that has several values, as attention's mask has."""
+        """Put numbers in place of any name that has several values, as attention's mask has."""
         if isinstance(part, Apply):
             return part._replace(operands=list(map(with_numbers, part.operands)))
         return Operand(part.value) if part.name and len(constants.get(part.name, ())) > 1 else part
@@ -155,7 +150,7 @@ def _formulas(question: Question, latex: bool) -> Iterator[str]:
 
 
 def _spelled_out(formula: Expression) -> Expression:
-    """With what σ stands for in its place."""
+    """The formula with a function such as σ replaced by its definition."""
     if not isinstance(formula, Apply):
         return formula
     return formula.meaning or Apply(formula.operation, list(map(_spelled_out, formula.operands)))

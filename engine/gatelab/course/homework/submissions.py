@@ -40,7 +40,7 @@ class PastLimitError(Exception):
 
 
 def submissions(places: Iterable[Path]) -> list[Submission]:
-    """Each once, however often it is named."""
+    """All the files in these places, each once."""
     search = _Search()
     try:
         return [found for place in map(expanded, places) for found in search.of_path(place, (place.name,))]
@@ -129,12 +129,12 @@ class _Search:
 
 
 def _is_litter(names: Iterable[str]) -> bool:
-    """Hidden files, and those that a Mac adds to a zip."""
+    """Is it a hidden file, or one that a Mac adds to a zip?"""
     return any(name == "__MACOSX" or re.match(r"\.[^.]", name) for name in names)
 
 
 def _name(entry: ZipInfo) -> str:
-    """Many zips have names in UTF-8 and do not say so."""
+    """An entry's name. Many zips have names in UTF-8 and do not say so."""
     try:
         return entry.filename.encode("cp437").decode()
     except UnicodeError:
@@ -156,7 +156,7 @@ class Senders:
             self._by_number[number.rpartition(" ")[2]] = [name]
 
     def of(self, file: Submission) -> list[str]:
-        """Several, if they share a name. The outermost name counts, since students choose the inner ones."""
+        """Who sent a file, or all of that name. The outermost name counts, as students choose the rest."""
         for name in file.names:
             downloaded = _DOWNLOADED.match(name)
             if downloaded and (

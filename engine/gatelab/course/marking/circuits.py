@@ -1,7 +1,6 @@
 """A Graph expression as an exercise. Its terms are the entries of its values and of their gradients."""
 
 from collections.abc import Hashable
-from contextlib import suppress
 
 from gatelab.analysis.circuit.circuit import Circuit
 from gatelab.analysis.circuit.gates import FUNCTIONS
@@ -45,11 +44,6 @@ class CircuitExercise(Exercise):
 
     def named(self, line: AnswerLine) -> list[Quantity]:
         return self.circuit.named(line.name)
-
-    def knows(self, name: str) -> bool:
-        with suppress(InputError):
-            return bool(self.circuit.named(name))
-        return False
 
     def link(self, term: Quantity) -> Link | None:
         paths = self.circuit.paths(term.point)

@@ -8,7 +8,7 @@ from gatelab.course.marking.marker import MarkedAnswer, MarkedPaper
 from gatelab.course.marking.mistakes import HINTS
 from gatelab.graph.arithmetic import operands, written
 from gatelab.text.numerals import short
-from gatelab.text.wording import counted, listed
+from gatelab.text.wording import counted, grouped, listed
 
 OPPOSITE_DELTA = "Your δ is −∂C/∂Z throughout, as in some textbooks. That is fine."
 _COARSE = "This has too few digits to show that the step was done. Write more decimals."
@@ -37,7 +37,7 @@ def _in_symbols(exercise: Exercise, term: AnyTerm) -> str:
 
 
 def arithmetic(exercise: Exercise, term: AnyTerm, digits: int) -> Iterator[str]:
-    """Its formula, and beneath that the right numbers."""
+    """Two lines: a term's formula, and the same with the right numbers."""
     name, middle, result = sides(exercise.calculation(term), digits)
     yield " = ".join([f"  {name}", *middle[:1]])
     yield " ".join([f"  {'':{len(name)}}", *(f"= {side}" for side in middle[1:]), result])
@@ -49,9 +49,7 @@ def name_of(exercise: Exercise, mark: MarkedAnswer) -> str:
 
 def faults(exercise: Exercise, marks: MarkedPaper, with_values: bool) -> Iterator[str]:
     """A short paragraph for each mistake, however often it was made, and then what follows from them."""
-    groups: dict[object, list[MarkedAnswer]] = {}
-    for number, mark in enumerate(marks.faults):
-        groups.setdefault(number if mark.is_slip else mark.causes, []).append(mark)
+    groups = grouped(marks.faults, lambda mark: id(mark) if mark.is_slip else mark.causes)
     for group in list(groups.values())[:_MOST_SHOWN]:
         yield f"✗ {listed([name_of(exercise, mark) for mark in group])}"
         yield f"  {hint(exercise, group[0])}"

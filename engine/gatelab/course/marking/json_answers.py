@@ -1,27 +1,38 @@
-"""Answers as any part of the JSON that `explain --json` prints, or as a library's gradients."""
+"""Answers as any part of the JSON that `explain --json` prints, or as PyTorch's or Keras's gradients."""
 
+import re
 from collections.abc import Iterator
 from decimal import Decimal
 from math import isfinite
 from typing import Any
 
+import numpy as np
+
 from gatelab.analysis.through_time.unrolled import Unrolled
 from gatelab.analysis.worked.epoch import WorkedEpoch
 from gatelab.analysis.worked.terms import Term, TermKind
-from gatelab.course.marking.library_names import is_from_a_library, library_places
 from gatelab.course.marking.rounding import Answer
 from gatelab.graph.arrays import Indices
+from gatelab.graph.nodes import shape_text
 from gatelab.lab.weights import file_places
+from gatelab.nn.layout import Layout
 from gatelab.text.errors import InputError, quoted
 
 Path = tuple[str | int, ...]
 _BY_ROW: dict[object, TermKind] = {"Z": "Z", "Y": "Y", "delta": "delta"}
+_NAME = re.compile(r"(?:(.*?)[./])??(\w+?)(?:_l\d+)?(?::0)?(?:\.grad)?")
+_CELL = {"weight_ih": "Wxh", "weight_hh": "Whh", "bias_ih": "bh", "bias_hh": "bh"}
+_PYTORCH = {"weight": "W", "bias": "b", **_CELL}
+_KERAS = {"kernel": "W", "embeddings": "W", "gamma": "W", "bias": "b", "beta": "b"}
+_KERAS_CELL = {"kernel": "Wxh", "recurrent_kernel": "Whh", "bias": "bh"}
+
+Places = dict[str, Indices]  # where the entries of some arrays lie among the parameters
 
 
 def json_answers(worked: WorkedEpoch, content: object) -> list[Answer]:
-    arrays = file_places(worked.now.model, worked.now.settings.skip)
     if is_from_a_library(content):
         return list(_gradients(worked, content))
+    arrays = file_places(worked.now.model, worked.now.settings.skip)
     true = worked.as_json()
     if worked.now.model.cell and len(worked.now.table) == 1:  # what `rnn explain` prints will do too
         true = Unrolled(worked.now).as_json() | true | {"sequence": worked.now.table.inputs[0].tolist()}
@@ -30,7 +41,7 @@ def json_answers(worked: WorkedEpoch, content: object) -> list[Answer]:
 
 
 def _gradients(worked: WorkedEpoch, content: Any) -> Iterator[Answer]:
-    """Those of the first update."""
+    """A library's gradients, as answers for the first update."""
     layout = worked.now.layout
     gradient = worked[0].trace.gradient
     arrays = content if isinstance(content, dict) else {f"[{n}]": array for n, array in enumerate(content)}
@@ -62,9 +73,8 @@ def _paired(given: Any, true: Any, path: Path) -> Iterator[tuple[Path, Decimal, 
     elif isinstance(true, list):
         raise InputError(f"{_written(path)} must be a list of at most {len(true)}")
     else:
-        raise InputError(
-            f"{_written(path)} must be {'an object' if isinstance(true, dict) else 'a finite number'}"
-        )
+        wanted = "an object" if isinstance(true, dict) else "a finite number"
+        raise InputError(f"{_written(path)} must be {wanted}")
 
 
 def _is_number(given: object) -> bool:
@@ -78,6 +88,7 @@ def _written(path: Path) -> str:
 
 
 def _term(path: Path, worked: WorkedEpoch, arrays: list[dict[str, Indices]]) -> Term | None:
+    """The term that stands at a path in the JSON, if it is a step of the working."""
     # With batches, `layers` is the first update's and `after` the last's.
     first = 0
     last = len(worked) - 1
@@ -100,3 +111,97 @@ def _term(path: Path, worked: WorkedEpoch, arrays: list[dict[str, Indices]]) -> 
                 weight = layout.place(array.item(*map(int, entry)))
                 return Term(first, "gradient", *weight) if part == "layers" else Term(last, "after", *weight)
     return None
+
+
+def is_from_a_library(content: object) -> bool:
+    """Is it gradients under a library's names, or a plain list of arrays as Keras gives them?"""
+    if isinstance(content, dict):
+        parts = (_NAME.fullmatch(str(key)) for key in content)
+        return any(part and part[2] in _PYTORCH | _KERAS | _KERAS_CELL for part in parts)
+    return isinstance(content, list | tuple) and bool(content) and all(map(_shape, content))
+
+
+def library_places(layout: Layout, content: Any) -> Places:
+    """The places of each array in the content. Layers are matched by their shapes and their order."""
+    if not isinstance(content, dict):
+        return _in_order(layout, content)
+    modules: dict[str, dict[str, str]] = {}
+    for key in content:
+        if not (found := _NAME.fullmatch(str(key))):
+            raise InputError(f"{quoted(key)} is not the name of a parameter in PyTorch or Keras")
+        modules.setdefault(found[1] or "", {})[key] = found[2]
+    order = list(modules)
+    if len({re.sub(r"\d+", "0", module) for module in order}) == 1:  # sorted keys put 10 before 2
+        order.sort(key=lambda module: re.sub(r"\d+", lambda digits: digits[0].zfill(9), module))
+
+    places: Places = {}
+    free = list(layout.arrays)
+    for module in order:
+        names = modules[module]
+        is_keras = any("/" in key or part not in _PYTORCH for key, part in names.items())
+        theirs = [_in_keras(layer) if is_keras else _in_pytorch(layer) for layer in free]
+        shapes = {part: _shape(content[key]) for key, part in names.items() if content[key] is not None}
+        fitting = [n for n, layer in enumerate(theirs) if shapes.items() <= _shapes(layer).items()]
+        if not fitting:
+            given = " and ".join(f"{part} {shape_text(shape)}" for part, shape in shapes.items())
+            raise InputError(f"no layer of this network fits {quoted(module)}, which has {given}")
+        if fitting[1:] and len(order) < len(layout.arrays):
+            raise InputError(f"{quoted(module)} could be more than one layer; give every layer, in order")
+        layer = theirs[fitting[0]]
+        places |= {key: layer[part] for key, part in names.items() if part in shapes}
+        del free[fitting[0]]
+    return places
+
+
+def _in_order(layout: Layout, arrays: list[Any]) -> Places:
+    """The places of a list of arrays. It is Keras's, unless only PyTorch's shapes fit it."""
+    for arranged in (_in_keras, _in_pytorch):
+        ours = [at for layer in layout.arrays for at in _each_once(arranged(layer))]
+        if [at.shape for at in ours] == list(map(_shape, arrays)):
+            return {f"[{n}]": at for n, at in enumerate(ours)}
+    shapes = ", ".join(shape_text(at.shape) for layer in layout.arrays for at in _each_once(_in_keras(layer)))
+    raise InputError(f"a list of Keras's gradients for this network has the shapes {shapes}")
+
+
+def _each_once(layer: Places) -> list[Indices]:
+    """A layer's arrays, without the repeats where several names stand for one."""
+    first: dict[int, Indices] = {}
+    for at in layer.values():
+        first.setdefault(int(at.max()), at)
+    return list(first.values())
+
+
+def _in_pytorch(layer: Places) -> Places:
+    """A layer under PyTorch's names. The candidate's part of a GRU's second bias is −1, to skip it."""
+    places = {part: layer[key] for part, key in _PYTORCH.items() if key in layer}
+    if _gates(layer) == 3:
+        places["bias_hh"] = np.where(np.arange(len(layer["bh"])) < 2 * layer["Whh"].shape[1], layer["bh"], -1)
+    return places
+
+
+def _in_keras(layer: Places) -> Places:
+    """A layer under Keras's names. Its kernels are [from][to], and its GRU has the update gate first."""
+    if _gates(layer) == 3:
+        r, z, n = np.split(np.arange(len(layer["bh"])), 3)
+        layer = {key: at[np.concatenate([z, r, n])] for key, at in layer.items()}
+    names = _KERAS_CELL if _gates(layer) else _KERAS
+    places = {part: layer[key] for part, key in names.items() if key in layer}
+    return {part: at.T if "kernel" in part else at for part, at in places.items() if at.ndim <= 2}
+
+
+def _gates(layer: Places) -> int:
+    return len(layer["Whh"]) // int(layer["Whh"].shape[1]) if "Whh" in layer else 0
+
+
+def _shapes(layer: Places) -> dict[str, tuple[int, ...]]:
+    return {part: at.shape for part, at in layer.items()}
+
+
+def _shape(array: Any) -> tuple[int, ...]:
+    if hasattr(array, "shape"):
+        return tuple(array.shape)
+    shape = []
+    while isinstance(array, list) and array:
+        shape.append(len(array))
+        array = array[0]
+    return tuple(shape)

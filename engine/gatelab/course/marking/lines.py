@@ -1,4 +1,4 @@
-"""Lines of `name = value`, as people type them."""
+"""Lines of `name = value` as people type them, and the spellings of their names and numbers."""
 
 import re
 import unicodedata
@@ -12,15 +12,22 @@ from gatelab.text.errors import InputError, quoted
 MOST_CHARACTERS = 2_000  # in a line
 
 _SIGN = re.compile(r"[=≈＝]|:(?!=)|\t")
-_BULLET = re.compile(r"^(?:[-*•]|\d{1,4}[.)])\s+")
+_BULLET = re.compile(r"^(?:[-*•]|\d{1,4}[.)]|\(?[a-z]\))\s+")
+# The gap between two answers on one line, as in `h1 = 0.5, h2 = 0.3`. Group 1 is the end of the first.
+_NEXT_ANSWER = re.compile(
+    r"([=≈] *[-+−–]?[\d.,/eE+-]{0,40}\d)(?:[,;] *| {2,}| and )(?=(?:new )?[^\s\d=≈+*/·×−-][^\s=≈]* *[=≈])"
+)
 _HEADING = re.compile(r"(row|update|batch)\s*#?(\d{1,10})\b\s*(?:$|[:.]|of\b)", re.IGNORECASE)
 _WITHOUT_SIGN = re.compile(  # as in a row of a table, or in `Y is 0.5`
     r'(.{0,200}?[\w)\]"*`$])(?: +is +| *(?:->|→) *|[\s,;|]{1,80})'
     r'(["(]?[-+−–]?[.,]?\d[\d.,eE+-]{0,40}[")]?)[\s,;|]*'
 )
 _NUMBER = re.compile(r"([-+]?(?:\d+(?:\.\d*)?|\.\d+))(?:(?:e|[x×*·]10(?:\^|\*\*)?)\(?([-+]?\d{1,3})\)?)?")
+_PRINTED = re.compile(r"(?:tensor|array|np\.float\d\d)\(([^()]*)\)")  # as Python shows a number
 _FRACTION = re.compile(r"([-+]?\d{1,9})/([1-9]\d{0,8})")
 _PLAIN_SIGNS = str.maketrans({"−": "-", "–": "-", "—": "-", "‐": "-", ",": ".", "⁄": "/"})
+_ENTRY = re.compile(r"(.+?) ?\[([\d, ]{1,30})\]")  # a step of a sequence, or a place in an image
+_PLACE = re.compile(r"(.+)\[ ?(row|update|batch|#)? ?#?(\d{1,10}) ?\]", re.IGNORECASE)
 _SPELLED = str.maketrans({"δ": "delta", "∂": "d", "η": "eta", "′": "'"})
 
 
@@ -34,6 +41,7 @@ class AnswerLine(NamedTuple):
 
 
 def read_lines(text: str, most: float = inf) -> list[AnswerLine]:
+    """The statements in a text. A heading such as `Row 2` holds for those below it."""
     if text.count("\n") > most:
         raise InputError(f"it has more than {most:,} lines, which is far more than this exercise needs")
     lines: list[AnswerLine] = []
@@ -47,26 +55,21 @@ def read_lines(text: str, most: float = inf) -> list[AnswerLine]:
             row = ("row " if "#" in heading[0] else "") + heading[2] if is_row else ""
             update = update if is_row else heading[2]
             continue
-        typed = _without_comment(whole).strip()
+        # Explain labels rows #1, #2 and so on, so a # just inside a bracket starts no comment.
+        typed = re.split(r"(?<!\[)#", whole, maxsplit=1)[0].strip()
         if len(typed) > MOST_CHARACTERS:
             raise InputError(f"line {number} is longer than the limit of {MOST_CHARACTERS:,} characters")
-        typed = _BULLET.sub("", typed)
-        is_sure = "=" in typed or "≈" in typed
-        name, *values = _SIGN.split(typed)
-        if not values and (bare := _WITHOUT_SIGN.fullmatch(typed)):
-            name = bare[1]
-            values = [bare[2]]
-        value = values[-1].strip(" _?…") if values else ""
-        if name.strip() and values:
-            lines.append(AnswerLine(number, name.strip(), value, row, update, is_sure))
-        elif value and lines:  # it goes on from the line above, as Explain's do
-            lines[-1] = lines[-1]._replace(value=value)
+        for statement in _NEXT_ANSWER.sub("\\1\n", _BULLET.sub("", typed)).split("\n"):
+            name, *values = _SIGN.split(statement)
+            if not values and (bare := _WITHOUT_SIGN.fullmatch(statement)):
+                name, *values = bare.groups()
+            value = values[-1].strip(" _?…") if values else ""
+            if name.strip() and values:
+                is_sure = "=" in statement or "≈" in statement
+                lines.append(AnswerLine(number, name.strip(), value, row, update, is_sure))
+            elif value and lines:  # it goes on from the line above, as Explain's do
+                lines[-1] = lines[-1]._replace(value=value)
     return lines
-
-
-def _without_comment(line: str) -> str:
-    """Explain labels rows #1, #2 and so on, so a # just inside a bracket starts no comment."""
-    return re.split(r"(?<!\[)#", line, maxsplit=1)[0]
 
 
 @lru_cache(maxsize=256)  # several readers ask about each line
@@ -76,15 +79,48 @@ def spelled(name: str) -> str:
     return re.sub(r"[^\w']|_", "", folded)
 
 
+def spelled_with_place(name: str) -> str:
+    """Like `spelled`, but a last bracket of numbers is kept, so that h1[2] is not h12."""
+    found = _ENTRY.fullmatch(name)
+    return f"{spelled(found[1])}[{found[2].replace(' ', '')}]" if found else spelled(name)
+
+
+def placed(symbol: str, place: str) -> str:
+    return f"{symbol}[{place}]" if place else symbol
+
+
+def row_place(row: int, rows: int) -> str:
+    """Such as `row 2`, or nothing in a table of one row."""
+    return f"row {row + 1}" if rows > 1 else ""
+
+
+def split_place(name: str) -> tuple[str, str]:
+    """The reverse of `placed`: `h1[row 2]` gives h1 and `row 2`, and `h1[01]` gives h1 and `01`."""
+    found = _PLACE.fullmatch(" ".join(name.split()))
+    if not found:
+        return name, ""
+    word = (found[2] or "").lower()
+    word = {"#": "row", "batch": "update"}.get(word, word)
+    return found[1].strip(), f"{word} {found[3]}".strip()
+
+
+def key_of(name: str) -> str:
+    """A key that is the same for every way of typing a name and its place."""
+    symbol, place = split_place(name)
+    return placed(spelled(symbol), place)
+
+
 def entries(typed: str) -> list[str]:
-    """Those of an array such as [[1, 2], [3, 4]], row by row. A number is its only entry."""
+    """The entries of an array such as [[1, 2], [3, 4]], row by row. A number is its own only entry."""
     return typed.translate(str.maketrans("[],;", "    ")).split() if typed.startswith("[") else [typed]
 
 
 def decimal(typed: str) -> Decimal:
-    """Such as −0.25, -.25, 0,25, 1/4, 2.5e-1 or 2.5×10^-1."""
+    """A typed number, with its digits as written: −0.25, -.25, 0,25, 1/4, 2.5e-1 or 2.5×10^-1."""
     text = "".join(unicodedata.normalize("NFKC", typed).lower().translate(_PLAIN_SIGNS).split())
-    text = text.strip("\"'`*$").rstrip(".;✓")
+    text = text.strip("\"'`*$").rstrip(".;✓").lstrip("~")
+    if printed := _PRINTED.fullmatch(text):
+        text = printed[1]
     if fraction := _FRACTION.fullmatch(text):
         return round(Decimal(fraction[1]) / Decimal(fraction[2]), 12)
     found = _NUMBER.fullmatch(text) if len(text) < 400 else None

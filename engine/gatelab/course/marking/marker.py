@@ -10,16 +10,14 @@ from itertools import combinations
 from statistics import median_high
 from typing import Literal, NamedTuple
 
-from gatelab.course.marking.calculator import Calculator
 from gatelab.course.marking.exercise import Exercise
-from gatelab.course.marking.mistakes import MISTAKES, UNKNOWN, Mistakes, go_together
-from gatelab.course.marking.rounding import MEANT_DECIMALS, Answer, Rounding, Span
-from gatelab.graph.arithmetic import operands
+from gatelab.course.marking.mistakes import MISTAKES, UNKNOWN, Mistakes, go_together, mistaken
+from gatelab.course.marking.rounding import MEANT_DECIMALS, Answer, Calculator, Rounding, Span
 
 FEWEST_DECIMALS = 2
 FULL_DECIMALS = 4  # as many as anyone is expected to write
 ANSWERS_PER_SLIP = 4  # a paper with more slips than one in so many answers is guesswork
-_FAR = 200  # units of the last decimal
+_FAR = 200  # units of the last decimal, which is more than rounding can add up to
 
 
 class MarkedAnswer(NamedTuple):
@@ -60,13 +58,9 @@ class MarkedPaper(NamedTuple):
         """Each cause once."""
         return list(dict.fromkeys(cause for mark in self.marks for cause in mark.causes))
 
-    @property
-    def score(self) -> int:
-        return sum(mark.outcome in ("right", "follows") for mark in self.marks)
-
 
 def marked(exercise: Exercise, answers: Sequence[Answer], decimals: int | None = None) -> MarkedPaper:
-    """`decimals` is how many were asked for, if any."""
+    """Mark the answers, with δ in whichever sign suits them. `decimals` is how many were asked for."""
     rank = {term: n for n, term in enumerate(exercise.terms)}
     answers = sorted(answers, key=lambda answer: rank.get(answer.term, -1))
     paper = _Marker(exercise, answers, decimals, opposite_delta=False).paper()
@@ -87,7 +81,7 @@ class _Marker:
         self._answers = answers
         self._required = required
         self._opposite_delta = opposite_delta
-        self._has_strayed = False
+        self._has_strayed = False  # has any answer so far been wrong?
         self._seen: dict[Mistakes, None] = {}  # the mistakes that have given an answer so far
         self._slips = 0
         self._by_term: dict[Hashable, Answer] = {answer.term: answer for answer in answers if answer.term}
@@ -102,9 +96,8 @@ class _Marker:
             if exercise.untouched(answer.term) is not None and not shows_no_work(exercise, answer)
         }
         written = {answer.term: self._given(answer) for answer in answers if answer.term}
-        self._calculator = Calculator(
-            exercise, written, bool(required) and len(written) < len(exercise.asked)
-        )
+        has_gaps = bool(required) and len(written) < len(exercise.asked)
+        self._calculator = Calculator(exercise, written, has_gaps)
 
     def paper(self) -> MarkedPaper:
         """Where several mistakes give an answer, the one that gives most of the wrong answers is named."""
@@ -124,7 +117,7 @@ class _Marker:
         return self._marks[answer]
 
     def _given(self, answer: Answer) -> float:
-        """With δ in the engine's sign."""
+        """An answer's value, with δ turned to the engine's sign."""
         is_turned = self._opposite_delta and self._exercise.is_delta(answer.term)
         return float(-answer.given if is_turned else answer.given)
 
@@ -141,10 +134,11 @@ class _Marker:
         return answer.meant(self._usual_decimals)
 
     def _mark(self, answer: Answer) -> tuple[MarkedAnswer, list[Mistakes]]:
-        """With all the mistakes that would give it."""
+        """An answer's mark, and all the mistakes that would give it."""
         term = answer.term
         held = self._held_to(answer)
-        is_true = abs(self._given(answer) - answer.true) <= answer.slack(held)
+        given = self._given(answer)
+        is_true = abs(given - answer.true) <= answer.slack(held)
         if term is None:
             return MarkedAnswer(answer, "right", answer.true) if is_true else _wrong(answer, answer.true), []
         if is_true and not self._exercise.is_by_hand:  # the quick way, for a program's many numbers
@@ -153,14 +147,12 @@ class _Marker:
 
         if is_true and self._required and not self._has_strayed:  # and for a sheet that is right so far
             half = answer.slack(held) / 2
-            self._calculator.go_on_from(
-                term, answer.true, self._given(answer) - half, self._given(answer) + half
-            )
+            self._calculator.go_on_from(term, answer.true, given - half, given + half)
             return MarkedAnswer(answer, "right", answer.true), []
 
-        for operand in operands(self._exercise.formula(term)):  # a softmax needs Zs from further down
-            if operand.term in self._by_term:
-                self._mark_once(self._by_term[operand.term])
+        for need in mistaken(self._exercise, term, ()).needs:  # a softmax needs Zs from further down
+            if need in self._by_term:
+                self._mark_once(self._by_term[need])
 
         due = self._calculator.exact(term) if self._has_strayed else answer.true
         meant = min(held, answer.meant(self._usual_decimals))
@@ -181,7 +173,6 @@ class _Marker:
 
     def _mistakes_that_give(self, answer: Answer, decimals: int) -> list[Mistakes]:
         """One mistake, in this step or in one that was not written. Failing that, two in this step."""
-        assert answer.term
         here = [mistake for mistake in MISTAKES if mistake.can_be_made(self._exercise, answer.term)]
 
         def fitting(candidates: Iterable[Mistakes]) -> list[Mistakes]:
@@ -194,7 +185,6 @@ class _Marker:
 
     def _fit(self, answer: Answer, mistakes: Mistakes, decimals: int) -> Span | None:
         """The span of honest results that holds the answer, if the mistakes give one."""
-        assert answer.term
         # A 0 or an old weight is not excused by rounding the whole step away.
         is_strict = self._required or shows_no_work(self._exercise, answer)
         kept = decimals if is_strict else min(decimals, self._usual_decimals)
@@ -208,13 +198,12 @@ class _Marker:
         return None
 
     def _is_far(self, answer: Answer, mistakes: Mistakes, decimals: int) -> bool:
-        """From what the mistakes give, by more than any rounding? Then no habit need be tried."""
+        """Is it too far from what the mistakes give for rounding to explain? This saves working that out."""
         exact = self._calculator.exact(answer.term, mistakes)
         return abs(exact - self._given(answer)) > _FAR * answer.slack(decimals) * max(1, abs(exact))
 
     def _go_on_from(self, answer: Answer, mistakes: Mistakes, decimals: int) -> None:
         """Later steps may use the answer as written, or any number that it could have been rounded from."""
-        assert answer.term
         given = self._given(answer)
         slack = answer.slack(decimals)
         exact = [self._calculator.exact(answer.term, mistakes), answer.true]

@@ -12,7 +12,7 @@ import numpy as np
 from gatelab.analysis.worked.terms import Term, TermKind
 from gatelab.analysis.worked.tidying import parts_of
 from gatelab.course.marking.epochs import EpochExercise
-from gatelab.course.marking.exercise import AnyTerm, Exercise
+from gatelab.course.marking.exercise import AnyTerm, Exercise, Step
 from gatelab.graph import operations as op
 from gatelab.graph.arithmetic import Apply, Expression, Operand, operands, rewritten
 from gatelab.graph.nodes import ONE, Node, leaf
@@ -39,7 +39,7 @@ class Mistake:
     is_slope: bool = False  # a step has one slope, so two of these cannot be made together
 
     def can_be_made(self, exercise: Exercise, term: AnyTerm) -> bool:
-        return mistaken(exercise, term, (self,)) is not exercise.formula(term)
+        return mistaken(exercise, term, (self,)).formula is not exercise.formula(term)
 
 
 Mistakes = tuple[Mistake, ...]  # made together, in the table's order
@@ -49,20 +49,31 @@ def go_together(mistakes: Mistakes) -> bool:
     return len({"slope" if mistake.is_slope else mistake.code for mistake in mistakes}) == len(mistakes)
 
 
-def mistaken(exercise: Exercise, term: AnyTerm, mistakes: Mistakes) -> Expression:
+def mistaken(exercise: Exercise, term: AnyTerm, mistakes: Mistakes) -> Step:
     """A term's formula, with those of the mistakes that can be made in it."""
-    kind = exercise.kind(term)
-    here = tuple(mistake for mistake in mistakes if kind in mistake.kinds)
-    if (term, here) not in exercise.altered:
-        formula = exercise.formula(term)
-        for mistake in here:
-            formula = mistake.alter(exercise, term, formula) or formula
-        exercise.altered[term, here] = formula
-    return exercise.altered[term, here]
+    if (step := exercise.altered.get((term, mistakes))) is None:
+        kind = exercise.kind(term)
+        here = tuple(mistake for mistake in mistakes if kind in mistake.kinds)
+        if here == mistakes:
+            formula = exercise.formula(term)
+            for mistake in here:
+                formula = mistake.alter(exercise, term, formula) or formula
+            step = Step(formula, [operand.term for operand in operands(formula) if operand.term])
+        else:
+            step = mistaken(exercise, term, here)
+        exercise.altered[term, mistakes] = step
+    return step
 
 
-def _is_called(part: Expression, symbol: str) -> bool:
-    return isinstance(part, Operand) and part.name is not None and part.name.text == symbol
+def _symbol(part: Expression) -> str:
+    return part.name.text if isinstance(part, Operand) and part.name else ""
+
+
+def _with_value(symbol: str, value: float) -> Alteration:
+    """The mistake of taking another value for a symbol."""
+    return lambda exercise, term, formula: rewritten(
+        formula, lambda part: Operand(value) if _symbol(part) == symbol else None
+    )
 
 
 # Forward
@@ -70,9 +81,7 @@ def _is_called(part: Expression, symbol: str) -> bool:
 
 def _without_bias(exercise: Exercise, term: AnyTerm, formula: Expression) -> Expression:
     def change(part: Expression) -> Expression | None:
-        is_bias = (
-            isinstance(part, Operand) and part.row is None and part.name and part.name.text.startswith("b(")
-        )
+        is_bias = isinstance(part, Operand) and part.row is None and _symbol(part).startswith("b(")
         return Operand(0.0) if is_bias else None
 
     return rewritten(formula, change)
@@ -134,7 +143,7 @@ def _own_output_only(f: Activation, Z: Node, Y: Node) -> Node | None:
 
 
 def _slope_of(other: Activation, from_output: bool) -> Mistake:
-    """Its formula is given the unit's own output, or else works one out from Z."""
+    """Another activation's slope, at the unit's own output or at the output that the other would give."""
 
     def slope(f: Activation, Z: Node, Y: Node) -> Node | None:
         return None if f.slope is other.slope else other.slope(Z, Y if from_output else other(Z))
@@ -143,7 +152,7 @@ def _slope_of(other: Activation, from_output: bool) -> Mistake:
 
 
 def _only_path(number: int, exercise: Exercise, term: AnyTerm, formula: Expression) -> Expression | None:
-    """Of the outermost sum whose terms each bring back a later gradient."""
+    """One path alone, out of the outermost sum whose terms each bring back a later gradient."""
 
     def change(part: Expression) -> Expression | None:
         paths = parts_of(part, op.ADD)
@@ -159,7 +168,7 @@ def _only_path(number: int, exercise: Exercise, term: AnyTerm, formula: Expressi
 
 
 def _only_last(axis: str, exercise: EpochExercise, term: Term, formula: Expression) -> Expression:
-    """A weight has a path through each row, and a shared one through each step or place of that row."""
+    """A weight's gradient from the last row alone, or from the last step or place alone."""
     deltas = [
         part.term for part in operands(formula) if isinstance(part.term, Term) and part.term.kind == "delta"
     ]
@@ -196,8 +205,9 @@ def _weights_times_own_output(exercise: EpochExercise, term: Term, formula: Expr
 
 
 def _not_divided(exercise: EpochExercise, term: Term, formula: Expression) -> Expression | None:
-    is_mean = isinstance(formula, Apply) and _is_called(formula.operands[-1], "N")
-    return formula.operands[0] if isinstance(formula, Apply) and is_mean else None
+    if isinstance(formula, Apply) and _symbol(formula.operands[-1]) == "N":
+        return formula.operands[0]
+    return None
 
 
 def _piled_up(exercise: EpochExercise, term: Term, formula: Expression) -> Expression | None:
@@ -210,17 +220,9 @@ def _piled_up(exercise: EpochExercise, term: Term, formula: Expression) -> Expre
 
 
 def _step_added(exercise: EpochExercise, term: Term, formula: Expression) -> Expression | None:
-    is_descent = isinstance(formula, Apply) and formula.operation is op.SUBTRACT
-    return Apply(op.ADD, formula.operands) if isinstance(formula, Apply) and is_descent else None
-
-
-def _without_rate(exercise: EpochExercise, term: Term, formula: Expression) -> Expression:
-    return rewritten(formula, lambda part: Operand(1.0) if _is_called(part, "η") else None)
-
-
-def _uncorrected(exercise: EpochExercise, term: Term, formula: Expression) -> Expression:
-    """After very many updates β^t is 0, and nothing is corrected."""
-    return rewritten(formula, lambda part: Operand(1e9) if _is_called(part, "t") else None)
+    if isinstance(formula, Apply) and formula.operation is op.SUBTRACT:
+        return Apply(op.ADD, formula.operands)
+    return None
 
 
 _OWN_OUTPUT = "This is δ times the unit's own output, and not times the weight's source."
@@ -228,7 +230,7 @@ _NO_HALF = "This is what you get without the ½ in the loss."
 _ONE_PATH = "This is what you get from one path alone. Where there are several, their gradients add."
 _ONE_ROW = "This is what you get from the last row alone. The gradients of all the rows add."
 
-# Those that make a formula anew come first, since several may be made in one term.
+# Mistakes that build a new formula come first, since several may be made in one term.
 # Of two that explain a paper equally well, the first is named.
 # Where a code comes more than once, people make that mistake in more than one way.
 MISTAKES = (
@@ -276,13 +278,16 @@ MISTAKES = (
         _step_added,
     ),
     Mistake(
-        "no-learning-rate", "This is what you get without the learning rate η.", ("after",), _without_rate
+        "no-learning-rate",
+        "This is what you get without the learning rate η.",
+        ("after",),
+        _with_value("η", 1.0),
     ),
     Mistake(
         "no-correction",
         "This is what you get without Adam's bias correction, which divides m and s by 1 − β^t.",
         ("after",),
-        _uncorrected,
+        _with_value("t", 1e9),  # then β^t is 0, and nothing is corrected
     ),
     Mistake("log-base", "This is what you get with log₁₀ in place of ln.", ("row loss", "Y"), _in_base_10),
     Mistake("no-half", _NO_HALF, ("row loss",), _doubled),

@@ -1,18 +1,24 @@
-"""A student's paper, from typed lines."""
+"""A student's paper: the lines that state its exercise, and the answers among its other lines."""
 
+import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from math import isclose, isfinite
+from math import isclose, isfinite, isnan
 
-from gatelab.course.marking.exercise import AnyTerm, Exercise, placed
-from gatelab.course.marking.lines import AnswerLine, decimal, entries, spelled
-from gatelab.course.marking.names import split_place
+import numpy as np
+
+from gatelab.analysis.worked.terms import weight_name
+from gatelab.course.marking.exercise import AnyTerm, Exercise
+from gatelab.course.marking.lines import AnswerLine, decimal, entries, key_of, placed, row_place, spelled
 from gatelab.course.marking.rounding import Answer
+from gatelab.lab.snapshot import Snapshot
 from gatelab.text.errors import InputError
+from gatelab.text.numerals import exact
 from gatelab.text.wording import counted
 
 STUDENT = "student"
+RATE = "rate "  # before a weight's name: the multiple of η that it moves by
 
 
 @dataclass
@@ -23,14 +29,8 @@ class Paper:
     problems: list[str] = field(default_factory=list)  # a sentence for each line that was left out
 
 
-def key_of(name: str) -> str:
-    """The same for every way of typing a name and its place."""
-    symbol, place = split_place(name)
-    return placed(spelled(symbol), place)
-
-
 def read_paper(exercise: Exercise, lines: Iterable[AnswerLine], givens: Mapping[str, str]) -> Paper:
-    """`givens` are the lines that state the question, which a paper may repeat."""
+    """Sort the lines into answers, blanks and problems. `givens` state the question, and may be repeated."""
     lines = list(lines)
     given_names = {key_of(name): name for name in givens}
     typed_names = {line.name for line in lines}
@@ -38,6 +38,8 @@ def read_paper(exercise: Exercise, lines: Iterable[AnswerLine], givens: Mapping[
     answered: dict[AnyTerm, list[tuple[AnswerLine, Answer]]] = {}
     for line in lines:
         given = line.name if line.name in givens else given_names.get(key_of(line.name))
+        if given == "loss" and re.search(r"\d", line.value):  # a value for C, and not the name of a loss
+            given = None
         if given and not _is_output(line, given, givens[given], exercise, typed_names):
             paper.altered += [] if _is_same(line.value, givens[given]) else [given]
         elif spelled(line.name) != STUDENT and (line.is_sure or exercise.knows(line.name)):
@@ -73,7 +75,7 @@ def _answers(exercise: Exercise, line: AnswerLine) -> list[Answer]:
 
 
 def _is_output(line: AnswerLine, given: str, value: str, exercise: Exercise, typed_names: set[str]) -> bool:
-    """The target y and the output Y differ only in case, which not everyone keeps."""
+    """Is this line the output Y, and not the given target y? Not everyone keeps the case."""
     if not exercise.knows(line.name):
         return False
     if line.name != given:
@@ -91,3 +93,34 @@ def _is_same(typed: str, given: str) -> bool:
         theirs, ours = ([decimal(number) for number in entries(text)] for text in (typed, given))
         return len(theirs) == len(ours) and all(isclose(*pair, abs_tol=5e-5) for pair in zip(theirs, ours))
     return spelled(typed) == spelled(given)
+
+
+def givens(now: Snapshot) -> dict[str, str]:
+    """The lines that state an exercise: its settings, its rows and its weights."""
+    given = settings_given(now)
+    table = now.table
+    for row, values in enumerate(np.hstack([table.inputs, table.targets]).tolist()):
+        cells = zip(table.input_names + table.target_names, values)
+        given |= {placed(name, row_place(row, len(table))): exact(x) for name, x in cells if not isnan(x)}
+    names = [weight_name(block, *at).text for block in now.layout.blocks for at in np.ndindex(block.shape)]
+    given |= dict(zip(names, map(exact, now.params.tolist())))
+    return given | {RATE + name: exact(rate) for name, rate in zip(names, now.rates.tolist()) if rate != 1}
+
+
+def settings_given(now: Snapshot) -> dict[str, str]:
+    """The settings that bear on this exercise."""
+    settings = now.settings
+    *hidden, output = now.model.activations
+    given = {}
+    if hidden:
+        given["activation"] = ",".join(f.name for f in (hidden if len(set(hidden)) > 1 else hidden[:1]))
+    given["output activation"] = output.name
+    given["loss"] = "squared" if now.setup.rosenblatt else now.model.loss.name
+    if len(now.table) > 1:
+        given["reduction"] = settings.reduction
+    if now.setup.updates > 1:
+        given["batch"] = settings.text("batch")
+    for name in ("optimizer", "momentum", "l1", "l2"):
+        if settings.text(name) != settings.defaults.text(name):
+            given[name] = settings.text(name)
+    return given | {"η": exact(settings.lr)}

@@ -9,8 +9,7 @@ from gatelab.analysis.through_time.unrolled import Unrolled
 from gatelab.analysis.worked.terms import TermKind
 from gatelab.course.marking.epochs import MOST_BY_HAND
 from gatelab.course.marking.exercise import Exercise, Link
-from gatelab.course.marking.lines import AnswerLine
-from gatelab.course.marking.names import spelled_with_place
+from gatelab.course.marking.lines import AnswerLine, spelled_with_place
 from gatelab.graph.arithmetic import Apply, Calculation, Expression, Operand, rewritten, written
 from gatelab.nn.layout import Place
 from gatelab.text.errors import InputError, quoted
@@ -74,9 +73,6 @@ class TimeStepExercise(Exercise):
                 f"nothing in this step is called {quoted(line.name)}; the names are like {examples}"
             )
         return [term]
-
-    def knows(self, name: str) -> bool:
-        return bool(self._find(name))
 
     def _find(self, name: str) -> str | None:
         """The step's own time may be written or left out, and the loss may be called L."""

@@ -10,9 +10,9 @@ import numpy as np
 
 from gatelab.analysis.worked.epoch import WorkedEpoch
 from gatelab.analysis.worked.terms import Term
-from gatelab.course.marking.calculator import Attempt
 from gatelab.course.marking.epochs import EpochExercise
 from gatelab.course.marking.mistakes import DOWNHILL, MISTAKES, USUAL, Mistake, Mistakes, go_together
+from gatelab.course.marking.rounding import Attempt
 from gatelab.course.own_code.problem import Problem
 from gatelab.graph.arrays import Array
 
@@ -30,7 +30,7 @@ class Found(NamedTuple):
 
 
 def wrong_layers(problem: Problem, theirs: Array, ours: Array) -> list[int]:
-    """From the last to the first."""
+    """The layers whose gradients differ, from the last to the first."""
     blocks = list(enumerate(problem.now.layout.blocks))[::-1]
     return [n for n, block in blocks if not _agree(block.of(theirs), block.of(ours))]
 
@@ -40,28 +40,28 @@ def _agree(theirs: Array, ours: Array) -> bool:
 
 
 def factor(theirs: Array, ours: Array) -> float | None:
-    """The number that makes ours theirs, if there is one."""
+    """The number that our gradient must be multiplied by to give theirs, if there is one."""
     scale = float(np.vdot(theirs, ours) / np.vdot(ours, ours)) if ours.any() else 1.0
     return scale if _agree(theirs, scale * ours) else None
 
 
 class Naming:
+    """The search for the mistakes that give `theirs`, the gradient from someone's code."""
+
     def __init__(self, problem: Problem, theirs: Array) -> None:
         self.exercise = EpochExercise(WorkedEpoch(problem.now), is_followed=True)
         self._now = problem.now
         self._theirs = theirs - (problem.gradient - problem.now.gradient)  # without any penalty
         self._explanation = self.exercise.explanations[0]
-        layout = self._now.layout
-        self.is_too_large = len(self._now.table) * (layout.size - layout.blocks[0].stop) > _MOST_PATHS
+        self._blocks = self._now.layout.blocks
+        self.is_too_large = (
+            len(self._now.table) * (self._now.layout.size - self._blocks[0].stop) > _MOST_PATHS
+        )
 
     def found(self, suspects_forward: bool = True) -> list[Found]:
-        """It ends at the first layer that no mistake explains."""
-        values = [
-            term
-            for phase in self.exercise.worked.phases
-            if phase.kind == "forward"
-            for term in self._explanation.of_phase(phase)
-        ]
+        """The mistakes, from the output back to the first layer that none explains."""
+        forward = [phase for phase in self.exercise.worked.phases if phase.kind == "forward"]
+        values = [term for phase in forward for term in self._explanation.of_phase(phase)]
         found = self._going_back({term: self.exercise.true(term) for term in values})
         if suspects_forward and not is_explained(found) and self.exercise.is_by_hand:
             attempt = Attempt(self.exercise, (USUAL["no-bias"],), {})
@@ -73,7 +73,7 @@ class Naming:
     def _going_back(self, forward: Known) -> list[Found]:
         found: list[Found] = []
         above: list[tuple[list[Found], Known]] = [([], forward)]  # the δs that may arrive, likeliest first
-        for layer in reversed(range(len(self._now.layout.blocks))):
+        for layer in reversed(range(len(self._blocks))):
             for earlier, arriving in above:
                 known = self._with_update(layer, arriving)
                 if fit := self._fit(layer, known, [entry.mistake for entry in found]):
@@ -90,9 +90,8 @@ class Naming:
             if in_delta:
                 above.append(([], self._with_deltas(layer, (), known)))
             elif layer and (slope := USUAL["no-slope"]).can_be_made(self.exercise, self._deltas(layer)[0]):
-                above.append(
-                    ([self._in_delta(layer, slope, known)], self._with_deltas(layer, (slope,), known))
-                )
+                without_slope = self._with_deltas(layer, (slope,), known)
+                above.append(([self._in_delta(layer, slope, known)], without_slope))
         return found
 
     def _fit(self, layer: int, known: Known, made: list[Mistake | None]) -> tuple[Mistakes, Mistakes] | None:
@@ -121,14 +120,14 @@ class Naming:
         return [(), *combinations(here, 1), *filter(go_together, pairs)]
 
     def _gives(self, terms: list[Term], mistakes: Mistakes, known: Known) -> bool:
-        block = self._now.layout.blocks[terms[0].layer]
+        block = self._blocks[terms[0].layer]
         theirs = block.of(self._theirs)
         slack = TOLERANCE * abs(theirs).max() + 1e-12
         attempt = Attempt(self.exercise, mistakes, known)
         return all(abs(attempt.value(term) - theirs[term.unit, term.at]) <= slack for term in terms)
 
     def _with_update(self, layer: int, known: Known) -> Known:
-        """With the new weights of the layers above, in case the code sends δ back through those.
+        """Add the new weights of the layers above, in case the code sends δ back through those.
 
         The code's own η is unknown. But the gradient is linear in it, so it follows from η = 0 and η = 1.
         """
@@ -137,7 +136,7 @@ class Naming:
             params = self._now.params - η * self._theirs
             return known | {
                 Term(0, "after", n, unit, column): float(block.of(params)[unit, column])
-                for n, block in enumerate(self._now.layout.blocks)
+                for n, block in enumerate(self._blocks)
                 if n > layer
                 for unit, column in np.ndindex(block.shape)
             }
@@ -146,10 +145,10 @@ class Naming:
             attempt = Attempt(self.exercise, (USUAL["updated-weight"],), updated(η))
             return np.array([attempt.value(term) for term in terms])
 
-        if layer == len(self._now.layout.blocks) - 1:
+        if layer == len(self._blocks) - 1:
             return known
         terms, _ = self._tried(layer)
-        theirs = self._now.layout.blocks[layer].of(self._theirs)
+        theirs = self._blocks[layer].of(self._theirs)
         at_0 = gradients(0)
         change = gradients(1) - at_0
         gap = np.array([theirs[term.unit, term.at] for term in terms]) - at_0
@@ -165,16 +164,15 @@ class Naming:
 
     def _tried(self, layer: int) -> tuple[list[Term], list[Term]]:
         """Some gradients of its weights and of its biases, the largest first."""
-        block = self._now.layout.blocks[layer]
+        block = self._blocks[layer]
         sizes = abs(block.of(self._theirs)) + abs(block.of(self._now.gradient))
-        weights, biases = (
-            [
-                Term(0, "gradient", layer, index // part.shape[1], start + index % part.shape[1])
-                for index in np.argsort(-part, axis=None)[:_MOST_TRIED].tolist()
-            ]
-            for start, part in ((0, sizes[:, :-1]), (len(block.sources), sizes[:, -1:]))
-        )
-        return weights, biases
+
+        def largest(columns: list[int]) -> list[Term]:
+            order = np.argsort(-sizes[:, columns], axis=None)[:_MOST_TRIED].tolist()
+            return [Term(0, "gradient", layer, k // len(columns), columns[k % len(columns)]) for k in order]
+
+        *weights, bias = range(sizes.shape[1])
+        return largest(weights), largest([bias])
 
     def _in_delta(self, layer: int, mistake: Mistake, known: Known) -> Found:
         right = self._with_deltas(layer, (), known)
@@ -183,7 +181,7 @@ class Naming:
 
     def worst(self, layer: int) -> Term:
         """The gradient of a layer that is furthest out."""
-        gaps = abs(self._now.layout.blocks[layer].of(self._theirs - self._now.gradient))
+        gaps = abs(self._blocks[layer].of(self._theirs - self._now.gradient))
         unit, column = divmod(int(gaps.argmax()), gaps.shape[1])
         return Term(0, "gradient", layer, unit, column)
 

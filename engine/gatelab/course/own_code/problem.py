@@ -1,6 +1,8 @@
 """A network and rows to try someone's code on, drawn so that each mistake shows."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import count, product
 from typing import Any
@@ -14,7 +16,6 @@ from gatelab.graph.arrays import Array
 from gatelab.lab.settings import DEFAULTS, flag
 from gatelab.lab.snapshot import Snapshot
 from gatelab.nn.activations import ACTIVATIONS
-from gatelab.nn.layout import numbered, output_names
 from gatelab.nn.losses import losses_after
 from gatelab.text.errors import InputError
 
@@ -22,27 +23,20 @@ from gatelab.text.errors import InputError
 _ROW_COUNTS = (7, 11, 13, 17, 19)
 _MOST_GIVEN_ROWS = 20  # of a longer table, a few are drawn
 _MOST_DRAWS = 30
+_NAME = "the check's rows"
 _USUAL_HIDDEN = ("sigmoid", "tanh", "relu", "leaky-relu", "silu", "linear")
 _USUAL_OUTPUTS = ("sigmoid", "linear", "softmax", "tanh", "relu")
 
 
+@dataclass
 class Problem:
-    def __init__(self, table: Table, layers: list[dict[str, Any]], conventions: dict[str, Any]) -> None:
-        self.table = table
-        self._layers = layers
-        self.conventions = conventions  # the settings that say what the gradient is of
+    table: Table
+    layers: list[dict[str, Any]]  # as in a weights file
+    conventions: dict[str, Any]  # the settings that say what the gradient is of
 
     @cached_property
     def lab(self) -> Experiment:
-        return Experiment(data=self.table, weights=self._layers, seed=0, **self.conventions)
-
-    @property
-    def is_possible(self) -> bool:
-        """The log-loss is not, on targets below 0."""
-        try:
-            return self.lab is not None
-        except InputError:
-            return False
+        return Experiment(data=self.table, weights=self.layers, seed=0, **self.conventions)
 
     @property
     def now(self) -> Snapshot:
@@ -55,7 +49,7 @@ class Problem:
 
     @cached_property
     def gradient(self) -> Array:
-        """Flat, like the parameters, and with any penalty."""
+        """The true gradient, with any penalty, laid out like the parameters."""
         return self.now.setup.penalised(self.now.gradient, self.now.params)
 
     def arrays(self, flat: Array) -> tuple[list[Array], list[Array]]:
@@ -71,7 +65,7 @@ class Problem:
         return flat
 
     def under(self, changes: dict[str, str]) -> "Problem":
-        return Problem(self.table, self._layers, self.conventions | changes)
+        return Problem(self.table, self.layers, self.conventions | changes)
 
     def other_forms(self) -> Iterator[tuple[dict[str, str], "Problem"]]:
         """Other activations and losses that the code may be written for, with the fewest changes first.
@@ -84,16 +78,16 @@ class Problem:
         if self.now.model.outputs == 1:
             outputs.pop("softmax", None)
         found = []
-        for f, output, loss in product(
-            hidden, outputs, ("log", "mse" if ours["loss"] == "mse" else "squared")
-        ):
+        losses = ("log", "mse" if ours["loss"] == "mse" else "squared")
+        for f, output, loss in product(hidden, outputs, losses):
             if output != "step" and loss in losses_after(ACTIVATIONS[output]):
                 form = {"activation": f, "output_activation": output, "loss": loss}
                 found.append({name: value for name, value in form.items() if value != ours.get(name)})
         for changes in sorted(found, key=len):
             problem = self.under(changes)
-            if problem.is_possible:
-                yield changes, problem
+            with suppress(InputError):  # such as the log-loss on targets below 0
+                if problem.lab:
+                    yield changes, problem
 
 
 def flags(changes: dict[str, str]) -> str:
@@ -101,7 +95,7 @@ def flags(changes: dict[str, str]) -> str:
 
 
 def drawn(settings: dict[str, Any]) -> Problem:
-    """What the settings leave open is drawn, with no two sizes alike, so that a wrong shape cannot fit."""
+    """Draw what the settings leave open, with no two sizes alike, so that a wrong shape cannot fit."""
     asked = DEFAULTS.changed(**settings)
     random = np.random.default_rng(asked.seed or 0)
     has_rows = any(name in settings for name in ("gate", "data", "dataset", "corpus"))
@@ -142,7 +136,7 @@ def _rows(settings: dict[str, Any], random: np.random.Generator) -> Table:
     asked = DEFAULTS.changed(**settings)
     taken = {*asked.nnum, asked.outputs}
     if asked.network:
-        trial = _table(np.eye(2), np.eye(2)[:, :1])
+        trial = Table.numbered(_NAME, np.eye(2), np.eye(2)[:, :1])
         taken |= {*Experiment(data=trial, network=asked.network).snapshot.model.hidden}
     free = (size for size in count(3) if size not in taken)  # with 2 outputs, mse is the squared loss
     outputs = asked.outputs or next(free)
@@ -155,18 +149,18 @@ def _rows(settings: dict[str, Any], random: np.random.Generator) -> Table:
     _check_size(rows, inputs + outputs)
     # Each row has one class, which suits a softmax as well as any other output.
     targets = 1.0 * (np.arange(rows)[:, None] % max(outputs, 2) == np.arange(outputs))
-    return _table(_numbers(random, (rows, inputs)).round(1), targets)
+    return Table.numbered(_NAME, _numbers(random, (rows, inputs)).round(1), targets)
 
 
 def _some_rows(now: Snapshot, random: np.random.Generator) -> Table:
-    """As the network sees them, and only those that have every target."""
+    """A few of the rows that have every target, as the network sees them."""
     usable = np.flatnonzero(~np.isnan(now.table.targets).any(axis=1))
     if not len(usable):
         raise InputError(f"no row of {now.table.name} has every target")
     if len(usable) > _MOST_GIVEN_ROWS or len(usable) * now.layout.size > MOST_TERMS:
         usable = np.sort(random.permutation(usable)[: _ROW_COUNTS[0]])
     _check_size(len(usable), now.layout.size)
-    return _table(now.setup.features(now.table.inputs[usable]), now.table.targets[usable])
+    return Table.numbered(_NAME, now.setup.features(now.table.inputs[usable]), now.table.targets[usable])
 
 
 def _check_size(rows: int, parameters: int) -> None:
@@ -176,18 +170,13 @@ def _check_size(rows: int, parameters: int) -> None:
         )
 
 
-def _table(inputs: Array, targets: Array) -> Table:
-    target_names = tuple(name.lower() for name in output_names(targets.shape[1]))
-    return Table("the check's rows", numbered("x", inputs.shape[1]), target_names, inputs, targets)
-
-
 def _numbers(random: np.random.Generator, shape: tuple[int, ...]) -> Array:
-    """None is near 0, which would hide whatever it multiplies."""
+    """Random numbers. None is near 0, which would hide whatever it multiplies."""
     return np.copysign(random.uniform(0.3, 1.4, shape), random.normal(size=shape))
 
 
 def _weights(now: Snapshot, random: np.random.Generator) -> Array:
-    """Small enough that no unit saturates."""
+    """Random weights, small enough that no unit saturates."""
     params = _numbers(random, (now.layout.size,))
     for block in now.layout.blocks:
         block.of(params)[...] /= np.sqrt(max(len(block.sources) / 2, 1))

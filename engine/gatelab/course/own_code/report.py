@@ -22,7 +22,7 @@ from gatelab.graph.arrays import Array, quietly
 from gatelab.graph.nodes import shape_text
 from gatelab.text.numerals import short
 from gatelab.text.reading import read_text
-from gatelab.text.wording import counted, listed, plain
+from gatelab.text.wording import counted, grouped, listed, plain
 
 SECONDS = 5.0
 DEEPER = (4, 6)  # hidden units, for a second network
@@ -50,9 +50,8 @@ class CheckedCode:
 
     @property
     def summary(self) -> str:
-        return (
-            f"Your gradient goes wrong in layer {self.layer}: {listed(self.mistakes)}." if self.layer else ""
-        )
+        text = f"Your gradient goes wrong in layer {self.layer}: {listed(self.mistakes)}."
+        return text if self.layer else ""
 
     @property
     def viewpoint(self) -> dict[str, int]:
@@ -63,10 +62,8 @@ class CheckedCode:
         terms = WorkedEpoch(now).terms
         block = now.layout.blocks[term.layer]
         if term.kind == "gradient":
-            return {
-                "phase": terms.phases.index(Phase("gradient")),
-                "parameter": block.index(term.unit, term.at),
-            }
+            phase = Phase("gradient")
+            return {"phase": terms.phases.index(phase), "parameter": block.index(term.unit, term.at)}
         phase = next(phase for phase, keys in terms.steps.items() if term.key in keys)
         return {"phase": terms.phases.index(phase), "parameter": block.index(term.unit, 0), "row": term.at}
 
@@ -93,7 +90,7 @@ def check_function(function: Callable[..., Any], seconds: float = SECONDS, **set
 
 
 def _checked(run: Runner, settings: dict[str, Any]) -> CheckedCode:
-    """The first network is given twice. If its shape was left open, a deeper one follows."""
+    """Call the code twice on one network. If its shape was left open, call it on a deeper one too."""
     problem = drawn(settings)
     is_open = not settings.keys() & {"nnum", "network", "weights", "skip"}
     deeper = [drawn(settings | {"nnum": DEEPER})] if is_open else []
@@ -125,7 +122,7 @@ def _checked(run: Runner, settings: dict[str, Any]) -> CheckedCode:
 
 
 class _Report:
-    """On one network."""
+    """The report on one network, line by line."""
 
     def __init__(self, problem: Problem, settings: dict[str, Any]) -> None:
         self._problem = problem
@@ -140,7 +137,7 @@ class _Report:
         self.lines += f"✗ {error}".splitlines()
 
     def judge(self, outcome: Outcome, returned: list[Any], calls: int) -> None:
-        """`returned` is from so many `calls` with the same arguments."""
+        """Judge what was `returned` from so many `calls` with the same arguments."""
         try:
             gradients = [self._gradient(each) for each in returned]
         except _BadResultError as error:
@@ -157,7 +154,7 @@ class _Report:
             self.lines.append(f"✓ All {len(gradients[0]):,} gradients are right.")
 
     def _gradient(self, returned: Any) -> Array:
-        """Flat, like the parameters."""
+        """What the code returned, laid out like the parameters."""
         W, b, *_ = self._problem.arguments
         if not (isinstance(returned, list) and len(returned) == 2):
             raise _BadResultError(f"{FUNCTION} must return two things, dW and db, not {_kind(returned)}.")
@@ -186,7 +183,6 @@ class _Report:
         layers = len(problem.now.layout.blocks)
         if layer == layers - 1:  # any other convention shows in the output layer
             result.passes_with = self._passing_flags(theirs)
-        assumed = ""
         is_lost_at_once = any(not entry.mistake and entry.layer == layers - 1 for entry in found)
         if is_lost_at_once and not result.passes_with and naming.exercise.is_by_hand:
             # It may be written for another convention, and have a mistake as well.
@@ -194,12 +190,10 @@ class _Report:
                 if 0 < len(changes) < 3 and not changes.keys() & self._settings.keys():
                     other = Naming(supposed, theirs)
                     if is_explained(its := other.found(suspects_forward=False)):
-                        assumed = flags(changes)
+                        yield f"It seems to be written for {flags(changes)}, and is checked as that."
                         problem, naming, found = supposed, other, its
                         layer = wrong_layers(problem, theirs, problem.gradient)[0]
                         break
-        if assumed:
-            yield f"It seems to be written for {assumed}, and is checked as that."
         found = found or [Found(layer, None, naming.worst(layer))]
         result.lab = problem.lab
         result.layer = layer + 1
@@ -220,8 +214,7 @@ class _Report:
             yield "The network is too large to look for the mistake's name. Try it with fewer units."
             return
         shown: set[Term] = set()
-        for hint in dict.fromkeys(entry.mistake and entry.mistake.hint for entry in found):
-            same = [entry for entry in found if (entry.mistake and entry.mistake.hint) == hint]
+        for same in grouped(found, lambda entry: entry.mistake and entry.mistake.hint).values():
             yield from ("", *_paragraph(same, problem, theirs))
             if (term := same[0].term) not in shown:
                 shown.add(term)
@@ -230,7 +223,7 @@ class _Report:
                 yield from (f"  {line}" for line in feedback.arithmetic(naming.exercise, term, _DIGITS))
 
     def _passing_flags(self, theirs: Array) -> str | None:
-        """Where the gradient is in proportion to that of another form, a sum or mse may do the rest."""
+        """The flags that make the gradient right. Where it is only out by a factor, try a sum and mse."""
         for form, problem in self._problem.other_forms():
             if problem.conventions["l1"] or problem.conventions["l2"] or factor(theirs, problem.gradient):
                 losses = ["log"] if problem.conventions["loss"] == "log" else ["squared", "mse"]
@@ -243,7 +236,7 @@ class _Report:
 
 
 def _paragraph(same: list[Found], problem: Problem, theirs: Array) -> Iterator[str]:
-    """One mistake, in all the layers that have it."""
+    """The lines on one mistake, for all the layers that have it."""
     layer, mistake, term = same[0]
     numbers = list(dict.fromkeys(str(entry.layer + 1) for entry in same))
     where = f"layer{'s' * (len(numbers) > 1)} {listed(numbers)}"

@@ -43,7 +43,7 @@ class _Printed(io.StringIO):
 
 
 def run_function(load: Callable[[], Any], calls: Sequence[Arguments], seconds: float) -> Outcome:
-    """`load` gives the function. Each call gets copies of its arguments, and all share the `seconds`."""
+    """Call the function that `load` gives on copies of each set of arguments, within `seconds` in all."""
     outcome = Outcome()
 
     def work() -> None:
@@ -124,7 +124,7 @@ def _described(error: BaseException) -> str:
 
 
 def _at_line(stack: Sequence[traceback.FrameSummary], text: str) -> str:
-    """With the innermost line of the file that was called first, since deeper ones are libraries'."""
+    """A message with the innermost line of the user's own file. Deeper lines are in libraries."""
     outside = [frame for frame in stack if frame.filename not in (__file__, threading.__file__)]
     if not outside:
         return f"In calling {FUNCTION}(W, b, X, y): {text}"
