@@ -63,22 +63,24 @@ class Players:
 
 
 def play_together(loops: Sequence[Players], epoch: int) -> Iterator[None]:
-    """All the turns of some loops, with many pauses. Those in machine code are dealt out to two threads."""
+    """All the turns of some loops, with many pauses. A second thread takes half of those in machine code."""
     while not all(loop.is_ready(epoch) for loop in loops):
         yield
-
-    def play_all(hand: list[Players]) -> None:
-        for loop in hand:
-            loop.player(epoch)(0, loop.turns)
-
-    compiled = [loop for loop in loops if epoch >= loop.compiled_from]
-    playing = [_background().submit(play_all, hand) for hand in (compiled[::2], compiled[1::2]) if hand]
+    handed_over = [loop for loop in loops if epoch >= loop.compiled_from][1::2]
+    playing = [_background().submit(_play_all, handed_over, epoch)] if handed_over else []
     for loop in loops:
-        for turn in range(0 if loop in compiled else loop.turns):
-            loop.player(epoch)(turn, 1)
-            yield
+        if loop not in handed_over:
+            play = loop.player(epoch)
+            for turn in range(loop.turns):
+                play(turn, 1)
+                yield
     while not all(map(_is_done, playing)):
         yield
+
+
+def _play_all(loops: Sequence[Players], epoch: int) -> None:
+    for loop in loops:
+        loop.player(epoch)(0, loop.turns)
 
 
 def _compile(epochs: Loop) -> Play:
@@ -99,10 +101,10 @@ def _is_done(work: "Future[Play] | Future[None]") -> bool:
 
 @cache
 def _background() -> "Executor":
-    """A thread for an epoch, one for the compiler, and two for a pass in pieces."""
+    """A thread for an epoch, one for the compiler, and one for half of a pass in pieces."""
     from concurrent.futures import ThreadPoolExecutor
 
-    return ThreadPoolExecutor(4)
+    return ThreadPoolExecutor(3)
 
 
 def _end_background() -> None:

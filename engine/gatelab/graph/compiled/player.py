@@ -5,7 +5,6 @@ from functools import cache, lru_cache
 from threading import Lock
 from typing import Any
 
-import numpy as np
 from llvmlite import binding as llvm
 
 from gatelab.graph.compiled.loops import assembly
@@ -24,13 +23,13 @@ class CompiledPlayer:
         with _one_at_a_time:
             self._engine = _compiled(its_outline, len(blocks))
             self._function = _SIGNATURE(self._engine.get_function_address("play"))
-        self._addresses = np.array([address for _, address in blocks.values()], np.uintp)
+        self._addresses = (ctypes.c_void_p * len(blocks))(*(address for _, address in blocks.values()))
 
     def play(self, first: int, count: int) -> None:
         if not 0 <= first <= first + count <= self._loop.turns:
             raise IndexError("the loop has no such turns")
         if count:
-            self._function(self._addresses.ctypes.data, first, first + count)
+            self._function(self._addresses, first, first + count)
 
 
 @lru_cache(maxsize=32)
