@@ -94,23 +94,3 @@ class ForwardPass:
             self._player.play()
         loss: Array = self._tape[self._graph.C][0, 0].copy()
         return loss
-
-
-def loss_and_outputs(network: Network, batch: Batch, params: Array) -> tuple[float, Array]:
-    """For one network. A pass is costly to record, so it is borrowed, and put back for the next call."""
-    spares = _spare_passes(graph_for(network, batch))
-    try:
-        forward = spares.pop()
-    except IndexError:  # there is none yet, or another thread has it
-        forward = ForwardPass(network, batch)
-    else:
-        forward.load(batch)
-    loss = float(forward.loss(params))
-    outputs = forward.outputs[-1].copy()
-    spares.append(forward)
-    return loss, outputs
-
-
-@lru_cache(maxsize=12)
-def _spare_passes(graph: PassGraph) -> list[ForwardPass]:
-    return []

@@ -52,7 +52,7 @@ def train_starts(
 def group_size(training: Training) -> int:
     """The most runs to train at once. Machine code gains more from the cache, and numpy from fewer calls."""
     fitting = max(1, _CACHE // (training.activity + training.network.layout.size))
-    return min(fitting, 256 if _is_interleaved(training, inf) else 1000)
+    return min(fitting, 504 if _is_interleaved(training, inf) else 1000)
 
 
 def _is_interleaved(training: Training, epoch: float) -> bool:

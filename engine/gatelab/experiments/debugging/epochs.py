@@ -39,8 +39,13 @@ class Epochs:
         if epoch == self.segment.start.epoch:
             return self.segment.start
         params = frozen(self.params[:, place])
-        updates = self.segment.start.updates + (epoch - self.segment.start.epoch) * self.setup.updates
-        return State(epoch, params, change=np.full_like(params, np.nan), updates=updates)
+        return State(epoch, params, change=np.full_like(params, np.nan), updates=int(self._updates[place]))
+
+    @property
+    def _updates(self) -> Indices:
+        """How many the optimizer has made by each epoch."""
+        start = self.segment.start
+        return start.updates + (self.epoch - start.epoch) * self.setup.updates
 
     def snapshot(self, place: int) -> Snapshot:
         return Snapshot(self.timeline, self.state(place))
@@ -48,27 +53,20 @@ class Epochs:
     @cached_property
     def trace(self) -> Trace:
         """The training pass of every epoch at once, with each treated as a run of its own."""
-        start = self.segment.start
-        updates = start.updates + (self.epoch - start.epoch) * self.setup.updates
-        training = UpdateNumber(self.setup.seed, updates)
+        training = UpdateNumber(self.setup.seed, self._updates)
         return Trace(self.setup.model, self.params, self.setup.traced_batch, training=training)
 
     @cached_property
-    def scoring(self) -> Trace:
-        model = self.setup.model
-        return Trace(model, self.params, self.setup.traced_batch) if model.trains_differently else self.trace
+    def _scored(self) -> tuple[Array, Array]:
+        return self.setup.losses_and_outputs(self.params)
 
     @property
     def loss(self) -> Array:
-        if self.setup.is_large:
-            return np.array([self.setup.scoring(params).loss for params in self.params.T])
-        return self.scoring.loss()
+        return self._scored[0]
 
     @property
     def Y(self) -> Array:
-        if self.setup.is_large:
-            return np.stack([self.setup.scoring(params).Y for params in self.params.T], axis=-1)
-        return self.scoring.answers
+        return self._scored[1]
 
     @property
     def right(self) -> Mask | None:

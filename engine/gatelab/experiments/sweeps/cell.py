@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from math import inf, isfinite, isnan, sqrt
 from typing import NamedTuple
 
@@ -11,7 +12,6 @@ from gatelab.experiments.experiment import Experiment
 from gatelab.graph.arrays import Array, quietly
 from gatelab.lab.setup import Setup
 from gatelab.lab.setup.builder import build
-from gatelab.nn.passes import loss_and_outputs
 from gatelab.train.many_runs import Ending, train_starts
 
 
@@ -43,8 +43,8 @@ class SweepCell:
         endings: list[Ending] = []
         yield from train_starts(self.setup, self.rates, seeds, self.setup.settings.maxit, endings)
         endings.sort(key=lambda ending: ending.seed)
-        centres = self.setup.centres(np.array([ending.params for ending in endings]).T)
-        results = [self._result(ending, centre) for ending, centre in zip(endings, centres)]
+        with_rows = groupby(endings, lambda ending: self.setup.at(ending.epochs, ending.seed))
+        results = [result for setup, alike in with_rows for result in self._results(setup, list(alike))]
         self.add(results, {ending.seed: ending.params for ending in endings})
 
     def add(self, results: list[Result], ends: dict[int, Array]) -> None:
@@ -52,26 +52,26 @@ class SweepCell:
         if self.ends is not None:
             self.ends |= ends
 
-    def _result(self, ending: Ending, centre: bool | None) -> Result:
-        setup = self.setup.at(ending.epochs, ending.seed)
-        table, test = setup.table, setup.test
-        test_outputs = setup.test_outputs(ending.params) if test else None
-        tested = setup.scored(test_outputs) if test_outputs else None
-        # The end is judged as a snapshot of it would be, to the last digit.
-        loss, Y = (
-            setup.scoring(ending.params)[:2]
-            if setup.is_large
-            else loss_and_outputs(setup.model, setup.batch, ending.params)
-        )
-        solved = None if self.is_fit else setup.is_solved(table.right(Y), tested)
-        r2 = test_r2 = None
-        if not table.classes:
-            r2 = _finite(table.r2(Y))
-            test_r2 = _finite(test.r2(test_outputs.Y)) if test and test_outputs else None
-        since = ending.learned_at if solved and ending.learned_at <= ending.epochs else None
-        accuracy = tested.accuracy if tested else None
-        scores = accuracy, r2, test_r2, _finite(tested.loss) if tested else None
-        return Result(ending.seed, ending.epochs, ending.stop, solved, loss, since, centre, *scores)
+    def _results(self, setup: Setup, endings: list[Ending]) -> Iterator[Result]:
+        """The results of some runs that end on the same rows."""
+        table = setup.table
+        test = setup.test
+        params = np.array([ending.params for ending in endings]).T
+        losses, Y = setup.losses_and_outputs(params)
+        right = None if self.is_fit else table.right(Y)
+        for run, (ending, centre) in enumerate(zip(endings, setup.centres(params))):
+            test_outputs = setup.test_outputs(ending.params) if test else None
+            tested = setup.scored(test_outputs) if test_outputs else None
+            solved = None if right is None else setup.is_solved(right[..., run], tested)
+            r2 = test_r2 = None
+            if not table.classes:
+                r2 = _finite(table.r2(Y[..., run]))
+                test_r2 = _finite(test.r2(test_outputs.Y)) if test and test_outputs else None
+            since = ending.learned_at if solved and ending.learned_at <= ending.epochs else None
+            accuracy = tested.accuracy if tested else None
+            scores = accuracy, r2, test_r2, _finite(tested.loss) if tested else None
+            loss = losses.item(run)
+            yield Result(ending.seed, ending.epochs, ending.stop, solved, loss, since, centre, *scores)
 
     @property
     def is_fit(self) -> bool:

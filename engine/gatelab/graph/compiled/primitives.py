@@ -26,9 +26,12 @@ def _polynomial(code: Assembly, x: str, coefficients: Sequence[float]) -> str:
     return terms[0]
 
 
-def _clamped(code: Assembly, x: str, low: float, high: float) -> str:
+def _at_least(code: Assembly, x: str, low: float) -> str:
     """NaN stays NaN."""
-    x = code.choose(code.operate("fcmp olt", x, low), low, x)
+    return code.choose(code.operate("fcmp olt", x, low), low, x)
+
+
+def _at_most(code: Assembly, x: str, high: float) -> str:
     return code.choose(code.operate("fcmp ogt", x, high), high, x)
 
 
@@ -51,9 +54,9 @@ def _power_of_two(code: Assembly, k: str) -> str:
 def _exp(code: Assembly, x: str) -> str:
     # A product that underflows is slow, and attention's mask asks for e^−∞ all the time.
     is_zero = code.operate("fcmp olt", x, -746)
-    k, p = _reduced(code, _clamped(code, code.choose(is_zero, 0, x), -746, 710))
+    k, p = _reduced(code, _at_most(code, code.choose(is_zero, 0, x), 710))
     # 2^k may itself be out of range where the result is not, so it is applied in two parts.
-    part = _clamped(code, k, -1000, 1000)
+    part = _at_most(code, _at_least(code, k, -1000), 1000)
     scaled = code.operate("fmul", code.operate("fadd", p, 1), _power_of_two(code, part))
     result = code.operate("fmul", scaled, _power_of_two(code, code.operate("fsub", k, part)))
     return code.choose(is_zero, 0, result)
@@ -61,7 +64,7 @@ def _exp(code: Assembly, x: str) -> str:
 
 def _tanh(code: Assembly, x: str) -> str:
     """m / (m + 2), where m = e^(2|x|) − 1."""
-    k, p = _reduced(code, _clamped(code, code.operate("fmul", code.call("fabs", x), 2), 0, 40))
+    k, p = _reduced(code, _at_most(code, code.operate("fmul", code.call("fabs", x), 2), 40))
     scale = _power_of_two(code, k)
     m = code.call("fmuladd", scale, p, code.operate("fsub", scale, 1))
     return code.call("copysign", code.operate("fdiv", m, code.operate("fadd", m, 2)), x)

@@ -33,7 +33,7 @@ def _columns(value: Any) -> str | None:
     return ",".join(selection.column_list(value)) or None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False, repr=False, eq=False)  # only Settings is ever made
 class RowSettings(SequenceSettings):
     gate: str = table_setting(
         "XOR",

@@ -48,7 +48,7 @@ RECURRENT_ABOUT: dict[str, dict[str, Any]] = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False, repr=False, eq=False)  # only Settings is ever made
 class SequenceSettings:
     cell: str | None = setting(
         None,

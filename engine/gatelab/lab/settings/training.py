@@ -49,7 +49,7 @@ class _HiddenActivations(ChoiceList):
         return super().__call__(value)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False, repr=False, eq=False)  # only Settings is ever made
 class TrainingSettings(RowSettings):
     features: tuple[str, ...] = setting(
         (),

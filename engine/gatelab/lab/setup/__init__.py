@@ -26,6 +26,7 @@ from gatelab.nn.losses import ROSENBLATT
 from gatelab.nn.network import Network
 from gatelab.nn.optimizers import OPTIMIZERS, Optimizer
 from gatelab.nn.passes import ForwardPass, graph_for
+from gatelab.nn.trace import Trace
 from gatelab.nn.update import UpdateRule, update_graph
 from gatelab.text.errors import InputError
 from gatelab.train.log import Log
@@ -304,6 +305,14 @@ class Setup:
     def scoring(self) -> Scoring:
         """From parameters to the loss and the outputs on all the training rows."""
         return Scoring(self.model, self.batch, 0 if self.is_large and compiled.is_available() else inf)
+
+    def losses_and_outputs(self, params: Array) -> tuple[Array, Array]:
+        """The same for parameters with an axis of runs. Each gets a snapshot's numbers, to the last digit."""
+        if self.is_large:
+            losses, outputs, _ = zip(*map(self.scoring, params.T))
+            return np.array(losses), np.stack(outputs, axis=-1)
+        trace = Trace(self.model, params, self.batch)
+        return trace.loss(), trace.answers
 
     @cached_property
     def test_outputs(self) -> Scoring:
