@@ -125,6 +125,7 @@ def test_encodings(read, encoding):
         ("a,b\n2.5,?\nNA,-\n3,4\n4,\n", {"a": ["2.5", "?", "3", "4"], "b": ["?", "?", "4", "?"]}),
         ("a,b\nM,+\nF,-\nF,?\n", {"a": ["M", "F", "F"], "b": ["+", "-", "?"]}),
         ("a,b\nYes,none\nyes.,Aa\nYes,AA\n", {"a": ["Yes"] * 3, "b": ["none", "Aa", "AA"]}),
+        ("a,b\nhid,St Ives\nhId,ST IVES\nHID,St Ives\n", {"a": ["hid", "hId", "hid"], "b": ["St Ives"] * 3}),
         ("|a|b|\n|-|-|\n|dark red|no|\n|blue|yes|\n", {"a": ["dark red", "blue"], "b": ["no", "yes"]}),
         ("a b\n\nred no\nblue yes\n", {"a": ["red", "blue"], "b": ["no", "yes"]}),
         ("x,kind\n0,red\n1,red\n", {"x": ["0", "1"], "kind": ["red", "red"]}),

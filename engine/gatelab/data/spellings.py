@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
+from itertools import pairwise
 from math import isfinite
 
 from gatelab.data.sheet import days_of
@@ -63,9 +64,14 @@ def number_in(cell: str, mark: str) -> float | None:
 
 
 def word_key(word: str) -> str:
-    """What spellings of one word share. `Yes`, `yes` and `yes.` are one, but `A` and `a` are two."""
+    """What spellings of one word share. `Yes`, `YES` and `yes.` are one.
+
+    Case tells short codes apart, such as `A` and `a`. So does a capital inside a word: `hId` is not `hid`.
+    """
     key = unicodedata.normalize("NFKC", word).removesuffix(".")
-    return key.casefold() if len(key) > 2 or key.casefold() in ("no", "on") else key
+    is_code = len(key) <= 2 and key.casefold() not in ("no", "on")
+    has_inner_capital = any(a.islower() and b.isupper() for a, b in pairwise(key))
+    return key if is_code or has_inner_capital else key.casefold()
 
 
 def is_number(cell: str) -> bool:
