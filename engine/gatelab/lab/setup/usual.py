@@ -76,7 +76,7 @@ def for_the_table(settings: Settings) -> dict[str, Any]:
     classes = len(table.class_names)
     if settings.data and (len(table) >= LARGE_TABLE or MANY_CLASSES <= classes <= len(table) / 10):
         wide = {"nnum": (128, 128), "activation": "silu"}
-        return batches | wide | {"batch": 128, "lr": 0.001, "maxit": epochs(480_000, 200)}
+        return batches | wide | {"batch": 256, "lr": 0.002, "maxit": epochs(640_000, 200)}
     return {}
 
 
