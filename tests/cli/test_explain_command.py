@@ -45,4 +45,4 @@ def test_attention_is_refused_at_once_as_a_whole_epoch_and_explained_for_one_wei
     lookup = ["explain", "--seed", 1, "--dataset", "lookup", "--network", "attention(embed(x, 4))"]
     refusal = cli(*lookup)
     assert refusal.exit_code == 2 and "follow one weight with `explain --chain`" in refusal.output
-    assert "∂C/∂w(Y(A),h1) =" in cli(*lookup, "--chain", "Y1.h1").output
+    assert "∂C/∂w(Y1,h1) =" in cli(*lookup, "--chain", "Y1.h1").output
