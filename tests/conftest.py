@@ -21,7 +21,7 @@ def pytest_configure():
 def pytest_collection_finish():
     """Looking for garbage among the modules, again and again, would take a quarter of the time."""
     gc.freeze()
-    gc.set_threshold(50_000)
+    gc.set_threshold(500_000, 2)
 
 
 @pytest.fixture(autouse=True)

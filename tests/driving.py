@@ -6,9 +6,12 @@ import time
 from contextlib import asynccontextmanager
 
 from textual import events
+from textual._compositor import Compositor
 from textual.css import stylesheet
+from textual.geometry import Region, Size
 from textual.keys import _character_to_key
 
+from gatelab_tui.drawing.canvas import Canvas
 from gatelab_tui.terminal.internals import lines_of
 
 _parsed = {}
@@ -23,7 +26,16 @@ def _parse_once(scope, css, read_from, variable_tokens, parse=stylesheet.parse, 
     return _parsed[key]
 
 
+def _draw_without_painting(compositor, **_):
+    """With no terminal, Textual paints each frame and throws it away. `User` paints those that it reads."""
+    compositor._dirty_regions.clear()
+    for widget in compositor.visible_widgets:
+        if isinstance(widget, Canvas):
+            widget.render_lines(Region())  # which draws it, if its size is new
+
+
 stylesheet.parse = _parse_once
+Compositor.render_update = _draw_without_painting
 
 
 @asynccontextmanager
@@ -42,6 +54,15 @@ def command(words):
 class User:
     def __init__(self, pilot):
         self.pilot, self.app = pilot, pilot.app
+        self._painted = []
+
+    @property
+    def strips(self):
+        """The screen, which cannot change until the event loop next turns."""
+        if not self._painted:
+            self._painted += lines_of(self.app.screen)
+            asyncio.get_running_loop().call_soon(self._painted.clear)
+        return list(self._painted)
 
     @property
     def now(self):
@@ -49,7 +70,7 @@ class User:
 
     @property
     def lines(self):
-        return [strip.text for strip in lines_of(self.app.screen)]
+        return [strip.text for strip in self.strips]
 
     @property
     def text(self):
@@ -61,27 +82,35 @@ class User:
         return " ".join(re.sub("[│─╭╮╰╯]", " ", self.text).split())
 
     def style_of(self, text):
-        return next(part.style for strip in lines_of(self.app.screen) for part in strip if text in part.text)
+        return next(part.style for strip in self.strips for part in strip if text in part.text)
 
     @property
     def invisible(self):
         """Any words that are written in the colour of their background."""
         return [
             part.text
-            for strip in lines_of(self.app.screen)
+            for strip in self.strips
             for part in strip
             if re.search(r"\w", part.text) and (ink := part.style and part.style.color)
             if not ink.is_default and part.style.bgcolor and ink.number == part.style.bgcolor.number
         ]
 
     async def settle(self, may_quit=False):
-        while not self.app.typeahead.idle:
-            if may_quit and self.app.return_code == 0:
+        """Wait until every key has had its effect, and the frame that shows it is drawn."""
+        app, loop = self.app, asyncio.get_running_loop()
+        while True:
+            await asyncio.sleep(0)
+            if may_quit and app.return_code == 0:
                 return
-            assert self.app.is_running and self.app.return_code is None, "the app has ended"
-            await asyncio.sleep(0.001)
-        for _ in range(3):
-            await self.pilot.pause(0.005)
+            assert app.is_running and app.return_code is None, "the app has ended"
+            if loop._ready:  # some task can go on at once
+                continue
+            if not app.typeahead.idle or app.pacer._urgent or app._batch_count or app._resize_timer:
+                await asyncio.sleep(0.001)
+            elif app.screen._update_timer._active.is_set():
+                app.screen._on_timer_update()  # without waiting a sixtieth of a second
+            else:
+                return
 
     async def press(self, *keys):
         """All at once, as a slow link delivers them."""
@@ -102,11 +131,11 @@ class User:
     async def click_at(self, x, y, times=1):
         for kind in (events.MouseDown, events.MouseUp) * times:
             await self.app.on_event(kind(None, x, y, 0, 0, 1, False, False, False, x, y))
-        await self.pilot.pause(0.05)
         await self.settle()
 
     async def resize(self, width, height):
-        await self.pilot.resize_terminal(width, height)
+        self.app._driver._size = size = Size(width, height)
+        self.app.post_message(events.Resize(size, size))
         await self.settle()
 
     async def until(self, pattern, patience=60):
