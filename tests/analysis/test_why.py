@@ -4,6 +4,7 @@ import pytest
 import gatelab
 from broken import BROKEN, STUCK, has_learned
 from gatelab import Experiment, InputError, Race, Why
+from gatelab.experiments.why.remedy import Remedy
 from gatelab.lab.settings.rows import ROWS
 
 TASK = [name for name in (*ROWS, "length", "sequence") if name not in ("scale", "split")]
@@ -188,3 +189,8 @@ def test_an_overfitted_network_is_offered_a_remedy_that_is_closer_on_unseen_rows
     mended.run()
     assert "closer to the unseen targets" in search.text
     assert mended.snapshot.tested.loss < lab.snapshot.tested.loss / 2
+
+
+def test_a_remedy_names_its_batch():
+    assert Remedy({"batch": 32, "shuffle": True}).text == "batches of 32 with shuffled rows"
+    assert Remedy({"batch": None, "l2": 0}).text == "all rows in each batch with no L2 penalty"

@@ -155,8 +155,8 @@ def test_a_first_row_that_only_looks_like_a_header(sheet_of, text):
 
 
 def test_names_are_plain_and_distinct(read):
-    table = read("a,a,bias,\x1b[31m\n0,0,0,1\n")
-    assert table.input_names + table.target_names == ("a", "a′", "bias′", "?[31m")
+    table = read("a,a,bias,\x1b[2J\n0,0,0,1\n")
+    assert table.input_names + table.target_names == ("a", "a′", "bias′", "?[2J")
 
 
 @pytest.mark.parametrize(
@@ -186,7 +186,7 @@ def test_names_are_plain_and_distinct(read):
         ('a,y\n1,"red\n2,blue\n', "line 2 opens a quote"),
         ("a,b,y\n", "no rows"),
         ("", "no rows"),
-        ("1\n2\n", "leave no input"),
+        ("1\n2\n", "only 1 column"),
         ('[{"a": 1}]', "JSON"),
         (b"\x1f\x8b\x08\x00\x00\x00\xff\xfe\x01" * 9, "gzip file that is damaged"),
         (b"\x80\x04\x95\x00\x00\x00\x00" * 9, "a binary file, not text"),
@@ -439,3 +439,43 @@ def test_a_list_can_be_read_as_plain_cells(tmp_path):
     (tmp_path / "class.csv").write_text("Week 3\n\nname;number\nNA;007\nBo;012\n")
     body = read_body(tmp_path / "class.csv")
     assert (body.names, body.columns) == (["name", "number"], [("NA", "Bo"), ("007", "012")])
+
+
+def test_a_merged_cell_in_an_ods_file_too(sheet_of):
+    def cell(value, more=""):
+        return f'<table:table-cell office:value-type="float" office:value="{value}" {more}/>'
+
+    covered = "<table:covered-table-cell/>"
+    rows = [
+        cell(7, 'table:number-columns-repeated="2"') + cell(5, 'table:number-rows-spanned="2"'),
+        cell(1) + cell(2) + covered,
+        cell(3, 'table:number-columns-spanned="2"') + covered + cell(4),
+    ]
+    empty = '<table:table-row table:number-rows-repeated="2"><table:table-cell/></table:table-row>'
+    table = empty + "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)
+    spaces = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"' for name in ("office", "table")
+    )
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as file:
+        file.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        file.writestr("META-INF/manifest.xml", "<manifest/>")
+        file.writestr(
+            "content.xml",
+            f'<office:body {spaces}><table:table table:name="s">{table}</table:table></office:body>',
+        )
+    columns = sheet_of(content.getvalue(), "t.ods").columns
+    assert [column.values.tolist() for column in columns] == [[7, 1, 3], [7, 2, 3], [5, 5, 4]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["[[0. 0. 0.]\n [0. 1. 1.]\n [1. 0. 1.]\n [1. 1. 0.]]", "[[0,0,0],\n [0,1,1],\n [1,0,1],\n [1,1,0]]"],
+)
+def test_a_matrix_as_python_prints_it(read, text):
+    assert numbers(read(text)) == XOR
+
+
+def test_invisible_marks_and_colours_make_no_new_word(sheet_of):
+    text = "a,kind\n\u200e1.5,red\u200b\n2,\x1b[31mred\x1b[0m\n3,blue\n"
+    assert cells(sheet_of(text)) == {"a": ["1.5", "2", "3"], "kind": ["red", "red", "blue"]}

@@ -124,7 +124,7 @@ def with_marked_outputs(sheet: Sheet, bars: list[int], spacers: list[int]) -> Sh
 
 
 def _is_only_a_spacer(terms: Terms) -> bool:
-    """Is the empty column no mark? In `a,,b,y` most values of a come twice, so b is no output."""
+    """Is the empty column only spacing? In `a,,b,y` most values of a come twice, so b is not an output."""
     firsts, _ = terms.groups()
     return 2 * len(firsts) <= len(terms.lines) and bool(terms.conflict())
 

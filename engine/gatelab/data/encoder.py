@@ -19,7 +19,7 @@ from gatelab.data.spellings import (
 )
 from gatelab.data.targets import Classes, Kind, Quantity, TwoValued, kind_of
 from gatelab.graph.arrays import Array, Mask, quietly
-from gatelab.text.errors import InputError, quoted
+from gatelab.text.errors import InputError, check_limit, quoted
 from gatelab.text.wording import listed
 
 MOST_NUMBERED_CLASSES = 10
@@ -36,9 +36,8 @@ def classes_of(sheet: Sheet, selection: Selection, choices: Choices) -> tuple[st
             if words := sheet.columns[place].words:
                 need = "several targets must all be numbers" if others else "the task is numbers"
                 setting = "target" if others else "task"
-                raise InputError(
-                    f"{sheet.label(place)} has words such as {quoted(words[0])}, but {need}", setting
-                )
+                reason = f"{sheet.label(place)} has words such as {quoted(words[0])}, but {need}"
+                raise InputError(reason, setting)
         return ()
     column = sheet.columns[place]
     units = choices.units or 1
@@ -48,17 +47,13 @@ def classes_of(sheet: Sheet, selection: Selection, choices: Choices) -> tuple[st
         return tuple(map(str, range(units)))
     if not column.words and not _are_classes(column, choices):
         return ()
-    count = len(column.distinct)
-    if count > MOST_WORDS:
-        reason = (
-            f"{sheet.label(place)} has {count:,} different values, past the limit of {MOST_WORDS} classes"
-        )
+    label = sheet.label(place)
+    if (count := len(column.distinct)) > MOST_WORDS:
+        reason = f"{label} has {count:,} different values, past the limit of {MOST_WORDS} classes"
         raise InputError(f"{reason}; choose another target", "target" if column.words else "task")
     names = tuple(map(column.text, column.distinct))
     if count == 1:
-        raise InputError(
-            f"the target, {sheet.label(place)}, is always {quoted(names[0])}; choose another", "target"
-        )
+        raise InputError(f"the target, {label}, is always {quoted(names[0])}; choose another", "target")
     return names
 
 
@@ -77,6 +72,7 @@ def _are_classes(column: Column, choices: Choices) -> bool:
 
 
 def fitted(training: Sheet, selection: Selection, classes: tuple[str, ...], choices: Choices) -> Encoding:
+    """The encoding that suits the training rows."""
     names = selection.names(training)
 
     def codes(places: list[int], may_scale: bool) -> tuple[Code, ...]:
@@ -125,7 +121,7 @@ def _scales(columns: list[Column], choices: Choices) -> dict[Column, str]:
 
 
 def _pixel_scaling(columns: list[Column], choices: Choices) -> tuple[float, float]:
-    """All pixels share one centre and spread, so that a shape looks the same wherever it is."""
+    """One centre and spread for all pixels, so that a shape looks the same wherever it is."""
     if choices.scale == "standard":
         return _scaling(np.concatenate([column.known for column in columns]), "standard")
     values = np.unique(np.concatenate([column.distinct for column in columns]))
@@ -169,12 +165,9 @@ def _mean(column: Column) -> float:
 
 
 def file_inputs(sheet: Sheet, places: list[int], encoding: Encoding, strict: bool = True) -> Array:
-    """The inputs before scaling, as [row][input]. Unless `strict`, a new word sets none of them."""
+    """The inputs before scaling, as [row][input]. Unless `strict`, a new word gives all 0s."""
     width = len(encoding.input_codes)
-    if len(sheet) * width > MOST_CELLS:
-        raise InputError(
-            f"{len(sheet):,} rows of {width:,} inputs are more than the limit of {MOST_CELLS:,} cells"
-        )
+    check_limit(len(sheet) * width, MOST_CELLS, f"cells, in {len(sheet):,} rows of {width:,} inputs,")
     inputs = np.empty((len(sheet), width))
     first = 0
     for code, place in zip(encoding.inputs, places):

@@ -12,7 +12,7 @@ from gatelab.graph.arrays import Array, quietly
 
 @dataclass(frozen=True)
 class Code:
-    """One column. A number x becomes (x − centre) / spread, and a word becomes a 1 among 0s."""
+    """How one column is encoded. A number x becomes (x − centre) / spread, and a word a 1 among 0s."""
 
     name: str
     words: tuple[str, ...] = ()
@@ -57,9 +57,8 @@ class Encoding:
 
     @property
     def target_names(self) -> tuple[str, ...]:
-        return (
-            self.kind.names if isinstance(self.kind, Classes) else tuple(code.name for code in self.targets)
-        )
+        names = tuple(code.name for code in self.targets)
+        return self.kind.names if isinstance(self.kind, Classes) else names
 
     @property
     def is_as_written(self) -> bool:

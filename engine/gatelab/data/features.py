@@ -63,9 +63,8 @@ def feature_list(value: Any) -> tuple[str, ...]:
 
 
 def _possible(names: tuple[str, ...]) -> Iterator[Feature]:
-    yield from (
-        Feature("product", f"{names[i]}·{names[j]}", (i, j)) for i, j in combinations(range(len(names)), 2)
-    )
+    for i, j in combinations(range(len(names)), 2):
+        yield Feature("product", f"{names[i]}·{names[j]}", (i, j))
     yield from (Feature("square", f"{name}²", (i, i)) for i, name in enumerate(names))
     yield from (Feature("sine", f"sin({name})", (i,)) for i, name in enumerate(names))
 

@@ -9,7 +9,7 @@ import numpy as np
 from gatelab.data.table import Table
 from gatelab.graph.arrays import Array, Mask
 from gatelab.text.errors import InputError, quoted
-from gatelab.text.wording import plain
+from gatelab.text.wording import natural_order, plain
 
 # Each gate's output column, for the rows 00, 01, 10, 11.
 GATES = {"XOR": "0110", "AND": "0001", "OR": "0111", "NAND": "1110", "NOR": "1000", "XNOR": "1001"}
@@ -33,7 +33,7 @@ _CONSTANTS = {"0": False, "false": False, "1": True, "true": True}
 def gate_table(gate: str) -> Table:
     """A gate's truth table. Its name is the gate's usual spelling, and reads back as the same gate."""
     text = " ".join(plain(gate).split())
-    column = GATES.get(text.upper(), text.replace(" ", ""))
+    column = GATES.get(text.upper(), re.sub("[ ,]", "", text))
     if re.fullmatch("[01-]+", column):
         return _from_column(column)
     if re.fullmatch(r"\w*", text):
@@ -53,9 +53,7 @@ def column_of(table: Table) -> str:
 def _from_column(column: str) -> Table:
     count = len(column).bit_length() - 1
     if len(column) != 2**count or count == 0:
-        raise InputError(
-            f"an output column has 2, 4, 8, 16, … digits, and {quoted(column)} has {len(column)}"
-        )
+        raise InputError(f"an output column has 2, 4, 8, … digits, and {quoted(column)} has {len(column)}")
     name = next((name for name, bits in GATES.items() if bits == column), column)
     rows = [row for row, bit in enumerate(column) if bit != "-"]
     targets = np.array([float(column[row]) for row in rows])[:, None]
@@ -99,19 +97,17 @@ class Formula:
                 wanted = "an input" if wants_value else f"one of {', '.join(_BINARY)}"
                 raise InputError(f"in {quoted(text)}, {quoted(typed)} stands where {wanted} should")
         if wants_value or "(" in waiting:
-            raise InputError(
-                f"{quoted(text)} ends without {'an input' if wants_value else 'its closing bracket'}"
-            )
+            missing = "an input" if wants_value else "its closing bracket"
+            raise InputError(f"{quoted(text)} ends without {missing}")
         self._release(waiting, 0)
-        self._inputs = sorted(
-            spellings.keys() - _CONSTANTS, key=lambda name: re.sub(r"\d+", _padded, name) + " " + name
-        )
+        self._inputs = sorted(spellings.keys() - _CONSTANTS, key=lambda name: (natural_order(name), name))
         self.names = tuple(spellings[name] for name in self._inputs)
 
     def _release(self, waiting: list[str], precedence: int) -> None:
-        while (
-            waiting and waiting[-1] != "(" and (waiting[-1] == "not" or _BINARY[waiting[-1]][0] >= precedence)
-        ):
+        """Move to the postfix those waiting operators that bind at least so tightly. `not` always does."""
+        while waiting and waiting[-1] != "(":
+            if waiting[-1] != "not" and _BINARY[waiting[-1]][0] < precedence:
+                return
             self._postfix.append(waiting.pop())
 
     def column(self, inputs: Mask) -> Mask:
@@ -127,7 +123,3 @@ class Formula:
             else:
                 stack.append(inputs[:, self._inputs.index(token)])
         return stack[0]
-
-
-def _padded(digits: re.Match[str]) -> str:
-    return digits[0].zfill(9)

@@ -40,7 +40,7 @@ def image_text(shape: tuple[int, ...]) -> str:
 
 
 def moved(pictures: Array, down: int, across: int) -> Array:
-    """What comes in from outside has the usual brightness of the left and right edges."""
+    """The pictures shifted by some pixels. The gap gets the median brightness of their side edges."""
     height, width = pictures.shape[-2:]
     from_row = np.arange(height)[:, None] - np.clip(down, -height, height)
     from_column = np.arange(width) - np.clip(across, -width, width)
@@ -62,7 +62,7 @@ def pixels_note(table: Table) -> tuple[str, ...]:
 
 @lru_cache(maxsize=4)
 def shapes_tables(noise: float, split: float, seed: int) -> Problem:
-    """Each shape at each place. Only a share of each shape's places is trained on."""
+    """A picture of each shape at each place. Only a share of each shape's places is trained on."""
     corners = list(np.ndindex(_SIDE - 2, _SIDE - 2))
     pictures = np.zeros((len(corners), len(_DRAWINGS), _SIDE, _SIDE))
     for place, (top, left) in enumerate(corners):

@@ -9,7 +9,7 @@ from gatelab.data.dont_cares import Terms
 from gatelab.data.encoder import classes_of, file_inputs, file_targets, fitted, with_means
 from gatelab.data.encoding import Code, Encoding
 from gatelab.data.images import image_text, pixels_note
-from gatelab.data.selection import COUNTER, Choices, Selection, matching, select
+from gatelab.data.selection import COUNTER, MOST_WORDS, Choices, Selection, matching, select
 from gatelab.data.sheet import DATE, DONT_CARE, MOST_TEXT_CELLS, Sheet, check_size, where
 from gatelab.data.table import Problem, Table
 from gatelab.data.targets import Quantity
@@ -84,6 +84,7 @@ def _check_pixels(sheet: Sheet, inputs: list[int], image: tuple[int, ...]) -> No
 
 
 def _overrules(choices: Choices, given: Encoding) -> bool:
+    """Do the settings ask for another scaling or task than the weights were trained with?"""
     other_scale = choices.scale is not None and (choices.scale == "none") == given.is_scaled
     other_task = choices.task is not None and (choices.task == "numbers") != isinstance(given.kind, Quantity)
     return other_scale or other_task
@@ -161,9 +162,8 @@ def _training_rows(sheet: Sheet, selection: Selection, choices: Choices) -> Mask
     targets = np.column_stack([sheet.columns[place].values for place in selection.targets])
     _, group, sizes = np.unique(targets, axis=0, return_inverse=True, return_counts=True)
     group = group.ravel()
-    is_classes = sheet.columns[selection.targets[0]].words or (
-        len(sizes) <= 100 and 2 * len(sizes) <= len(sheet)
-    )
+    do_repeat = len(sizes) <= MOST_WORDS and 2 * len(sizes) <= len(sheet)
+    is_classes = sheet.columns[selection.targets[0]].words or do_repeat
     if choices.task == "numbers" or not is_classes:
         group = np.zeros(len(sheet), int)
         sizes = np.array([len(sheet)])
@@ -177,7 +177,7 @@ def _training_rows(sheet: Sheet, selection: Selection, choices: Choices) -> Mask
 
 
 def _quotas(shares: Array) -> Array:
-    """Whole numbers of at least 1, with the rows that rounding down loses given to the largest remainders."""
+    """Round each share to a whole number of at least 1, keeping their sum by the largest remainders."""
     quotas: Array = np.maximum(1, np.floor(shares + 1e-9))
     spare = max(0, round(float(shares.sum())) - int(quotas.sum()))
     quotas[np.argsort(quotas - shares, kind="stable")[:spare]] += 1
@@ -235,7 +235,7 @@ def test_rows(sheet: Sheet, encoding: Encoding, missing: str | None) -> tuple[Sh
 
 
 def _conflict(sheet: Sheet, selection: Selection, table: Table) -> str:
-    """Two lines that contradict each other. Measured data may have them, but a truth table may not."""
+    """A sentence on two lines that contradict each other, or nothing. A truth table with any is refused."""
     if isinstance(table.kind, Quantity) or table.image or table.inputs.size > MOST_TEXT_CELLS:
         return ""
     terms = Terms(sheet.lines, table.inputs, table.targets)
@@ -292,11 +292,8 @@ def _some(codes: list[Code]) -> str:
 def _scaled(choices: Choices) -> str:
     if choices.encoding and choices.encoding.is_scaled:
         return "scaled as the weights file says"
-    return (
-        "scaled from 0 to 1"
-        if (choices.scale or (choices.image and "minmax")) == "minmax"
-        else "standardised"
-    )
+    scale = choices.scale or ("minmax" if choices.image else "standard")
+    return "scaled from 0 to 1" if scale == "minmax" else "standardised"
 
 
 def _omissions(used: Sheet, selection: Selection, gappy: list[int]) -> tuple[str, ...]:

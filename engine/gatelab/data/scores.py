@@ -13,7 +13,7 @@ BEYOND_LUCK = 2.5  # standard deviations
 
 
 class Score:
-    """Guessing is always answering the commonest class, or the targets' mean. Y is (units, rows)."""
+    """The scores of outputs Y, (units, rows). To guess is to give the commonest class, or the mean."""
 
     def __init__(self, table: Table, Y: Array) -> None:
         self.table = table
@@ -68,7 +68,7 @@ class Score:
 
     @property
     def effective_rows(self) -> float:
-        """How many rows of equal classes would give as sure a balanced accuracy: few, if one is rare."""
+        """The rows that the balanced accuracy rests on, in effect. They are few if a class is rare."""
         if not self.table.class_names:
             return len(self.table)
         sizes = self.class_sizes[self.class_sizes > 0]

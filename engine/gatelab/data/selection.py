@@ -18,6 +18,8 @@ MISSING = ("drop", "mean")
 
 @dataclass(frozen=True)
 class Choices:
+    """All the settings that bear on how a sheet becomes a table."""
+
     target: tuple[str, ...] = ()
     inputs: tuple[str, ...] = ()
     drop: tuple[str, ...] = ()
@@ -53,7 +55,7 @@ def column_list(value: Any) -> tuple[str, ...]:
     return tuple(text for part in parts if (text := str(part).strip()))
 
 
-MOST_WORDS = 100  # classes of a target, and words of an input that nobody asked for
+MOST_WORDS = 100  # the classes of a target, and the words of an input unless --inputs names it
 COUNTER = "counts the rows"
 _TARGET_NAMES = ("target", "label", "class")
 _ID_NAME = re.compile(
@@ -69,7 +71,7 @@ _SYMBOL = re.compile(r"[a-zA-Zα-ωа-я]_?\d*")  # x, x1 or t: a variable, even
 
 
 class Selection(NamedTuple):
-    """Columns, by their places from 0."""
+    """The role of each column. Columns are given by their places, from 0."""
 
     inputs: list[int]
     targets: list[int]
@@ -99,29 +101,28 @@ def select(sheet: Sheet, choices: Choices) -> Selection:
     targets = targets or _declared_targets(sheet, free, choices)
     is_guess = not targets
     if is_guess:
-        asides = {
-            place for place in free if _is_id(sheet.columns[place]) or _is_remarks(sheet.columns[place])
-        }
+        asides = {at for at in free if _is_id(sheet.columns[at]) or _is_remarks(sheet.columns[at])}
         targets = ([place for place in free if place not in asides] or free)[-1:]
     left_out = dict.fromkeys(dropped, "dropped")
     if not inputs:
         outputs = range(len(sheet.columns) - sheet.marked, len(sheet.columns))
         inputs = [place for place in free if place not in targets and place not in outputs]
-        idle = {place: why for place in inputs if (why := _idleness(sheet, place, choices.has_weights))}
+        idle = {place: why for place in inputs if (why := _why_unused(sheet, place, choices.has_weights))}
         if len(idle) == len(inputs):
-            idle = {place: why for place, why in idle.items() if not _will_do(sheet, place)}
+            idle = {place: why for place, why in idle.items() if not _can_be_the_input(sheet, place)}
         inputs = [place for place in inputs if place not in idle]
         left_out |= idle
     if not inputs:
+        if len(sheet.columns) == 1:
+            raise InputError(
+                "it has only 1 column, so no input; separate the cells by commas, tabs or spaces"
+            )
         others = listed([f"{sheet.label(place)} ({why})" for place, why in left_out.items()])
         hint = f" but {others}; --inputs keeps a column" if others else ""
         columns = f"{counted(len(sheet.columns), 'column')} with {counted(len(targets), 'output')}"
         raise InputError(f"{columns} leave no input" + hint)
-    if (
-        sheet.edition > 1
-        and len(targets) == 1
-        and not (sheet.marked or choices.outputs or choices.has_weights)
-    ):
+    is_fixed = sheet.marked or choices.outputs or choices.has_weights
+    if sheet.edition > 1 and len(targets) == 1 and not is_fixed:
         _check_varies(sheet, targets[0], is_guess)
     return Selection(inputs, targets, left_out, is_guess)
 
@@ -196,7 +197,7 @@ def _declared_targets(sheet: Sheet, free: list[int], choices: Choices) -> list[i
         return free[-choices.outputs :]
     if choices.test and sheet.edition > 1 and sheet.has_header and choices.test.has_header:
         lacking = [place for place in free if _lacks(choices.test, sheet.names[place])]
-        lacking = [place for place in lacking if not _idleness(sheet, place, choices.has_weights)]
+        lacking = [place for place in lacking if not _why_unused(sheet, place, choices.has_weights)]
         if len(lacking) == 1:
             return lacking
     names = {sheet.columns[place].name.casefold(): place for place in free}
@@ -219,7 +220,7 @@ def _is_id(column: Column) -> bool:
     return bool(_ID_NAME.fullmatch(column.name)) and mostly_differ and (column.is_whole or bool(column.words))
 
 
-def _idleness(sheet: Sheet, place: int, has_weights: bool) -> str:
+def _why_unused(sheet: Sheet, place: int, has_weights: bool) -> str:
     """The reason to leave a column out of the inputs, or "" if there is none."""
     column = sheet.columns[place]
     words = len(column.words)
@@ -252,8 +253,8 @@ def _counts_rows(sheet: Sheet, has_weights: bool) -> bool:
     return is_beside_a_truth_table or (is_long and not _SYMBOL.fullmatch(column.name))
 
 
-def _will_do(sheet: Sheet, place: int) -> bool:
-    """Can an idle column serve as the only input? Words that name the rows could only be learned by heart."""
+def _can_be_the_input(sheet: Sheet, place: int) -> bool:
+    """Can a column be used if there is no other input? Rows' names could only be learned by heart."""
     column = sheet.columns[place]
     return not column.gaps.all() and len(column.words) <= (0 if sheet.edition > 1 else MOST_WORDS)
 

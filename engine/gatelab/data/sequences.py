@@ -13,8 +13,8 @@ from gatelab.graph.arrays import Array, Indices, Mask, quietly
 from gatelab.nn.random_numbers import FRESH, shuffled, uniform
 
 REMEDIES = {"whh": "orthogonal", "clip": 1}
-LENGTHS = ("5", "10", "20", "40")  # for a sweep, on both sides of the wall
-GATED_LENGTHS = ("10", "20", "40", "100")  # and far past it
+LENGTHS = ("5", "10", "20", "40")  # for a sweep: a plain cell learns the short ones and not the long
+GATED_LENGTHS = ("10", "20", "40", "100")  # a gated cell learns longer ones
 UNSEEN = 256  # sequences to test on, if there are so many
 PASS_MARK = 0.95  # the share of them that counts as solved
 
@@ -127,7 +127,7 @@ def _all_sequences(length: int, seed: int) -> Array:
 
 
 def _keys(task: Task, sequences: Array) -> Indices:
-    """Sequences with different keys are different."""
+    """A number for each sequence. Equal sequences have equal numbers, and others hardly ever do."""
     if not task.has_symbols:
         return (sequences[:, 0] * 2**53).astype(np.int64)
     opening = sequences[:, :62] > 0

@@ -90,7 +90,7 @@ class Table:
 
     @property
     def is_cloud(self) -> bool:
-        """Too many real-valued rows to read one by one."""
+        """Has it too many real-valued rows to read one by one?"""
         return len(self) > 16 and not self.is_logic
 
     def label(self, row: int) -> str:
@@ -114,7 +114,7 @@ class Table:
 
     @cached_property
     def _class_by_output(self) -> dict[str, str]:
-        """Such as `Y5` to `Y(4)`, and its target `y5` to `y(4)`. A name that an input has is left to it."""
+        """Maps names such as `Y5` to `Y(4)` and `y5` to `y(4)`, unless an input has that name."""
         classes = self.class_names if isinstance(self.kind, Classes) else ()
         named = {f"{Y}{k}": f"{Y}({name})" for Y in "Yy" for k, name in enumerate(classes, 1)}
         return {output: label for output, label in named.items() if output not in self.input_names}
@@ -126,7 +126,7 @@ class Table:
         return re.sub(r"\b[Yy]\d+\b", lambda Y: written(named[Y[0]]) if Y[0] in named else Y[0], text)
 
     def by_number(self, text: str) -> str:
-        """The other way, for a name that was typed."""
+        """The reverse of `by_class`, for a name that was typed."""
         for output, label in self._class_by_output.items():
             text = text.replace(label, output)
         return text
@@ -158,7 +158,7 @@ class Table:
 
     @property
     def class_names(self) -> tuple[str, ...]:
-        """Empty unless each row has one class: not for a quantity, nor for several two-valued outputs."""
+        """The classes, if each row has exactly one. A quantity has none, nor have several yes/no outputs."""
         return self.kind.names if isinstance(self.kind, Classes) or len(self.target_names) == 1 else ()
 
     @cached_property

@@ -1,4 +1,4 @@
-"""The three kinds of target, and what counts as right for each.
+"""The kinds of target, and what counts as right for each.
 
 Outputs Y and targets y are (units, rows). Y may have one more axis, of runs.
 

@@ -63,7 +63,7 @@ def _code_points(text: str) -> Indices:
 
 @lru_cache(maxsize=2)
 def corpus_tables(corpus: Corpus, split: float, seed: int, alphabet: str = "", places: int = 0) -> Problem:
-    """Given weights bring their own alphabet, and their own number of places."""
+    """A row for each line, split for training and testing. Weights bring an `alphabet` and `places`."""
     longest = places - 1 if places else LONGEST_LINE
     lines = [line[at : at + longest] for line in corpus.lines for at in range(0, len(line), longest)]
     characters = set("".join(lines))

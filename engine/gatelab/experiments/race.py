@@ -56,7 +56,7 @@ class Race(Changeable[tuple[Moment, Moment]], Runnable):
 
     @property
     def epoch(self) -> int:
-        """A side that has diverged stays behind."""
+        """The later of the sides' epochs, since one that has diverged stays behind."""
         return max(side.epoch for side in self.sides)
 
     @property
@@ -101,7 +101,7 @@ class Race(Changeable[tuple[Moment, Moment]], Runnable):
         return all(side.get_ready(deadline) for side in self.sides if not side.snapshot.divergence)
 
     def advance(self, goal: int, may_converge: bool, lookout: Lookout | None = None) -> Stop | None:
-        """The race stops when both sides have converged or diverged."""
+        """Train both sides by the same epochs. The race stops when both have converged or diverged."""
         moving = [side for side in self._costliest_first() if not side.snapshot.divergence]
         if not moving:
             return "diverged"
@@ -169,7 +169,7 @@ def _rival(now: Snapshot) -> dict[str, Any]:
 
 
 def _check_rows(ours: Table, theirs: Table) -> None:
-    """Each side may scale the rows in its own way."""
+    """Refuse sides that learn different rows. Each may scale them in its own way."""
     if ours is theirs:
         return
     if bool(ours.classes) != bool(theirs.classes) and len(ours) == len(theirs):

@@ -68,11 +68,11 @@ class Session:
         return self.rnn
 
     def experiment(self, rows: Rows) -> Experiment:
-        """The one that learns from a table, or the one that learns from sequences."""
+        """The experiment that learns from a table, or the one that learns from sequences."""
         return self.lab if rows == "table" else self.recurrent
 
     def race_on(self, rows: Rows) -> Race:
-        """Until there is one, it is made from the experiment on such rows."""
+        """The race on that kind of rows. If there is none yet, it is made from their experiment."""
         slot = _RACE_SLOTS[rows]
         race: Race = getattr(self, slot) or Race.against(self.experiment(rows))
         setattr(self, slot, race)
@@ -112,7 +112,7 @@ class Session:
             old.active = 0
 
     def change_expression(self, expression: str) -> None:
-        """In a way that can be undone."""
+        """Set Graph's expression, in a way that can be undone."""
         if expression != self.expression:
             self.earlier_expressions.append(self.expression)
             self.later_expressions.clear()

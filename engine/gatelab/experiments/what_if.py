@@ -23,7 +23,7 @@ class Fork(NamedTuple):
 
 
 def last_fork(lab: Experiment | Race) -> Fork | None:
-    """All the edits made at one epoch count as one. None if there is none, or it changed the task."""
+    """The moments without and with the last edit, unless it changed the task. One epoch's edits are one."""
     timeline = lab.snapshot.timeline
     earlier = [moment if isinstance(moment, Moment) else moment[lab.active] for _, moment in lab.done]
     for count in range(len(timeline.segments), 0, -1):

@@ -55,7 +55,7 @@ class ArrayWriter:
             yield [msgspec.json.encode(brief)] if brief else _in_base64(entry, array)
 
     def _as_patch(self, entry: SavedArray, numbers: Array, like: int | None) -> SavedArray | None:
-        """As a few changes to the earlier array at position `like`."""
+        """The entry as changes to the earlier array at position `like`, if they are few."""
         if like is None:
             return None
         differs = _bits(numbers) != _bits(_flat(self._arrays[like][0]))
@@ -65,7 +65,7 @@ class ArrayWriter:
 
 
 def _as_runs(entry: SavedArray, numbers: Array) -> SavedArray | None:
-    """As a few runs of equal numbers. Rates are mostly long runs of 0 or 1."""
+    """The entry as runs of equal numbers, if they are few. Rates are mostly long runs of 0 or 1."""
     differs = _bits(numbers)[1:] != _bits(numbers)[:-1]
     if not _are_few(differs, numbers):
         return None
@@ -74,7 +74,7 @@ def _as_runs(entry: SavedArray, numbers: Array) -> SavedArray | None:
 
 
 def _as_list(entry: SavedArray, values: Array, **more: Any) -> SavedArray | None:
-    """With its values as JSON numbers, unless one is infinite: JSON has no number for that."""
+    """The entry with its values as JSON numbers, unless one is infinite."""
     return None if np.isinf(values).any() else msgspec.structs.replace(entry, values=values.tolist(), **more)
 
 
@@ -122,7 +122,7 @@ def _numbers(entry: SavedArray, size: int, earlier: list[AnyArray]) -> Array:
         return np.frombuffer(entry.base64, "<f8")
     if entry.repeats:
         require(
-            sum(entry.repeats) == size and len(values) == len(entry.repeats), "an array has the wrong size"
+            (sum(entry.repeats), len(entry.repeats)) == (size, len(values)), "an array has the wrong size"
         )
         return np.repeat(values, entry.repeats)
     if entry.like is not None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import pairwise
-from math import inf
+from math import inf, prod
 from os import PathLike
 from pathlib import Path
 from time import process_time
@@ -104,10 +104,9 @@ def _head(content: bytes, name: str) -> saved.Head:
         problem = f"is cut off or damaged: {plain(error)}" if ours else "is not a saved experiment"
         raise InputError(f"{name} {problem}") from None
     require(head.format == saved.FORMAT, f"{name} is not a saved experiment")
-    newer = f"format version {head.version}, and this one reads up to {saved.VERSION}"
-    require(
-        head.version <= saved.VERSION, f"{name} was saved by a newer gatelab, in {newer}; upgrade to open it"
-    )
+    if head.version > saved.VERSION:
+        newer = f"format version {head.version}, and this one reads up to {saved.VERSION}"
+        raise InputError(f"{name} was saved by a newer gatelab, in {newer}; upgrade to open it")
     return head
 
 
@@ -155,17 +154,21 @@ class _Reader:
                 about.read(value)
         for name, position in setup.records.items():
             if (name, position) not in self._records:
-                is_flat = name == "weights" and self._file.version <= 2
-                record = self._unpacked(self._file.records[position], FlatWeights if is_flat else kinds[name])
-                record = record.upgraded() if is_flat else record
-                if isinstance(record, Table):
-                    _check_table(record)
-                self._records[name, position] = record
+                self._records[name, position] = self._record(name, self._file.records[position])
             values[name] = self._records[name, position]
         result = build(replace(defaults, **values).settled())
         self._table_sizes[id(result.table)] = result.table.inputs.size
         require(sum(self._table_sizes.values()) <= self._limits.numbers, "its tables are too large")
         return result
+
+    def _record(self, name: str, data: saved.Packed) -> object:
+        """The value of a setting such as `data` or `weights`."""
+        if name == "weights" and self._file.version <= 2:
+            return self._unpacked(data, FlatWeights).upgraded()
+        record = self._unpacked(data, field_types(Settings)[name])
+        if isinstance(record, Table):
+            _check_table(record)
+        return record
 
     def _segment(self, segment: saved.SavedSegment) -> Segment:
         setup = self._setups[segment.setup]
@@ -178,7 +181,7 @@ class _Reader:
             before = self._segments[segment.after]
             require(before.start.epoch < first, "its edits are out of order")
             require(len(before.rates) == setup.model.layout.size, "its edits change the shape")
-            require(before.setup.settings.rows == setup.settings.rows, "its edits change the model")
+            require(before.setup.settings.rows == setup.settings.rows, "its edits change the kind of rows")
 
         losses: Curve = self._unpacked(segment.losses, Curve)
         epochs = [*losses.epochs.tolist(), segment.losses_end]
@@ -192,7 +195,9 @@ class _Reader:
         result.history = History(first, losses, segment.losses_end)
         result.divergence = self._unpacked(segment.divergence, Divergence | None)
         if result.divergence:
-            require(0 <= (result.divergence.parameter or 0) < len(result.rates), "it names no parameter")
+            require(
+                0 <= (result.divergence.parameter or 0) < len(result.rates), "its overflow is in no parameter"
+            )
         return result
 
     def _rates(self, data: saved.Packed, setup: Setup) -> Array:
@@ -226,7 +231,7 @@ class _Reader:
             sides = [self._moment(part) for part in parts]
             require(len(sides) == len(lab.now), "an experiment has the wrong number of sides")
             kinds_of_rows.update(side.segment.setup.settings.rows for side in sides)
-            require(len(kinds_of_rows) == 1, "a model is out of place")
+            require(len(kinds_of_rows) == 1, "it mixes a table with sequences")
             return sides[0] if len(sides) == 1 else tuple(sides)
 
         kinds_of_rows: set[str] = set()
@@ -253,9 +258,7 @@ class _Reader:
             cells.append(SweepCell(setup, self._rates(cell.rates, setup), results))
             if cell.ends is not None:
                 ends: Array = self._unpacked(cell.ends, Array)
-                require(
-                    ends.shape == (len(results), setup.model.layout.size), "its sweep's weights do not fit"
-                )
+                _check_size(ends, len(results), setup.model.layout.size)
                 cells[-1].ends = {result.seed: params for result, params in zip(results, ends)}
         return Sweep.of_cells(cells, sweep.varied, runs)
 
@@ -281,9 +284,9 @@ def _check_table(table: Table) -> None:
         require(0 < code.spread < inf and abs(code.centre) < inf, "a column's scale is out of range")
 
 
-def _check_size(array: Array, size: int) -> None:
+def _check_size(array: Array, *shape: int) -> None:
     require(array.dtype == np.float64, "a list holds the wrong kind of number")
-    require(array.shape == (size,), f"a list has {array.size} numbers where {size} belong")
+    require(array.shape == shape, f"a list has {array.size} numbers where {prod(shape)} belong")
 
 
 def _rising(values: list[int]) -> bool:

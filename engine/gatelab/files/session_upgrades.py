@@ -28,7 +28,7 @@ def upgraded(content: bytes) -> bytes:
 
 
 def _settings(setup: Json) -> Json:
-    """Version 1 wrote every setting out. So `conv` and `data_seed` keep their numbers, and their meaning."""
+    """A set-up's settings. Version 1 wrote out every one, so later defaults do not change them."""
     settings = dict(setup["settings"])
     if not settings.get("dataset"):
         settings.pop("split", None)  # it applied only to a dataset
@@ -116,10 +116,8 @@ class _Upgrade:
         }
 
     def _lab(self, lab: Json) -> Json:
-        stacks = {
-            name: [(what, self._moments(parts)) for what, parts in lab[name]] for name in ("undo", "redo")
-        }
-        return {"now": self._moments(lab["now"])} | stacks
+        undo, redo = ([(what, self._moments(parts)) for what, parts in lab[key]] for key in ("undo", "redo"))
+        return {"now": self._moments(lab["now"]), "undo": undo, "redo": redo}
 
     def _moments(self, parts: list[Json]) -> list[Json]:
         """Version 1 listed each timeline's segments, where now each segment names the one before it."""
@@ -130,7 +128,7 @@ class _Upgrade:
 
 
 def upgraded_settings(saved: dict[str, Any]) -> dict[str, Any]:
-    """Its `own_lr` was the η that gatelab had picked."""
+    """The settings of version 2, in which `own_lr` was the η that gatelab had picked."""
     settings = {name: value for name, value in saved.items() if name not in ("own_lr", "wants_lr")}
     is_picked = saved.get("own_lr") not in (None, 1) and saved["own_lr"] == saved.get("lr")
     return settings | {"picked": ["lr"] if is_picked else []}
@@ -138,7 +136,7 @@ def upgraded_settings(saved: dict[str, Any]) -> dict[str, Any]:
 
 @dataclass(frozen=True, eq=False)
 class Weights:
-    """A block has a row for each unit, with its sources and then its bias. A cell's gates are blocks."""
+    """A weights file as version 2 saved it: flat, in blocks with a row for each unit and the bias last."""
 
     name: str
     shapes: tuple[tuple[int, int], ...]

@@ -5,9 +5,9 @@ This is why a new setting, or a new field of a table or a state, needs no change
 
 import dataclasses
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from math import isfinite
-from types import NoneType, UnionType
+from types import UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
@@ -17,8 +17,8 @@ from gatelab.files.session_format import Packed, require
 from gatelab.text.errors import InputError, quoted
 from gatelab.text.wording import plain
 
+_DEEPEST = 30  # lists and records inside each other
 _CONTAINERS: dict[type, Any] = {list: list[Any], dict: dict[str, Any]}
-_NOT_FINITE = ("inf", "-inf", "nan")  # JSON has no numbers for these
 
 
 @cache
@@ -37,12 +37,13 @@ def is_record(kind: object) -> bool:
 
 
 def packed(value: Any, arrays: ArrayWriter, role: str = "") -> Packed:
+    """A value as JSON data. Its arrays go to `arrays`, and only their positions stay here."""
     if isinstance(value, np.ndarray):
         return {"array": arrays.add(value, role)}
     if isinstance(value, np.generic):
         value = value.item()
     if isinstance(value, float):
-        return value if isfinite(value) else str(value)
+        return value if isfinite(value) else str(value)  # JSON has no number for inf or nan
     if value is None or isinstance(value, int | str):
         return value
     kind: type = type(value)
@@ -58,54 +59,33 @@ def packed(value: Any, arrays: ArrayWriter, role: str = "") -> Packed:
     return [packed(part, arrays, f"{role}{place}") for place, part in enumerate(value)]
 
 
-def unpacked(data: Packed, wanted: Any, arrays: Sequence[AnyArray]) -> Any:
+def unpacked(data: Packed, wanted: Any, arrays: Sequence[AnyArray], depth: int = 0) -> Any:
     """A value of type `wanted`, from JSON data. No other type is built, and text is made safe to show."""
+    require(depth <= _DEEPEST, "its values are nested too deeply")
+    part_of = partial(unpacked, arrays=arrays, depth=depth + 1)
     if wanted is Any or wanted is object:
         wanted = _CONTAINERS.get(type(data), type(data))
-    options = get_args(wanted) if get_origin(wanted) in (Union, UnionType) else (wanted,)
-    for option in options:
-        if _fits(data, option):
-            return _built(data, option, arrays)
+    for option in get_args(wanted) if get_origin(wanted) in (Union, UnionType) else (wanted,):
+        kind = get_origin(option) or option
+        inner = get_args(option)
+        match data:
+            case _ if kind is Literal and data in inner:
+                return data
+            case int() | float() | "inf" | "-inf" | "nan" if kind is float and not isinstance(data, bool):
+                return float(data)
+            case None | int() | str() if type(data) is kind:
+                return plain(data) if kind is str else data
+            case list() if kind in (list, tuple, frozenset, Sequence):
+                each = inner if kind is tuple and inner[-1] is not ... else [inner[0]] * len(data)
+                require(len(each) == len(data), f"{quoted(data)} has the wrong length")
+                are_words = set(each) == set(map(type, data)) == {str}  # a column can have one for every row
+                parts = map(plain, data) if are_words else map(part_of, data, each)
+                return kind(parts) if kind in (list, frozenset) else tuple(parts)
+            case dict() if kind in (dict, Mapping):
+                return {plain(name): part_of(part, inner[1]) for name, part in data.items()}
+            case {"type": name} if is_record(kind) and name == kind.__name__:
+                fields = field_types(kind).items()
+                return kind(**{key: part_of(data[key], its) for key, its in fields if key in data})
+            case {"array": int(position)} if kind is get_origin(AnyArray):
+                return arrays[position]
     raise InputError(f"{quoted(data)} is out of place")
-
-
-def _fits(data: Packed, wanted: Any) -> bool:
-    origin = get_origin(wanted) or wanted
-    if origin is Literal:
-        return data in get_args(wanted)
-    if wanted is float:
-        return type(data) in (int, float) or data in _NOT_FINITE
-    if wanted in (NoneType, bool, int, str):
-        return type(data) is wanted
-    if origin in (list, tuple, frozenset, Sequence):
-        return isinstance(data, list)
-    if not isinstance(data, dict):
-        return False
-    if is_record(origin):
-        return bool(data.get("type") == origin.__name__)
-    return origin in (dict, Mapping) or type(data.get("array")) is int
-
-
-def _built(data: Packed, wanted: Any, arrays: Sequence[AnyArray]) -> Any:
-    origin = get_origin(wanted) or wanted
-    inner = get_args(wanted)
-    if wanted is float:
-        return float(data)
-    if isinstance(data, str):
-        return data if data.isprintable() else plain(data)
-    if isinstance(data, list):
-        each = inner if origin is tuple and inner[-1] is not ... else [inner[0]] * len(data)
-        require(len(each) == len(data), f"{quoted(data)} has the wrong length")
-        if set(each) == set(map(type, data)) == {str} and "".join(data).isprintable():
-            parts = data
-        else:
-            parts = [unpacked(part, kind, arrays) for part, kind in zip(data, each)]
-        return origin(parts) if origin in (list, frozenset) else tuple(parts)
-    if not isinstance(data, dict):
-        return data
-    if is_record(origin):
-        kinds = field_types(origin)
-        return origin(**{name: unpacked(data[name], kinds[name], arrays) for name in kinds if name in data})
-    if origin in (dict, Mapping):
-        return {plain(name): unpacked(part, inner[1], arrays) for name, part in data.items()}
-    return arrays[data["array"]]

@@ -142,9 +142,8 @@ def read_shared(path: Path, known: str | None = None) -> Shared | None:
         file.seek(0)
         content = file.read(size)
 
-    require(
-        _values_in(content) <= _MOST_VALUES, f"{name} holds more than the limit of {_MOST_VALUES:,} values"
-    )
+    if _values_in(content) > _MOST_VALUES:
+        raise InputError(f"{name} holds more than the limit of {_MOST_VALUES:,} values")
     with reporting_damage(name):
         outline = msgspec.json.decode(content, type=_Outline)
     require(outline.version == VERSION, f"{name} is shared by another version of gatelab")

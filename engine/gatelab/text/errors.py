@@ -38,7 +38,7 @@ def prefixed(lead: str) -> Iterator[None]:
 @contextmanager
 def inside(lead: str, *others: type[Exception]) -> Iterator[None]:
     """Like `prefixed`, for a file that states its own settings, so that no flag is to blame."""
-    caught = (InputError, *others)
+    caught: tuple[type[Exception], ...] = (InputError, *others)
     try:
         yield
     except caught as error:

@@ -73,7 +73,7 @@ def decoded(content: bytes, name: str) -> str:
     encodings = _UNICODE + _CODE_PAGES
     found = chardet.detect(
         _foreign_words(content),
-        max_bytes=MOST_BYTES,
+        max_bytes=len(content) + 1,
         include_encodings=encodings,
         empty_input_encoding="cp1252",
     )

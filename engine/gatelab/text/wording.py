@@ -1,5 +1,6 @@
 """Names, counts and lists as text."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
@@ -41,3 +42,8 @@ def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list
     for item in items:
         groups.setdefault(key(item), []).append(item)
     return groups
+
+
+def natural_order(name: str) -> str:
+    """A key for sorting names, which puts x2 before x10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(9), name)

@@ -9,6 +9,7 @@ from importlib import import_module
 from typing import Any
 
 import click
+from click.shell_completion import get_completion_class
 
 from gatelab import InputError
 from gatelab.lab.settings import flag
@@ -17,6 +18,14 @@ from gatelab.text.wording import plain
 from gatelab_tui.cli.help_page import write_options
 from gatelab_tui.cli.options import Refusal
 from gatelab_tui.cli.progress import INTERRUPTED
+
+_HOW = """Add one of these lines to your shell's start-up file:
+
+\b
+~/.bashrc                     eval "$(gatelab completion bash)"
+~/.zshrc, after compinit      eval "$(gatelab completion zsh)"
+~/.config/fish/config.fish    gatelab completion fish | source
+"""
 
 
 class Commands(click.Group):
@@ -79,7 +88,17 @@ class Commands(click.Group):
 
 
 def _group_its_help(command: click.Command) -> None:
-    """Without each command having to ask."""
+    """Make a command, and those under it, list their options in groups."""
     command.format_options = partial(write_options, command)  # type: ignore[method-assign]
     for inner in getattr(command, "commands", {}).values():
         _group_its_help(inner)
+
+
+@click.command(epilog=_HOW)
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+@click.pass_context
+def completion(context: click.Context, shell: str) -> None:
+    """Print the script for Tab completion in your shell."""
+    script = get_completion_class(shell)
+    assert script
+    click.echo(script(context.find_root().command, {}, "gatelab", "_GATELAB_COMPLETE").source())

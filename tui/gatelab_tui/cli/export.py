@@ -43,7 +43,7 @@ def file_options(command: Command) -> Command:
 
 
 class Files:
-    """Takes its flags out of a command's options, and refuses at once what could not be written later."""
+    """The files that a command is to write. It takes their flags out of the options, and checks them."""
 
     def __init__(self, options: dict[str, Any], source: Path | None = None, may_move: bool = True) -> None:
         """`source` is the saved experiment, if any. Only a plot that `may_move` can be a GIF."""
@@ -75,7 +75,7 @@ class Files:
                         raise InputError(f"{error.reason}; choose another name, or add --force") from None
 
     def write(self, session: Session) -> None:
-        """One file that cannot be written does not stop the others."""
+        """Write every file. One that fails does not stop the others."""
         failures = []
         for name, path in self.paths.items():
             try:
@@ -88,7 +88,7 @@ class Files:
 
 
 def _is_file(file: str | Path, path: Path) -> bool:
-    """A terminal can be both read and written."""
+    """Are they one plain file? A terminal may be both read and written."""
     return same_file(Path(file), path) and expanded(path).is_file()
 
 

@@ -27,7 +27,7 @@ class WritesFile(click.Option):
 
 
 def write_options(command: click.Command, context: click.Context, page: click.HelpFormatter) -> None:
-    """A command that has commands of its own only names the rarer settings, which `train` explains."""
+    """List the options in groups. A group of commands only names the rarer ones, which `train` explains."""
     groups: dict[str, list[click.Parameter]] = {name: [] for name in ("Options", *GROUPS, _OTHER, _FILES)}
     for option in command.get_params(context):
         if isinstance(option, click.Option) and not option.hidden:
@@ -66,7 +66,7 @@ def _write_commands(group: click.Group, context: click.Context, page: click.Help
 
 
 def _write_names(page: click.HelpFormatter, groups: Sequence[tuple[str, list[click.Parameter]]]) -> None:
-    """Wrapped here, since click would break a flag at its hyphen."""
+    """List flags by name alone. They are wrapped here, since click would break one at its hyphen."""
     indent = page.current_indent + max(len(group) for group, _ in groups) + 1
     for group, options in groups:
         lines = [(" " * page.current_indent + group).ljust(indent)]

@@ -1,8 +1,9 @@
-"""Opening the app."""
+"""Opening the app, and the commands that do little else: `open`, `follow` and `lesson`."""
 
 import os
 import sys
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterable
 from functools import wraps
 from math import inf
 from pathlib import Path
@@ -10,15 +11,18 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
-from gatelab import InputError
+from gatelab import Experiment, InputError
 from gatelab.experiments.session import Session
 from gatelab.lab.settings import blaming
+from gatelab.text.reading import expanded
 from gatelab.text.values import Number
-from gatelab_tui.cli.options import FILE, Refusal, checked, given
+from gatelab_tui.cli.options import FILE, Refusal, checked, completing, given
 
 if TYPE_CHECKING:
     from gatelab.course.lessons import Lesson
     from gatelab.files.sharing import Shared
+_PATIENCE = 2  # seconds to wait for a lecturer who is just starting
+_NICENESS = 10  # a whole class redraws at each of the lecturer's keys, and must not hold up the next
 
 
 class Opening(NamedTuple):
@@ -114,4 +118,50 @@ def open_file(file: Path | None) -> Opening | None:
             click.echo(error.reason)
     if not earlier():
         raise Refusal("give a FILE; the app has not saved any work yet")
+    return None
+
+
+@click.command()
+@click.argument("file", type=FILE)
+@opens_app
+def follow(file: Path) -> Opening:
+    """Watch a screen that is shared with --share."""
+    from gatelab.files.sharing import read_shared
+
+    deadline = time.monotonic() + _PATIENCE
+    while not os.path.lexists(expanded(file)) and time.monotonic() < deadline:
+        time.sleep(0.05)
+    shared = read_shared(file)
+    assert shared
+    if hasattr(os, "nice"):
+        os.nice(_NICENESS)
+    return Opening(shared.session, followed=(file, shared))
+
+
+def _lesson_names() -> Iterable[str]:
+    from gatelab.course.lessons import shipped
+
+    return shipped()
+
+
+@click.command()
+@click.argument("name", required=False, shell_complete=completing(_lesson_names, files=True))
+@click.option("--list", "only_list", is_flag=True, help="Name the lessons and exit.")
+@click.option("--record", "only_record", is_flag=True, help="Print your ticks as CSV, to hand in.")
+@opens_app
+def lesson(name: str | None, only_list: bool, only_record: bool) -> Opening | None:
+    """Open a lesson by NAME, or your own .toml file."""
+    from gatelab.course.lessons import Lesson, chapters
+    from gatelab_tui.state.tutor import own_record
+
+    if only_record and name:
+        raise click.UsageError("--record takes no name; to make a file of it, add > FILE")
+    if only_record:
+        click.echo(own_record().as_csv().decode(), nl=False)
+    elif only_list:
+        for chapter, lessons in chapters().items():
+            for one in lessons:
+                click.echo(f"{one.name:15} {one.title:38} {chapter if one is lessons[0] else ''}".rstrip())
+    else:
+        return Opening(Session(Experiment(), screen="Lessons"), Lesson(name) if name else None)
     return None

@@ -31,7 +31,7 @@ class SettingOption(click.Option):
 def setting_options(
     defaults: Settings = DEFAULTS, repeatable: bool = False, idle: Collection[str] = ()
 ) -> Callable[[Command], Command]:
-    """If `repeatable`, each flag passes all the texts that it was given, as a tuple.
+    """A flag for each setting. If `repeatable`, each passes all the texts that it was given.
 
     Flags that are `idle` in this command are taken, so that a set-up can be pasted in, but are not listed.
     """
@@ -102,7 +102,7 @@ def _tolerance(context: click.Context, option: click.Parameter, given: Any) -> A
 
 
 def check_tolerances(texts: Iterable[str | None]) -> None:
-    """Whoever types `--conv 8` probably wants a convolution."""
+    """Refuse a tolerance of 1 or more. Whoever types `--conv 8` probably wants a convolution."""
     for text in texts:
         with suppress(InputError):  # the engine says what else is wrong
             if text and Number()(text) >= 1:
@@ -158,7 +158,7 @@ def given(options: dict[str, Any]) -> dict[str, Any]:
 def experiment(
     options: dict[str, Any], defaults: Settings | None = None, is_reported: bool = False
 ) -> Experiment:
-    """It says what was read, unless that `is_reported` anyway on the same terminal."""
+    """The experiment that the flags ask for. It prints what was read, unless that `is_reported` later."""
     defaults = defaults or usual_settings()
     settings = given(options)
     frozen = settings.pop("freeze", ())
@@ -178,7 +178,7 @@ def experiment(
 
 
 def print_json(result: object) -> None:
-    """Strict and at full precision. A number that overflowed is null."""
+    """Print strict JSON, at full precision. A number that overflowed is null."""
     import msgspec
 
     click.echo(msgspec.json.encode(result))

@@ -29,7 +29,7 @@ _MOST_CLASSES = 12
 
 
 def report(initial: Snapshot, now: Snapshot, stop: str | None = None) -> str:
-    """`stop` is why training stopped, if the run itself does not know."""
+    """The whole report. `stop` is why training stopped, if the run itself does not know."""
     table = now.table
     # A slice through many measured inputs, or one class's output among several, would say little.
     has_surface = (len(table.input_names) <= 2 or table.is_logic) and not isinstance(table.kind, Classes)
@@ -211,7 +211,7 @@ def _listing(now: Snapshot, table: Table, Y: Array, shown: Indices) -> list[str]
 
 
 def _row_numbers(now: Snapshot, table: Table, shown: Indices) -> list[str]:
-    """Unless all the rows are listed in order, each goes by the place where a user would look for it."""
+    """The first column: each row's line in its file, unless all the rows are listed in order."""
     is_whole = now.setup.test is None and not table.left_out and np.array_equal(shown, np.arange(len(table)))
     if is_whole or table.lines is None:
         return ["s", *(str(row + 1) for row in shown)]

@@ -95,9 +95,8 @@ def _run(job: Sweep, as_json: bool, plot: Path | None) -> None:
                 gatelab.export("plot", job, plot, overwrite=True)
     finally:  # the results are printed even if the figure cannot be written
         if as_json:
-            print_json(
-                {"seed": job.cells[0].setup.seed, "cells": [_as_json(job, cell) for cell in job.cells]}
-            )
+            cells = [_as_json(job, cell) for cell in job.cells]
+            print_json({"seed": job.cells[0].setup.seed, "cells": cells})
         else:
             click.echo("\n".join(_report(job)))
     sys.exit(INTERRUPTED if job.finished < job.total else 0)
@@ -145,13 +144,8 @@ def _shared(job: Sweep) -> str:
         setup = cell.setup
         most = f"at most {counted(setup.settings.maxit, 'epoch')}"
         network = str(setup.model) if setup.settings.network else ""
-        return [
-            setup.table.name,
-            network,
-            f"seeds from {setup.seed}",
-            most,
-            labels.recipe(setup.settings, job.varied),
-        ]
+        recipe = labels.recipe(setup.settings, job.varied)
+        return [setup.table.name, network, f"seeds from {setup.seed}", most, recipe]
 
     parts = zip(*map(about, job.cells))
     return " · ".join(texts[0] for texts in parts if texts[0] and len(set(texts)) == 1)

@@ -17,6 +17,7 @@ from gatelab.graph.nodes import shape_text
 from gatelab.lab.weights import file_places
 from gatelab.nn.layout import Layout
 from gatelab.text.errors import InputError, quoted
+from gatelab.text.wording import natural_order
 
 Path = tuple[str | int, ...]
 _BY_ROW: dict[object, TermKind] = {"Z": "Z", "Y": "Y", "delta": "delta"}
@@ -132,7 +133,7 @@ def library_places(layout: Layout, content: Any) -> Places:
         modules.setdefault(found[1] or "", {})[key] = found[2]
     order = list(modules)
     if len({re.sub(r"\d+", "0", module) for module in order}) == 1:  # sorted keys put 10 before 2
-        order.sort(key=lambda module: re.sub(r"\d+", lambda digits: digits[0].zfill(9), module))
+        order.sort(key=natural_order)
 
     places: Places = {}
     free = list(layout.arrays)

@@ -54,10 +54,9 @@ def as_sheet(source: Any, words: Collection[str] = (), part: str = "train") -> S
         return sheet_from_text(plain(source), _content(source), words)
     with prefixed("data: "):
         is_array = isinstance(source, np.ndarray) and source.ndim == 2 and source.dtype.kind in "biuf"
-        sheet = (
-            _from_array(source) if is_array and source.size else typed_sheet("data", _python(source, words))
-        )
-    return replace(sheet, edition=EDITION)
+        if is_array and source.size:
+            return replace(_from_array(source), edition=EDITION)
+        return replace(typed_sheet("data", _python(source, words)), edition=EDITION)
 
 
 def read_body(path: str | PathLike[str]) -> Body:
@@ -81,14 +80,14 @@ def sheet_from_text(name: str, content: str | bytes, words: Collection[str] = ()
 
 def _many_numbers(name: str, content: str | bytes) -> Sheet | None:
     """A long file of nothing but plain numbers and commas below its header, at numpy's speed."""
-    if isinstance(content, bytes) or len(content) < _LONG_TEXT or content.count("\n") > MOST_ROWS + _HEAD:
+    if isinstance(content, bytes) or len(content) < _LONG_TEXT:
         return None
+    if content.count("\n") > MOST_ROWS + _HEAD or content.count(",") > MOST_CELLS:
+        return None  # the usual way gives the message
     lines = content.rstrip().split("\n")
     try:
         head = typed_sheet(name, header_and_body(split("\n".join(lines[:_HEAD]))))
         rows = lines[head.line(0) - 1 :]
-        if content.count(",") > MOST_CELLS:
-            return None
         numbers = np.loadtxt(rows, delimiter=",", comments=None, ndmin=2)
     except (InputError, ValueError):
         return None
@@ -118,7 +117,7 @@ def _content(path: str | PathLike[str]) -> str | bytes:
 def _cells(content: str | bytes) -> Cells:
     if isinstance(content, bytes):
         return workbook_cells(content)
-    if re.match(r'\s*(\{\s*"|\[\s*[\[{])', content):
+    if re.match(r'\s*(\{\s*"|\[\s*\{|\[\s*\[(.*\[|\s*\n))', content):
         raise InputError("it is JSON, not a table; save the rows as CSV")
     if re.match(r"[-+.\d]+ 1:[-+.\deE]+ \d+:[-+.\d]", content):
         raise InputError("it is in LIBSVM's format of number:value; save the rows as CSV")

@@ -119,24 +119,23 @@ def _column(body: Body, place: int, attribute: _Attribute) -> Column:
     """A column of the declared type. Only `?` is a gap."""
     cells = body.columns[place]
     filled = [cell for cell in dict.fromkeys(cells) if cell not in ("", "?")]
+
+    def at(cell: str) -> str:
+        return f"{where(body.lines[cells.index(cell)], place, attribute.name)}: {quoted(cell)}"
+
     if attribute.kind in ("nominal", "string"):
         declared = {key(word): plain(word) for key in (str.lower, str) for word in attribute.words or filled}
         words = {cell: declared.get(cell) or declared.get(cell.lower(), "") for cell in filled}
-        bad = [cell for cell in filled if not words[cell]]
-        if bad:
-            among = listed(list(map(plain, attribute.words)), 6)
-            cell = where(body.lines[cells.index(bad[0])], place, attribute.name)
-            raise InputError(f"{cell}: {quoted(bad[0])} is not among {among}")
+        if bad := [cell for cell in filled if not words[cell]]:
+            raise InputError(f"{at(bad[0])} is not among {listed(list(map(plain, attribute.words)), 6)}")
         if set(map(str.lower, attribute.words)) not in _BITS:
             return replace(word_column(cells, words), name=attribute.name)
     values = {cell: _number(cell, attribute) for cell in filled}
     numbers = np.array([values.get(cell) for cell in cells], float)
     truths = tuple(sorted(filter(str.isalpha, attribute.words), key=str.lower)[:: len(attribute.words) - 1])
-    column = Column(attribute.name, numbers, truths=truths, unit=DATE if attribute.kind == DATE else "")
-    if bad := [cell for cell in filled if values[cell] is None]:
-        cell = where(body.lines[cells.index(bad[0])], place, attribute.name)
-        return replace(column, slip=f"{cell}: {quoted(bad[0])} is not a {column.unit or 'number'}")
-    return column
+    unit = DATE if attribute.kind == DATE else ""
+    slips = (f"{at(cell)} is not a {unit or 'number'}" for cell in filled if values[cell] is None)
+    return Column(attribute.name, numbers, truths=truths, unit=unit, slip=next(slips, ""))
 
 
 def _number(cell: str, attribute: _Attribute) -> float | None:

@@ -17,7 +17,7 @@ _TARGETS = re.compile(r"(?i)(^|_)(y|labels?|targets?|class(es)?)($|_)")
 
 
 def read_npz(name: str, content: bytes, part: str = "train") -> Sheet:
-    """Where it has several pairs, as x_train, y_train, x_test and y_test, `part` says which."""
+    """The file's columns. Of several pairs, such as x_train, y_train, x_test and y_test, `part` picks one."""
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             if sum(member.file_size for member in archive.infolist()) > 9 * MOST_CELLS:
@@ -49,9 +49,7 @@ def read_npz(name: str, content: bytes, part: str = "train") -> Sheet:
 
 def _column(key: str, values: Any) -> Column:
     if values.dtype.kind in "US":
-        cells = [
-            cell.decode(errors="replace") if isinstance(cell, bytes) else cell for cell in values.tolist()
-        ]
+        cells = (np.char.decode(values, errors="replace") if values.dtype.kind == "S" else values).tolist()
         return word_column(cells, {cell: plain(cell) for cell in cells})
     if values.dtype.kind not in "biuf" or np.isinf(values).any():
         raise InputError(f"{quoted(key)} must hold finite numbers, or words")

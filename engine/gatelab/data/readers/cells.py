@@ -15,12 +15,14 @@ from gatelab.data.spellings import is_value
 from gatelab.text.errors import InputError, quoted
 from gatelab.text.wording import listed
 
-BAR = "|"  # as a cell, it parts the inputs from the outputs
+BAR = "|"  # as a cell, it separates the inputs from the outputs
 BUS = re.compile(r"(\w+)\[(\d{1,3})\.\.0]")  # Logisim's name for several bits, such as B[3..0]
 HEADING_ROWS = 100  # the most rows of titles and headers above the data
 _MOST_LINES = 1_100_000  # a spreadsheet may write out all its empty rows
 _LONGEST_LINE = 1_000_000
 
+_INVISIBLE = "\0\u200b\u200e\u200f\ufeff"  # padding, and marks that come with text pasted from a page
+_COLOUR = re.compile("\x1b\\[[0-9;]*m")  # in a terminal's output
 _COMMENT = re.compile(r"#+(?: |$)|```")
 _RULE = re.compile(r"[-~_=|+:\s]*")
 _RULE_CELL = re.compile(r":?-+:?")
@@ -31,7 +33,7 @@ _SPACED_NUMBERS = re.compile(r"\d\.?\s+[-+.\d]+\s+[-+.\d]|\.\d+\s+[-+.\d]")
 
 _ARROW = re.compile(r"--?>|=>|→|\s[:=]\s")
 _NUMBERS = r"[-+−.,\d\seE]+"
-_BRACKETED = re.compile(rf"\({_NUMBERS}\)|\[{_NUMBERS}]")
+_BRACKETED = re.compile(rf"\({_NUMBERS}\)|\[\[?{_NUMBERS}]]?")
 _SPACED = re.compile(r"[-+−.\deE]+(?: +[-+−.\deE]+)+ ?;")  # a row of a MATLAB matrix
 _NO_BRACKETS = str.maketrans("", "", "()[]")
 
@@ -46,10 +48,10 @@ class Row(NamedTuple):
 
 
 class Cells(NamedTuple):
-    rows: list[Row]  # those that hold something
+    rows: list[Row]  # without the empty ones
     comment: tuple[str, ...] = ()  # the cells of the comment just above them, where numpy puts a header
     notes: tuple[str, ...] = ()
-    is_spaced: bool = False  # then a title's words look like cells
+    is_spaced: bool = False  # do spaces separate the cells? Then a title's words look like cells
     has_header: bool = False  # does the format say that the first row is one?
     is_typed: bool = False  # does it tell text from numbers? Then `NA` among words is a word
 
@@ -87,7 +89,9 @@ def split(text: str) -> Cells:
     """The cells of a table that is written as text."""
     if text.count("\n") > _MOST_LINES:
         raise InputError(f"it has more than the limit of {_MOST_LINES:,} lines")
-    lines = _plain_lines(text.replace("\0", "").split("\n"))  # fixed-width exports pad with NULs
+    for mark in _INVISIBLE:
+        text = text.replace(mark, "")
+    lines = _plain_lines(_COLOUR.sub("", text).split("\n"))
     # Spreadsheets pad with empty rows, so only those with content count towards the limit.
     filled = [line for line in lines if line.strip(" \t,;|")]
     content = [line for line in filled if not _COMMENT.match(line)]
@@ -109,7 +113,7 @@ def split(text: str) -> Cells:
 
 
 def _separator(sample: list[str]) -> str:
-    """What parts the cells in most of these lines: a tab, `;`, `,`, `|`, a space, or ` | ` for Logisim."""
+    """The separator in most of these lines: a tab, `;`, `,`, `|`, a space, or ` | ` for Logisim."""
     lines = [_QUOTED.sub('"text"', line) for line in sample]
     common = [mark for mark in "\t;|," if 2 * sum(mark in line for line in lines) > len(lines)]
     if "|" in common and not re.search(r"[,;\t]\|[,;\t]", lines[-1]):
@@ -143,7 +147,7 @@ def _undelimited(lines: list[str], separator: str) -> Iterator[Row]:
 
 
 def _is_rule(line: str) -> bool:
-    """A line drawn under a header. `- - | -` is not one, but a row of don't-cares."""
+    """Is it a line drawn under a header? `- - | -` is not one, but a row of don't-cares."""
     return bool(_RULE.fullmatch(line)) and any(stroke * 2 in line for stroke in "-~_=")
 
 

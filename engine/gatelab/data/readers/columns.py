@@ -35,11 +35,12 @@ from gatelab.graph.arrays import Array, quietly
 from gatelab.text.errors import InputError, quoted
 from gatelab.text.wording import listed, plain
 
-_FEW = 10  # values, where `5more` beside 2, 3 and 4 is a category and not a slip
+_FEW = 10  # different values. Among so few, `5more` beside 2, 3 and 4 is a category and not a slip
 _SAMPLE = 2000  # cells that are searched for a decimal mark
 _PLAIN = re.compile(r"-?[0-9]{1,99}(\.[0-9]*)?")
 _NEARLY_A_NUMBER = re.compile(r"-?[1-9]\d?/[1-9]\d?|-?[\d.,]+ ?(±|\+/-) ?[\d.,]+")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
+_THREE_DECIMALS = re.compile(r"-?\d+\.\d{3}")
 _MULTIPLES = {"k", "K", "M", "B", "bn"}  # as in $1.2M. But K may be kelvins, and B bytes.
 _LETTER_PAIRS = ({"y", "n"}, {"m", "f"})  # which mean the same in either case
 _TYPED_GAPS = ("", "?", "#n/a")  # among the words of a workbook
@@ -84,7 +85,7 @@ def typed_sheet(name: str, body: Body) -> Sheet:
 
 
 def _ends_in_a_total(sheet: Sheet) -> bool:
-    """Is the last row set apart, by a label in any language or by an empty line, and the sum of the rest?"""
+    """Is the last row the sum of the others, and set apart from them by a label or an empty line?"""
     numbers = [column.values for column in sheet.columns if not column.words and column.unit != DATE]
     if len(sheet) < 5 or len(numbers) < 2 or sheet.skipped:
         return False
@@ -148,9 +149,8 @@ def _dates(cells: Sequence[str]) -> Column | None:
         if not whole and readings[0][cell] is None:
             raise _BadCell(cell, "is not a date, written as the others are")
         if whole and whole[0][cell] != whole[-1][cell]:
-            raise _BadCell(
-                cell, "could have its day or its month first; write it as 2024-01-31, or use --drop"
-            )
+            reason = "could have its day or its month first; write it as 2024-01-31, or use --drop"
+            raise _BadCell(cell, reason)
     return Column("", np.array([whole[0].get(cell) for cell in cells], float), unit=DATE)
 
 
@@ -175,9 +175,8 @@ def _numbers(cells: Sequence[str], usual_mark: str | None, is_logic: bool = Fals
     _check_spellings(values, mark, symbols)
     truths = {TRUTHS[cell.lower()]: cell for cell in counts if cell.lower() in TRUTHS}
     spelled = (truths[0], truths[1]) if len(truths) == 2 and not any(map(is_number, counts)) else ()
-    return Column(
-        "", np.array([values[cell] for cell in cells], float), truths=spelled, unit="".join(symbols)
-    )
+    numbers = np.array([values[cell] for cell in cells], float)
+    return Column("", numbers, truths=spelled, unit="".join(symbols))
 
 
 def _plain_numbers(cells: Sequence[str], mark: str | None) -> Array | None:
@@ -254,11 +253,7 @@ def _check_spellings(values: dict[str, float | None], mark: str | None, symbols:
             raise _BadCell(cell, "is not a number")
         if "," in cell and not mark:
             raise _BadCell(cell, "has a comma that could mark decimals or thousands; use a point or none")
-        if (
-            mark == ","
-            and not (has_groups or isinstance(cell, Number))
-            and re.fullmatch(r"-?\d+\.\d{3}", cell)
-        ):
+        if mark == "," and not (has_groups or isinstance(cell, Number)) and _THREE_DECIMALS.fullmatch(cell):
             raise _BadCell(cell, "has a point, but other numbers have decimal commas")
         if len(symbols) > 1 and symbols[1] in cell:
             raise _BadCell(cell, f"is not a number of {symbols[0]}, as other cells are")

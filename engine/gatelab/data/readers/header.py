@@ -40,7 +40,7 @@ class Body(NamedTuple):
 
     @classmethod
     def of(cls, names: list[str], rows: list[Row]) -> "Body":
-        """Checks that each row has a cell for each column, and no more."""
+        """From rows, each of which must have a cell for each column, and no more."""
         if not rows:
             raise InputError("it has no rows of data")
         width = _width(names, rows)
@@ -111,7 +111,7 @@ class Pattern:
         return bool(has_values) and is_full and not tally["names"] and not self.is_heading(row)
 
     def is_wide(self, row: Row) -> bool:
-        """Has it about a name for each column?"""
+        """Has it roughly one cell for each column?"""
         names = sum(len(bus_names(cell)) for cell in row.filled[: self.width])
         return names >= max(self.width - 1 - self.width // 4, min(2, self.width))
 
@@ -240,7 +240,7 @@ def _looks_like_units(row: Row, above: Row) -> bool:
 
 
 def _without_asides(rows: list[Row], names: list[str]) -> tuple[list[Row], tuple[int, ...]]:
-    """The rows without copies of the header or a footer, and the footer's lines."""
+    """The rows without any footer or repeats of the header, and the numbers of the footer's lines."""
     end = len(rows)
     # In a column of words, `total` may be a value like any other.
     above = {row.cells[0].lower() for row in rows[-1000:-_MOST_FOOTERS] or rows[:1]}

@@ -3,7 +3,6 @@
 import io
 import re
 import warnings
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from gatelab.data.readers.cells import HEADING_ROWS, Cells, Number, Row, cell_text, split
@@ -19,7 +18,8 @@ _Place = tuple[int, int]  # a row and a column, from 0
 _ZIP = b"PK\x03\x04"  # xlsx, xlsb and ods
 _COMPOUND = b"\xd0\xcf\x11\xe0"  # xls
 _MOST_UNPACKED = 500_000_000
-_SIGNS_OF_DAMAGE = (EOFError, OSError, RuntimeError, ValueError, OverflowError)
+_SIGNS_OF_DAMAGE = (EOFError, OSError, RuntimeError, ValueError, OverflowError, SyntaxError)
+_ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 
 def is_workbook(content: bytes) -> bool:
@@ -34,8 +34,9 @@ def workbook_cells(content: bytes, splits_lines: bool = True) -> Cells:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     try:
-        if content.startswith(_ZIP):
-            _check_extent(zipfile.ZipFile(io.BytesIO(content)))
+        archive = zipfile.ZipFile(io.BytesIO(content)) if content.startswith(_ZIP) else None
+        if archive:
+            _check_extent(archive)
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         names = [about.name for about in book.sheets_metadata if about.visible == SheetVisibleEnum.Visible]
         with warnings.catch_warnings():
@@ -46,7 +47,9 @@ def workbook_cells(content: bytes, splits_lines: bool = True) -> Cells:
         check_size(sheet.height - HEADING_ROWS, sheet.width)
         grid = [list(map(cell_text, values)) for values in sheet.to_python()]
         top, left = sheet.start or (0, 0)
-        with suppress(CalamineError):  # some formats do not say which cells are merged
+        if archive and "content.xml" in archive.namelist():
+            _unmerge(grid, _merged_in_ods(archive, sheet.name), top, left)
+        else:
             _unmerge(grid, sheet.merged_cell_ranges or [], top, left)
     except InputError:
         raise
@@ -58,6 +61,34 @@ def workbook_cells(content: bytes, splits_lines: bool = True) -> Cells:
     rows = [Row(line, cells) for line, cells in enumerate(grid, top + 1) if any(cells)]
     note = f"Read the sheet {quoted(sheet.name)}, one of {len(names)}."
     return Cells(rows, notes=(note,) if len(names) > 1 else (), is_typed=True)
+
+
+def _merged_in_ods(archive: "ZipFile", name: str) -> list[tuple[_Place, _Place]]:
+    """The corners of each merged cell on a sheet. calamine gives them only for Excel's formats."""
+    from xml.etree.ElementTree import Element, iterparse
+
+    def count(element: Element, what: str) -> int:
+        return int(element.get(f"{_ODS}number-{what}", 1))
+
+    content = archive.read("content.xml")
+    merged: list[tuple[_Place, _Place]] = []
+    row = 0
+    for _, element in iterparse(io.BytesIO(content)) if b"-spanned" in content else ():
+        if element.tag == _ODS + "table-row":
+            column = 0
+            for cell in element:
+                last = row + count(cell, "rows-spanned") - 1, column + count(cell, "columns-spanned") - 1
+                if last != (row, column):
+                    merged.append(((row, column), last))
+                column += count(cell, "columns-repeated")
+            row += count(element, "rows-repeated")
+            element.clear()
+        elif element.tag == _ODS + "table":
+            if element.get(_ODS + "name") == name:
+                break
+            merged = []
+            row = 0
+    return merged
 
 
 def _unmerge(grid: list[list[str]], ranges: list[tuple[_Place, _Place]], top: int, left: int) -> None:

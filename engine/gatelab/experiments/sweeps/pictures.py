@@ -18,7 +18,7 @@ def setting_name(name: str) -> str:
 
 
 def brief_name(table: Table) -> str:
-    """A long name is a file's, and its folders are of no interest to an audience."""
+    """A table's name, without its folders if it is long."""
     return table.name if len(table.name) <= 24 else table.name.rpartition("/")[2]
 
 
@@ -44,9 +44,8 @@ def contrast(now: Snapshot, other: Snapshot) -> str:
 
 def differing(sweep: Sweep) -> list[str]:
     """The settings that have more than one value in a sweep."""
-    return [
-        name for name in sweep.varied if len({cell.setup.settings.text(name) for cell in sweep.cells}) > 1
-    ]
+    settings = [cell.setup.settings for cell in sweep.cells]
+    return [name for name in sweep.varied if len({each.text(name) for each in settings}) > 1]
 
 
 def cell_value(cell: SweepCell, name: str) -> str:
@@ -57,10 +56,8 @@ def cell_value(cell: SweepCell, name: str) -> str:
 
 def solving_epochs(cell: SweepCell) -> Indices:
     """When each solved run was solved, in order."""
-    solved = [run for run in cell.results if run.solved]
-    return np.sort(
-        np.array([run.epochs if run.solved_at is None else run.solved_at for run in solved], np.int64)
-    )
+    epochs = [run.epochs if run.solved_at is None else run.solved_at for run in cell.results if run.solved]
+    return np.sort(np.array(epochs, np.int64))
 
 
 def solved_by(cell: SweepCell, epochs: Array) -> Array:
@@ -69,6 +66,6 @@ def solved_by(cell: SweepCell, epochs: Array) -> Array:
 
 
 def last_epoch_worth_showing(cells: list[SweepCell]) -> int:
-    """A few very late runs would squeeze the others into a corner."""
+    """Where a chart of solved runs should end. A few very late ones would squeeze the others."""
     late = [int(epochs[len(epochs) * 98 // 100]) for epochs in map(solving_epochs, cells) if len(epochs)]
     return max(late, default=cells[0].setup.settings.maxit)

@@ -65,7 +65,7 @@ class Sweep:
 
     @classmethod
     def of_cells(cls, cells: list[SweepCell], varied: tuple[str, ...], runs: int) -> "Sweep":
-        """Over any set-ups. It goes on from whatever results they have."""
+        """A sweep over any set-ups. It goes on from whatever results they have."""
         sweep = cls.__new__(cls)
         sweep.runs = runs
         sweep._begin(cells, varied)
@@ -120,7 +120,7 @@ class Sweep:
                 yield
 
     def _seconds_left(self) -> float:
-        """A rough guess. The runs of a group share their calls to numpy."""
+        """An estimate of the work that is left. The runs of a group share their calls to numpy."""
         microseconds = 0.0
         for cell in self.cells:
             pace = cell.setup.training.pace

@@ -1,4 +1,4 @@
-"""The remedies worth trying, from the likeliest and least to the most drastic. None changes the task."""
+"""The remedies worth trying, from the likeliest and smallest to the most drastic. None changes the task."""
 
 from collections.abc import Iterator, Sequence
 
@@ -19,7 +19,7 @@ from gatelab.lab.snapshot import Snapshot
 
 
 def unchanged(now: Snapshot) -> Remedy:
-    """Other starts alone. It tells bad luck from a bad set-up, and is what the rest must beat."""
+    """No change but other starts. This tells bad luck from a bad set-up, and the rest must beat it."""
     return Remedy({"weights": None} if now.settings.weights else {"seed": None})
 
 
@@ -35,7 +35,7 @@ def together(now: Snapshot, remedies: Sequence[Remedy]) -> Remedy:
 
 
 def one_change(now: Snapshot) -> Iterator[Remedy]:
-    """What one would try by hand."""
+    """The single changes that one would try by hand."""
     yield suited(now, {"optimizer": "adam"})
     if has_sequences(now):
         yield suited(now, {"whh": "orthogonal", "radius": None})
@@ -50,20 +50,24 @@ def one_change(now: Snapshot) -> Iterator[Remedy]:
 
 def recipes(now: Snapshot) -> Iterator[Remedy]:
     """Whole set-ups that often work, for a run with several things wrong, or with nothing to point at."""
-    if now.table.tokens:
-        yield from _for_text(now)
-        return
+    thaw = not now.rates.all()
     plain = usual_start(now) | {"optimizer": "adam", "batch": None, "l1": 0, "l2": 0, "conv": None}
+    if now.table.tokens:  # the usual training, first with its own network and then with the usual one
+        usual = for_the_table(now.settings.changed(weights=None))
+        training = {name: usual[name] for name in ("optimizer", "lr", "maxit", "batch") if name in usual}
+        plain = usual_start(now) | training | {"l1": 0, "l2": 0, "conv": None}
+        yield suited(now, plain, thaw)
+        yield suited(now, plain | {"network": usual["network"]}, thaw)
+        return
     networks: list[Changes]
     if convolutions := image_networks(now.table):
         usual = for_the_table(now.settings.changed(weights=None))
-        plain |= usual_output(now) | {
-            name: usual[name] for name in ("batch", "shuffle", "maxit") if name in usual
-        }
+        plain |= usual_output(now)
+        plain |= {name: usual[name] for name in ("batch", "shuffle", "maxit") if name in usual}
         if now.settings.network:
             convolutions.insert(0, now.model.text)
         for text in convolutions:
-            yield suited(now, plain | {"network": text}, thaw=not now.rates.all())
+            yield suited(now, plain | {"network": text}, thaw)
         return
     if has_sequences(now):
         plain |= gated_cell(now)
@@ -83,18 +87,9 @@ def recipes(now: Snapshot) -> Iterator[Remedy]:
         plain |= usual_output(now) | {"activation": "tanh", "maxit": 1000}
         networks = [{"nnum": (8,)}, {"nnum": (32,)}, {"nnum": (32, 32), "maxit": 3000}]
     if now.settings.network:  # it is tried as it is written, before any other takes its place
-        yield suited(now, {name: to for name, to in plain.items() if name != "cell"}, not now.rates.all())
+        yield suited(now, {name: to for name, to in plain.items() if name != "cell"}, thaw)
     for network in networks:
-        yield suited(now, plain | network, thaw=not now.rates.all())
-
-
-def _for_text(now: Snapshot) -> Iterator[Remedy]:
-    """The usual training, first with its own network and then with the usual one."""
-    usual = for_the_table(now.settings.changed(weights=None))
-    training = {name: usual[name] for name in ("optimizer", "lr", "maxit", "batch") if name in usual}
-    plain = usual_start(now) | training | {"l1": 0, "l2": 0, "conv": None}
-    for network in ({}, {"network": usual["network"]}):
-        yield suited(now, plain | network, thaw=not now.rates.all())
+        yield suited(now, plain | network, thaw)
 
 
 def trimmed(remedy: Remedy) -> Iterator[Remedy]:

@@ -25,13 +25,36 @@ from gatelab.text.numerals import short
 from gatelab.text.wording import counted, listed
 
 Changes = dict[str, Any]
-_PLACE_IN_TEXT = {
-    "network": -2,
-    "nnum": -2,
-    "cell": -2,
-    "activation": -1,
-    "lr": 1,
-}  # the network first, and η last
+# How a remedy's text gives each change. The network comes first, and η last.
+_PLACE_IN_TEXT = {"network": -2, "nnum": -2, "cell": -2, "activation": -1, "lr": 1}
+_PHRASES = {
+    "lr": "η {}",
+    "activation": "{}",
+    "optimizer": "{}",
+    "network": "the network {}",
+    "cell": "the {} cell",
+    "init": "a random {} start",
+    "l1": "L1 {}",
+    "l2": "L2 {}",
+    "output_activation": "a {} output",
+    "scale": "{} scaling",
+    "batch": "batches of {}",
+    "shuffle": "shuffled rows",
+    "whh": "an {} Whh",
+    "clip": "clipping at {}",
+    "fresh": "fresh sequences",
+}
+_PHRASES_FOR_NONE = {
+    "nnum": "no hidden layer",
+    "seed": "a new start",
+    "weights": "a random start",
+    "conv": "the default stopping rule",
+    "loss": "the default loss",
+    "batch": "all rows in each batch",
+    "shuffle": "the rows in order",
+    "radius": "an unscaled Whh",
+    "forget_bias": "the default forget bias",
+}
 
 
 @dataclass(frozen=True)
@@ -51,16 +74,12 @@ class Remedy:
     @property
     def text(self) -> str:
         """Such as `tanh with η 0.1`."""
-        first, *rest = self._phrases() or [self.by_hand]
+        changes = sorted(self.changes.items(), key=lambda change: _PLACE_IN_TEXT.get(change[0], 0))
+        phrases = ["no frozen weights"] if self.thaw else []
+        phrases += [_phrase(name, to) for name, to in changes if to or name != "network"]
+        first, *rest = phrases or [self.by_hand]
         text = f"{first} with {listed(rest, len(rest))}" if rest else first
         return text + " in place of the written network" * (self.changes.get("network", "") is None)
-
-    def _phrases(self) -> list[str]:
-        phrases = ["no frozen weights"] if self.thaw else []
-        names = sorted(self.changes, key=lambda name: _PLACE_IN_TEXT.get(name, 0))
-        return phrases + [
-            _phrase(name, self.changes[name]) for name in names if name != "network" or self.changes[name]
-        ]
 
     def setup(self, now: Snapshot, seed: int | None = None) -> Setup:
         changes = self.changes if seed is None else {**self.changes, "seed": seed}
@@ -159,7 +178,7 @@ def suited(now: Snapshot, asked: Mapping[str, Any], thaw: bool = False) -> Remed
 
 
 def _other_activation(now: Snapshot) -> Changes:
-    """No setting changes a written network's activations. Adam at least makes up for a small gradient."""
+    """tanh, or for a written network Adam, which makes up for a small gradient without changing the text."""
     return {"optimizer": "adam"} if now.settings.network else {"activation": "tanh"}
 
 
@@ -177,7 +196,7 @@ def usual_output(now: Snapshot) -> Changes:
 
 
 def larger_network(now: Snapshot) -> Changes:
-    """Twice the units, and at least twice as many as there are inputs, in a layer that can bend."""
+    """Twice the units, and at least twice the inputs, with an activation that is not linear."""
     sizes = sorted(now.model.hidden)[-1:] if now.settings.network else now.settings.nnum
     inputs = len(now.table.input_names)
     least = 16 if is_measured(now.table) else min(max(4, 2 * inputs), 32)
@@ -197,65 +216,24 @@ def gated_cell(now: Snapshot) -> Changes:
 
 
 def _phrase(name: str, value: Any) -> str:
-    match name, value:
-        case "lr", _:
-            return f"η {short(value)}"
-        case "activation" | "optimizer", _:
-            return str(value)
-        case "network", _:
-            return f"the network {value}"
-        case "cell", _:
-            return f"the {value} cell"
-        case "nnum", ():
-            return "no hidden layer"
-        case "nnum", (units,):
-            return f"a hidden layer of {units}"
-        case "nnum", _:
-            return f"layers of {','.join(map(str, value))}"
-        case "seed", _:
-            return "a new start"
-        case "weights", _:
-            return "a random start"
-        case "init", _:
-            return f"a random {value} start"
-        case "maxit", _:
-            return counted(value, "epoch")
-        case "conv", _:
-            return "the default stopping rule"
-        case "l1" | "l2", 0:
-            return f"no {ABOUT[name].label}"
-        case "l1" | "l2", _:
-            return f"{name.upper()} {short(value)}"
-        case "output_activation", _:
-            return f"a {value} output"
-        case "loss", _:
-            return "the default loss"
-        case "scale", _:
-            return f"{value} scaling"
-        case "batch", _:
-            return "all rows in each batch"
-        case "whh", _:
-            return f"an {value} Whh"
-        case "radius", _:
-            return "an unscaled Whh"
-        case "clip", _:
-            return f"clipping at {short(value)}"
-        case "forget_bias", _:
-            return "the default forget bias"
-        case "fresh", _:
-            return "fresh sequences"
-        case "sequences", _:
-            return counted(value, "sequence")
-    return f"{name} {value}"
+    if not value:
+        return _PHRASES_FOR_NONE.get(name, f"no {ABOUT[name].label}")
+    if name == "nnum":
+        return f"layers of {','.join(map(str, value))}" if value[1:] else f"a hidden layer of {value[0]}"
+    if name in ("maxit", "sequences"):
+        return counted(value, "epoch" if name == "maxit" else "sequence")
+    return _PHRASES.get(name, name + " {}").format(short(value) if isinstance(value, float) else value)
 
 
 @dataclass(frozen=True)
 class Advised(facts.Finding):
+    """A finding with a remedy."""
+
     now: Snapshot = field(repr=False, compare=False)
 
     @cached_property
     def remedy(self) -> Remedy:
-        """Until `why` has tried it, nobody knows whether it helps."""
+        """The change to try first. It is untested until `why` has run."""
         return first_to_try(self.now, self.code)
 
     def as_json(self) -> dict[str, object]:

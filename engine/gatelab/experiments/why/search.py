@@ -61,18 +61,15 @@ class Why:
 
     @property
     def trials(self) -> list[Trial]:
-        """The best first: the most starts mended, then the score if some were not, then the least change."""
+        """The trials, best first: by the starts mended, by the score if some were not, and by size."""
 
         def rank(trial: Trial) -> tuple[float, ...]:
             mended = trial.mended / trial.runs
             if trial.is_reliable:
                 return 0, -mended, trial.remedy.size
-            return (
-                1,
-                0 if self.is_measured else -mended,
-                -round(trial.merit, 3 if self.is_measured else 2),
-                trial.remedy.size,
-            )
+            if self.is_measured:
+                return 1, -round(trial.merit, 3), trial.remedy.size
+            return 1, -mended, -round(trial.merit, 2), trial.remedy.size
 
         return sorted(self._tried, key=rank)
 
@@ -198,7 +195,7 @@ class Why:
         return any(trial.is_reliable for trial in self._tried)
 
     def _undo_findings(self, now: Snapshot, found: list[Advised]) -> Iterator[None]:
-        """One fault can hide another, so where a remedy fails, look at that failure too."""
+        """Try the findings' remedies. One fault can hide another, so look at any failure of those too."""
         remedies = [finding.remedy for finding in found]
         for _ in range(ROUNDS):
             trial = yield from self._try(now, candidates.together(now, remedies))
@@ -218,13 +215,9 @@ class Why:
                     break
 
     def _try(self, now: Snapshot, remedy: Remedy, budget: float = inf) -> Generator[None, None, Trial | None]:
-        """Gives None for a remedy that is not run. `budget` is for all the trials together, in seconds."""
-        if (
-            remedy.changes == {"seed": None}
-            and _has_fixed_start(now)
-            and self.findings
-            and not self.is_measured
-        ):
+        """Run a remedy's trial, or give None if it is skipped. `budget` is in seconds, for all trials."""
+        is_new_start = remedy.changes == {"seed": None}
+        if is_new_start and _has_fixed_start(now) and self.findings and not self.is_measured:
             return None  # a new start would be this one again
         if not (remedy.changes or remedy.thaw):
             return None

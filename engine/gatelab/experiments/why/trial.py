@@ -69,9 +69,8 @@ class Trial:
         """The flags that give this trial to `gatelab train`, all but the seed."""
         setup = self.cell.setup
         frozen_by_flags = np.where(setup.rates() == 0, 1.0, self.cell.rates)
-        return setting_flags(setup.settings, leave_out=("seed",)) + freeze_flags(
-            setup.model.layout, frozen_by_flags
-        )
+        flags = setting_flags(setup.settings, leave_out=("seed",))
+        return flags + freeze_flags(setup.model.layout, frozen_by_flags)
 
     @property
     def seconds(self) -> float:
@@ -129,11 +128,10 @@ class Trial:
 
     @property
     def has_every_row_to_solve(self) -> bool:
-        """False where some rows may stay wrong, so that a score says more."""
+        """Must every row be right? If some may stay wrong, a score says more than a count of starts."""
         setup = self.cell.setup
-        return setup.is_judged_unseen or (
-            bool(setup.table.classes) and not (self.is_measured or setup.table.tokens)
-        )
+        is_exact = bool(setup.table.classes) and not (self.is_measured or setup.table.tokens)
+        return setup.is_judged_unseen or is_exact
 
     @property
     def outcome(self) -> str:
@@ -146,7 +144,7 @@ class Trial:
 
     @property
     def typical(self) -> str:
-        """More about the median run."""
+        """A few words on the median run, such as `by epoch 300`."""
         if self.has_every_row_to_solve:
             epochs = self.cell.epochs_to_solve
             return "" if epochs is None or not self.mended else f"by epoch {epochs:,.0f}"
