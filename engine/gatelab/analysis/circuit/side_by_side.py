@@ -1,6 +1,5 @@
 """Several optimizers' paths down one expression, and its contours."""
 
-from collections.abc import Sequence
 from functools import cached_property
 from math import isqrt
 
@@ -27,10 +26,8 @@ class Descents:
     Curves are short straight pieces, as [segment][end][x or y], from (0, 0) to (1, 1).
     """
 
-    def __init__(
-        self, circuit: Circuit, lr: float, first: int = 0, optimizers: Sequence[str] = SIDE_BY_SIDE
-    ) -> None:
-        """The axes are the entry of that number and the one after it, or the last two."""
+    def __init__(self, circuit: Circuit, lr: float, first: int = 0, also: str = "sgd") -> None:
+        """The axes are the entry numbered `first` and the next, or the last two. `also` adds an optimizer."""
         if circuit.fault:
             raise InputError(circuit.fault.text)
         self.circuit = circuit
@@ -41,7 +38,8 @@ class Descents:
         self.names = [*(names[k] for k in self._noted), circuit.result.name]  # of the numbers in a path
         self.is_slice = len(names) > 2  # then the contours hold all other entries at their start
         self.each = {
-            name: Descent(circuit.inputs, circuit.outputs, name, lr, self._noted) for name in optimizers
+            name: Descent(circuit.inputs, circuit.outputs, name, lr, self._noted)
+            for name in (*SIDE_BY_SIDE, also)
         }
 
     def path(self, optimizer: str, steps: int) -> Array:

@@ -46,6 +46,10 @@ def _pytorch(subject: Subject, _: Path) -> Iterable[bytes]:
     return [pytorch_script(snapshot_of(subject)).encode()]
 
 
+def _alone(panel: str, help: str) -> Export:
+    return Export(help, f"{panel}.png", partial(plot, only=panel), check_figure)
+
+
 EXPORTS = {
     "history": Export("Each epoch's loss and weights, as CSV.", "history.csv", _history),
     "weights": Export("The present weights, as a weights file.", "weights.json", _weights),
@@ -57,18 +61,9 @@ EXPORTS = {
         plot,
         check_figure,
     ),
-    "plot_lines": Export(
-        "The lines alone, as the plot has them.", "lines.png", partial(plot, only="lines"), check_figure
-    ),
-    "plot_hidden": Export(
-        "The hidden space alone, as the plot has it.",
-        "hidden.png",
-        partial(plot, only="hidden"),
-        check_figure,
-    ),
-    "plot_depth": Export(
-        "Each layer's outputs, beside its δ.", "depth.png", partial(plot, only="depth"), check_figure
-    ),
+    "plot_lines": _alone("lines", "The lines alone, as the plot has them."),
+    "plot_hidden": _alone("hidden", "The hidden space alone, as the plot has it."),
+    "plot_depth": _alone("depth", "Each layer's outputs, beside its δ."),
     "plot_network": Export(
         "The network's diagram: a stack's weights, values and δs, or any other's parts.",
         "network.png",

@@ -1,9 +1,11 @@
 """The way in to the figures. Nothing here imports matplotlib until there is something to draw."""
 
-from collections.abc import Iterator
+import io
+from collections.abc import Callable, Iterator
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from gatelab.experiments.experiment import Experiment
 from gatelab.experiments.race import Race
@@ -38,11 +40,32 @@ def snapshot_of(subject: Subject) -> Snapshot:
     return subject if isinstance(subject, Snapshot) else subject.snapshot
 
 
+def plot(subject: Subject, path: Path, only: str | None = None) -> Iterator[bytes]:
+    """`only` is `lines`, `hidden` or `depth`, for that alone. A session gives what its screen shows."""
+    if isinstance(subject, Session) and subject.screen == "Graph" and not only:
+        yield from _plot_graph_screen(subject, path)
+        return
+    if isinstance(subject, Session):
+        subject = subject.sweep if subject.sweep and not only else subject.in_focus
+    check_figure(path, may_move=not isinstance(subject, Sweep))
+    from gatelab.files.exports.figures import drawing
+    from gatelab.files.exports.figures.runs import RunFigure
+    from gatelab.files.exports.figures.sweeps import sweep_figure
+
+    if isinstance(subject, Sweep) and not only:
+        yield _still(path, partial(sweep_figure, subject))
+        return
+    sides = [side.snapshot for side in subject.sides] if isinstance(subject, Race) else [snapshot_of(subject)]
+    with drawing():
+        figure = RunFigure(sides, only)
+    yield from figure.film() if path.suffix.lower() == ".gif" else [_still(path, lambda: figure.sheet)]
+
+
 def plot_network(subject: Subject, path: Path) -> Iterator[bytes]:
     check_figure(path, may_move=False)
     from gatelab.files.exports.figures.network import network_figure
 
-    return network_figure(snapshot_of(subject), path)
+    yield _still(path, partial(network_figure, snapshot_of(subject)))
 
 
 def plot_circuit(
@@ -50,15 +73,14 @@ def plot_circuit(
 ) -> Iterator[bytes]:
     """A figure of a circuit. With a `descent` of steps, η and an optimizer, it shows the paths instead."""
     check_figure(path, may_move=False)
-    from gatelab.analysis.circuit.side_by_side import SIDE_BY_SIDE, Descents
+    from gatelab.analysis.circuit.side_by_side import Descents
     from gatelab.files.exports.figures.circuits import circuit_figure, descent_figure
 
-    if not descent:
-        return circuit_figure(circuit, path)
-    steps, lr, optimizer = descent
-    return descent_figure(
-        Descents(circuit, lr, first, [*dict.fromkeys([*SIDE_BY_SIDE, optimizer])]), steps, path
-    )
+    if descent:
+        steps, lr, optimizer = descent
+        yield _still(path, partial(descent_figure, Descents(circuit, lr, first, optimizer), steps))
+    else:
+        yield _still(path, partial(circuit_figure, circuit))
 
 
 def _plot_graph_screen(session: Session, path: Path) -> Iterator[bytes]:
@@ -73,18 +95,11 @@ def _plot_graph_screen(session: Session, path: Path) -> Iterator[bytes]:
     return plot_circuit(circuit, path, descent if view.get("show") == "descent" else None, first)
 
 
-def plot(subject: Subject, path: Path, only: str | None = None) -> Iterator[bytes]:
-    """`only` is `lines`, `hidden` or `depth`, for that alone. A session gives its sweep, if it has one."""
-    if isinstance(subject, Session) and subject.screen == "Graph" and not only:
-        return _plot_graph_screen(subject, path)
-    if isinstance(subject, Session):
-        subject = subject.sweep if subject.sweep and not only else subject.in_focus
-    check_figure(path, may_move=not isinstance(subject, Sweep))
-    if isinstance(subject, Sweep) and not only:
-        from gatelab.files.exports.figures.sweeps import sweep_figure
+def _still(path: Path, make: Callable[[], Any]) -> bytes:
+    """A figure, in the format that the file's name ends with."""
+    from gatelab.files.exports.figures import drawing
 
-        return sweep_figure(subject, path)
-    from gatelab.files.exports.figures.runs import run_figure
-
-    sides = [side.snapshot for side in subject.sides] if isinstance(subject, Race) else [snapshot_of(subject)]
-    return run_figure(sides, path, only)
+    image = io.BytesIO()
+    with drawing():
+        make().savefig(image, format=path.suffix[1:].lower(), dpi=150)
+    return image.getvalue()

@@ -1,7 +1,5 @@
-"""A Graph expression in ink: its circuit with every value and gradient, or the optimizers on its contours."""
+"""Figures of a Graph expression: its circuit with every number, or the optimizers on its contours."""
 
-from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from matplotlib.collections import LineCollection
@@ -11,7 +9,16 @@ from gatelab.analysis.circuit.circuit import Circuit
 from gatelab.analysis.circuit.document import array_lines
 from gatelab.analysis.circuit.side_by_side import Descents
 from gatelab.analysis.circuit.wiring import Point
-from gatelab.files.exports.figures.sheets import CLASS_COLOURS, SIDE, as_bytes, drawing
+from gatelab.files.exports.figures import (
+    CLASS_COLOURS,
+    GREY,
+    PURPLE,
+    SIDE,
+    blank_sheet,
+    bounded,
+    plain_labels,
+    set_axes,
+)
 from gatelab.graph.arrays import Array
 from gatelab.graph.nodes import shape_text
 from gatelab.text.errors import InputError
@@ -20,12 +27,11 @@ from gatelab.text.wording import counted
 
 MOST_VALUES = 40  # inputs, constants and gates
 _MOST_ENTRIES = 25  # a larger array is shown as its shape
-_GRADIENT = "#9c1fb0"
 _LETTER = 0.092  # the width of one, in inches
 _LINE = 0.2
 
 
-def circuit_figure(circuit: Circuit, path: Path) -> Iterator[bytes]:
+def circuit_figure(circuit: Circuit) -> Figure:
     """Each value is a box, as far to the right as its uses allow. Places are in inches."""
     if circuit.fault:
         raise InputError(circuit.fault.text)
@@ -50,31 +56,21 @@ def circuit_figure(circuit: Circuit, path: Path) -> Iterator[bytes]:
     left = right + 0.3
     bottom = max(top + height for _, top, _, height in boxes.values()) + 0.2
 
-    with drawing():
-        sheet = Figure(figsize=(0.2 - left, bottom + 0.9))
-        axes = sheet.add_axes((0, 0, 1, 1), xlim=(left, 0.2), ylim=(bottom, -0.9))
-        axes.set_axis_off()
-        axes.text(
-            left + 0.2,
-            -0.65,
-            f"Beneath each value: the gradient of {circuit.result.name}",
-            fontsize=11,
-            color=_GRADIENT,
-        )
-        for point, (x, top, width, height) in boxes.items():
-            axes.bar(x, height, width, top, align="edge", color="white", edgecolor="#555555", zorder=3)
-            for k, (line, style) in enumerate(texts[point], 1):
-                axes.text(
-                    x + _LETTER, top + k * _LINE, line, family="monospace", fontsize=11, zorder=4, **style
-                )
-            for source in _sources(point):
-                from_x, from_top, from_width, _ = boxes[source]
-                passes_over = rank[source] > rank[point] + 1 and from_top == top == 0
-                start = (from_x + from_width, from_top + _LINE * (not passes_over))
-                bend = -0.8 / (x - start[0]) if passes_over else 0
-                arrow = {"arrowstyle": "-|>", "color": "#555555", "connectionstyle": f"arc3,rad={bend}"}
-                axes.annotate("", (x, top + _LINE * (not passes_over)), start, arrowprops=arrow, zorder=1)
-        yield as_bytes(sheet, path)
+    sheet, axes = blank_sheet(left, 0.2, bottom, -0.9)
+    heading = f"Beneath each value: the gradient of {circuit.result.name}"
+    axes.text(left + 0.2, -0.65, heading, size=11, color=PURPLE)
+    for point, (x, top, width, height) in boxes.items():
+        axes.bar(x, height, width, top, align="edge", color="white", edgecolor=GREY, zorder=3)
+        for k, (line, style) in enumerate(texts[point], 1):
+            axes.text(x + _LETTER, top + k * _LINE, line, family="monospace", size=11, zorder=4, **style)
+        for source in _sources(point):
+            from_x, from_top, from_width, _ = boxes[source]
+            passes_over = rank[source] > rank[point] + 1 and from_top == top == 0
+            start = (from_x + from_width, from_top + _LINE * (not passes_over))
+            bend = -0.8 / (x - start[0]) if passes_over else 0
+            arrow = {"arrowstyle": "-|>", "color": GREY, "connectionstyle": f"arc3,rad={bend}"}
+            axes.annotate("", (x, top + _LINE * (not passes_over)), start, arrowprops=arrow, zorder=1)
+    return sheet
 
 
 def _sources(point: Point) -> list[Point]:
@@ -86,9 +82,8 @@ def _lines(point: Point) -> list[tuple[str, dict[str, Any]]]:
     def numbers(array: Array) -> list[str]:
         return array_lines(array, 3) if array.size <= _MOST_ENTRIES else [shape_text(array.shape)]
 
-    operands = [wire.source.symbol.text for wire in point.wires] + [
-        f"{k}={n}" for k, n in point.options.items()
-    ]
+    operands = [wire.source.symbol.text for wire in point.wires]
+    operands += [f"{name}={number}" for name, number in point.options.items()]
     title = point.name
     if point.gate and len(operands) == 2 and len(point.gate.symbol) == 1:
         title += f" = {operands[0]} {point.gate.symbol} {operands[1]}"
@@ -97,29 +92,26 @@ def _lines(point: Point) -> list[tuple[str, dict[str, Any]]]:
         title += " = " + form.format(", ".join(operands))
     lines: list[tuple[str, dict[str, Any]]] = [(title[:40], {"fontweight": "bold"})] if title else []
     lines += [(line, {}) for line in numbers(point.value)]
-    return lines + [(line, {"color": _GRADIENT}) for line in numbers(point.gradient) if point.varies]
+    return lines + [(line, {"color": PURPLE}) for line in numbers(point.gradient) if point.varies]
 
 
-def descent_figure(descents: Descents, steps: int, path: Path) -> Iterator[bytes]:
-    with drawing():
-        sheet = Figure(figsize=(2.4 * SIDE, SIDE), layout="constrained")
-        plane, values = sheet.subplots(1, 2, width_ratios=(3, 2))
-        plane.add_collection(LineCollection(list(descents.contours), color="#aaaaaa", linewidth=1))
-        for name, colour in zip(descents.each, CLASS_COLOURS):
-            places = descents.path(name, steps)
-            plane.plot(*descents.shares(places).T, ".-", color=colour, linewidth=1.2, markersize=4)
-            plane.plot(*descents.shares(places[-1:]).T, "o", color=colour)
-            values.plot(places[:, -1].clip(-1e100, 1e100), color=colour, linewidth=2, label=name)
-        across, up = descents.axes
-        note = "  (contours with the other inputs at their start)" * descents.is_slice
-        title = f"{counted(steps, 'step')} with η = {exact(descents.lr)}"
-        plane.set(xlim=(0, 1), ylim=(0, 1), xlabel=across.name + note, ylabel=up.name, title=title)
-        for axis, source in ((plane.xaxis, across), (plane.yaxis, up)):
-            axis.set_ticks(*zip(*source.ticks(6)))
-        is_positive = all(line.get_ydata().min() > 0 for line in values.lines)
-        values.set(xlabel="step", title=descents.names[-1], yscale="log" if is_positive else "linear")
-        values.locator_params(axis="x", nbins=5, integer=True)
-        values.yaxis.set_major_formatter("{x:g}")
-        values.yaxis.set_minor_formatter("")
-        values.legend()
-        yield as_bytes(sheet, path)
+def descent_figure(descents: Descents, steps: int) -> Figure:
+    sheet = Figure(figsize=(2.4 * SIDE, SIDE), layout="constrained")
+    plane, values = sheet.subplots(1, 2, width_ratios=(3, 2))
+    plane.add_collection(LineCollection(list(descents.contours), color="#aaaaaa", linewidth=1))
+    for name, colour in zip(descents.each, CLASS_COLOURS):
+        places = descents.path(name, steps)
+        plane.plot(*descents.shares(places).T, ".-", color=colour, linewidth=1.2, markersize=4)
+        plane.plot(*descents.shares(places[-1:]).T, "o", color=colour)
+        values.plot(bounded(places[:, -1]), color=colour, linewidth=2, label=name)
+    set_axes(plane, *descents.axes)
+    note = "  (contours with the other inputs at their start)" * descents.is_slice
+    plane.set(
+        xlabel=descents.names[0] + note, title=f"{counted(steps, 'step')} with η = {exact(descents.lr)}"
+    )
+    is_positive = all(line.get_ydata().min() > 0 for line in values.lines)
+    values.set(xlabel="step", title=descents.names[-1], yscale="log" if is_positive else "linear")
+    values.locator_params(axis="x", nbins=5, integer=True)
+    plain_labels(values.yaxis)
+    values.legend()
+    return sheet

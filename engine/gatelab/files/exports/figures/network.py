@@ -1,7 +1,5 @@
 """A network's diagram: a stack's weights, values and δs on one row, or any other network's parts."""
 
-from collections.abc import Iterator
-from pathlib import Path
 from textwrap import wrap
 from typing import Any
 
@@ -12,7 +10,7 @@ from matplotlib.patches import Circle, PathPatch
 from matplotlib.path import Path as Curve
 
 from gatelab.analysis.worked.chain import most_telling
-from gatelab.files.exports.figures.sheets import BLUE, GREY, ORANGE, as_bytes, drawing
+from gatelab.files.exports.figures import BLUE, GREY, ORANGE, blank_sheet, write
 from gatelab.graph.nodes import ordered
 from gatelab.lab.snapshot import Snapshot
 from gatelab.nn.language import INPUT, Part, shape_of
@@ -35,14 +33,12 @@ _LETTER = 0.1
 Spot = tuple[float, float]
 
 
-def network_figure(now: Snapshot, path: Path) -> Iterator[bytes]:
+def network_figure(now: Snapshot) -> Figure:
     """Unit by unit for a stack of dense layers, and otherwise part by part."""
-    with drawing():
-        image = as_bytes(network_sheet(now) if now.model.is_stack else parts_sheet(now), path)
-    yield image
+    return _stack_figure(now) if now.model.is_stack else _parts_figure(now)
 
 
-def network_sheet(now: Snapshot) -> Figure:
+def _stack_figure(now: Snapshot) -> Figure:
     blocks = now.layout.blocks
     names = [blocks[0].sources, *(block.units for block in blocks)]
     row = most_telling(now.trace)[1]
@@ -53,27 +49,18 @@ def network_sheet(now: Snapshot) -> Figure:
     left = -2.2
     right = len(blocks) * _ACROSS + 2.6
 
-    sheet = Figure(figsize=(right - left, above + below))
-    axes = sheet.add_axes((0, 0, 1, 1), xlim=(left, right), ylim=(-below, above))
-    axes.axis("off")
+    sheet, axes = blank_sheet(left, right, -below, above)
     title = f"{now.table.name}, {now.model}, epoch {now.epoch}"
     scaled = ", scaled" if now.table.encoding.is_scaled else ""
-    axes.text((left + right) / 2, above - 0.3, title, ha="center", va="center", weight="bold", size=14)
+    write(axes, (left + right) / 2, above - 0.3, title, weight="bold", size=14)
     name = now.table.row_name(int(now.setup.traced_rows[row]))
     about = f"row {name}{scaled}: loss {numeral(now.trace.losses.item(row))}"
-    axes.text((left + right) / 2, above - 0.62, about, ha="center", va="center", color=GREY)
+    write(axes, (left + right) / 2, above - 0.62, about, color=GREY)
 
     spots = [_column(axes, number, len(column)) for number, column in enumerate(names)]
-    for index, spot in enumerate(spots[0]):
-        _unit(axes, spot, "", now.trace.layers[0].Y_prev.item(index, row))
-        axes.text(
-            spot[0] - _RADIUS - 0.12,
-            spot[1],
-            _wrapped(names[0][index]),
-            ha="right",
-            va="center",
-            weight="bold",
-        )
+    for index, (x, y) in enumerate(spots[0]):
+        _unit(axes, (x, y), "", now.trace.layers[0].Y_prev.item(index, row))
+        write(axes, x - _RADIUS - 0.12, y, _wrapped(names[0][index]), ha="right", weight="bold")
     for layer in range(len(blocks)):
         _edges(axes, now, layer, spots, floor=0.3 - below)
         _units(axes, now, layer, spots[layer + 1], row)
@@ -85,18 +72,20 @@ def _column(axes: Any, number: int, count: int) -> list[Spot]:
     places = min(count, MOST_UNITS + 1)
     spots = [(number * _ACROSS, ((places - 1) / 2 - place) * _DOWN) for place in range(places)]
     if count > places:
-        axes.text(*spots.pop(), f"⋮\n{count - MOST_UNITS:,} more", ha="center", va="center", color=GREY)
+        write(axes, *spots.pop(), f"⋮\n{count - MOST_UNITS:,} more", color=GREY)
     return spots
 
 
 def _unit(axes: Any, spot: Spot, name: str, value: float) -> None:
     axes.add_patch(Circle(spot, _RADIUS, facecolor="white", edgecolor="black", linewidth=1.5, zorder=3))
-    text = str(int(value)) if value in (0, 1) else numeral(value)
+    text = _bit_or_number(value)
     x, y = spot
-    axes.text(x, y + 0.15, name, ha="center", va="center", weight="bold", zorder=4)
-    axes.text(
-        x, y - 0.12 * bool(name), text, ha="center", va="center", size=12 if len(text) < 7 else 10, zorder=4
-    )
+    write(axes, x, y + 0.15, name, weight="bold", zorder=4)
+    write(axes, x, y - 0.12 * bool(name), text, size=12 if len(text) < 7 else 10, zorder=4)
+
+
+def _bit_or_number(value: float) -> str:
+    return str(int(value)) if value in (0, 1) else numeral(value)
 
 
 def _units(axes: Any, now: Snapshot, layer: int, spots: list[Spot], row: int) -> None:
@@ -111,7 +100,7 @@ def _units(axes: Any, now: Snapshot, layer: int, spots: list[Spot], row: int) ->
         axes.text(x, y - _RADIUS - 0.28, f"δ {numeral(mine.delta.item(unit, row))}", color=GREY, **beneath)
         if mine.nodes is now.trace.output.nodes:
             target = now.table.targets.item(int(now.setup.traced_rows[row]), unit)
-            text = "any" if np.isnan(target) else str(int(target)) if target in (0, 1) else numeral(target)
+            text = "any" if np.isnan(target) else _bit_or_number(target)
             heading = f"{_wrapped(f'class {now.table.class_names[unit]}')}\n" if is_a_class else ""
             axes.text(x + _RADIUS + 0.15, y, f"{heading}target {text}", va="center", weight="bold")
 
@@ -135,31 +124,17 @@ def _edges(axes: Any, now: Snapshot, layer: int, spots: list[list[Spot]], floor:
             ways[before + source] = [start, (start[0] + 1.5, pull), (end[0] - 1.5, pull), end]
         for source, way in ways.items():
             weight = W.item(unit, source)
-            curve = Curve(
-                way, [Curve.MOVETO, *[Curve.LINETO if len(way) == 2 else Curve.CURVE4] * (len(way) - 1)]
-            )
+            colour = _colour(weight)
+            step = Curve.LINETO if len(way) == 2 else Curve.CURVE4
+            curve = Curve(way, [Curve.MOVETO, *[step] * (len(way) - 1)])
             width = 0.6 + 3.4 * float(np.nan_to_num(abs(weight) / largest).clip(0, 1))
-            look: dict[str, Any] = {
-                "color": _colour(weight),
-                "linestyle": "--" if weight < 0 else "-",
-                "linewidth": width,
-            }
             has_label = has_all_labels or unit == 0
-            axes.add_patch(PathPatch(curve, fill=False, alpha=0.75 if has_label else 0.2, **look))
+            look: Any = {"linestyle": "--" if weight < 0 else "-", "alpha": 0.75 if has_label else 0.2}
+            axes.add_patch(PathPatch(curve, fill=False, color=colour, linewidth=width, **look))
             if has_label:
-                taken.append(
-                    _free_spot(curve, taken, from_source=len(sources) >= len(units) or not has_all_labels)
-                )
+                taken.append(_free_spot(curve, taken, len(sources) >= len(units) or not has_all_labels))
                 box = {"boxstyle": "round,pad=0.15", "facecolor": "white", "edgecolor": "none"}
-                axes.text(
-                    *taken[-1],
-                    numeral(weight),
-                    ha="center",
-                    va="center",
-                    size=11,
-                    color=look["color"],
-                    bbox=box,
-                )
+                write(axes, *taken[-1], numeral(weight), size=11, color=colour, bbox=box)
 
 
 def _free_spot(curve: Curve, taken: list[Spot], from_source: bool) -> Spot:
@@ -185,7 +160,7 @@ def _wrapped(name: str) -> str:
     return "\n".join(lines if len(lines) <= 4 else [*lines[:2], "…", lines[-1]])
 
 
-def parts_sheet(now: Snapshot) -> Figure:
+def _parts_figure(now: Snapshot) -> Figure:
     """From the input down, with an arrow for each value that a part reads."""
     sample = now.model.sample
     parts = [Part(INPUT, INPUT, sample.x, [], []), *sample.parts]
@@ -194,16 +169,14 @@ def parts_sheet(now: Snapshot) -> Figure:
     width = max(len(part.text) for part in parts) * _LETTER + 0.4
     left, right, bottom, top = -1.8, width + 4.2, -_PART_DOWN * len(parts) + 0.3, 1.0
 
-    sheet = Figure(figsize=(right - left, top - bottom))
-    axes = sheet.add_axes((0, 0, 1, 1), xlim=(left, right), ylim=(bottom, top))
-    axes.axis("off")
+    sheet, axes = blank_sheet(left, right, bottom, top)
     title = f"{now.table.name}: {counted(now.model.parameters, 'parameter')}"
-    axes.text((left + right) / 2, top - 0.35, title, ha="center", va="center", weight="bold", size=14)
+    write(axes, (left + right) / 2, top - 0.35, title, weight="bold", size=14)
     for number, part in enumerate(parts):
         y = -_PART_DOWN * number
         count = sum(blocks[W].parameters for W in part.weights)
         axes.barh(y, width, 2 * _HALF_HEIGHT, color="#e3eeff" if count else "white", edgecolor="black")
-        axes.text(width / 2, y, part.text, ha="center", va="center", family="monospace", size=11)
+        write(axes, width / 2, y, part.text, family="monospace", size=11)
         about = shape_of(part.node) + f", {counted(count, 'parameter')}" * bool(count)
         axes.text(width + 0.15, y, about, va="center", color=GREY, size=12)
         for source in sources(parts, number):
@@ -219,7 +192,7 @@ def parts_sheet(now: Snapshot) -> Figure:
 
 
 def sources(parts: list[Part], number: int) -> list[int]:
-    """The earlier parts that one reads directly."""
+    """The numbers of the earlier parts that a part reads directly."""
     earlier = {part.node: place for place, part in enumerate(parts[:number])}
     own = ordered(parts[number].node, known=earlier)
     read = {source for node in own for source in node.needs} | {parts[number].node}

@@ -1,4 +1,4 @@
-"""A picture of a network in ink: the article's filled contours, with the lines and the rows over them."""
+"""A picture of a network as a figure: filled contours, with the lines and the rows over them."""
 
 from typing import Any
 
@@ -10,40 +10,34 @@ from matplotlib.patheffects import withStroke
 from gatelab.analysis.pictures.picture import MOST_BADGES, NO_CLASS, UNSEEN, Picture, UnitLine
 from gatelab.analysis.proof import named_rows
 from gatelab.data.table import Table
-from gatelab.files.exports.figures.sheets import BLUE, CLASS_COLOURS, GREY, ORANGE
+from gatelab.files.exports.figures import BLUE, CLASS_COLOURS, GREY, ORANGE, PURPLE, set_axes, write
 from gatelab.text.numerals import short
 
 _PALEST = 0.06  # how much of a class's colour the shading has where the network is least sure
 _DEEPEST = 0.5
 _SHAPES = "os^DvPX*<>p"  # one more than the colours, so that no pair of them comes again soon
-_LINE = "#9c1fb0"
 _HALO = [withStroke(linewidth=3, foreground="white")]
 
 
 def draw_picture(
     axes: Any, picture: Picture, table: Table, name_rows: bool = False, is_flattened: bool = False
 ) -> None:
-    """If it `is_flattened`, no shading tells which rows are wrong, so they are marked."""
+    """A picture that `is_flattened` shows two of many inputs. It has no shading, so wrong rows get a ring."""
     axes.spines[:].set_visible(True)
     _shade(axes, picture)
     _add_curve(axes, picture.trails, color=GREY, linewidth=1)
     _add_curve(axes, picture.boundary, color="black", linewidth=2.8)
-    _add_curve(
-        axes, picture.curve, color="black", linewidth=1.5, zorder=4
-    )  # thin, to leave the rows in sight
+    _add_curve(axes, picture.curve, color="black", linewidth=1.5, zorder=4)  # thin, so that the rows show
     for line in picture.lines:
-        _add_curve(axes, line.segments, color=_LINE, linewidth=1.2)
+        _add_curve(axes, line.segments, color=PURPLE, linewidth=1.2)
         _name_line(axes, line)
     _draw_dots(axes, picture, is_flattened)
     if name_rows and len(picture.dots.rows) <= MOST_BADGES:
         _name_rows(axes, picture, table)
     if picture.headline:
-        axes.text(0.5, 0.5, picture.headline, ha="center", va="center", fontweight="bold", fontsize=15)
-    axes.set(xlim=(0, 1), ylim=(0, 1), title=picture.title, ylabel=picture.up.name)
-    axes.set_xlabel(f"{picture.across.name}  ({picture.note})" if picture.note else picture.across.name)
-    for axis, source in ((axes.xaxis, picture.across), (axes.yaxis, picture.up)):
-        ticks = source.ticks(6)
-        axis.set_ticks([share for share, _ in ticks], [label for _, label in ticks])
+        write(axes, 0.5, 0.5, picture.headline, weight="bold", size=15)
+    set_axes(axes, picture.across, picture.up)
+    axes.set(title=picture.title, xlabel=picture.across.name + f"  ({picture.note})" * bool(picture.note))
 
 
 def draw_colour_bar(axes: Any, picture: Picture, table: Table) -> None:
@@ -64,13 +58,9 @@ def _tint(colour: str, share: float) -> Any:
 
 
 def _diverging() -> LinearSegmentedColormap:
-    stops = [
-        (0, _tint(ORANGE, _DEEPEST)),
-        (0.5, _tint(ORANGE, _PALEST)),
-        (0.5, _tint(BLUE, _PALEST)),
-        (1, _tint(BLUE, _DEEPEST)),
-    ]
-    return LinearSegmentedColormap.from_list("output", stops)
+    low = [(0, _tint(ORANGE, _DEEPEST)), (0.5, _tint(ORANGE, _PALEST))]
+    high = [(0.5, _tint(BLUE, _PALEST)), (1, _tint(BLUE, _DEEPEST))]
+    return LinearSegmentedColormap.from_list("output", low + high)
 
 
 def _shade(axes: Any, picture: Picture) -> None:
@@ -107,11 +97,10 @@ def _name_line(axes: Any, line: UnitLine) -> None:
     x, y = middles[np.abs(np.abs(middles - 0.5).max(axis=1) - 0.4).argmin()]
     angle = line.uphill(x, y)
     step = np.array([np.cos(angle), np.sin(angle)])
-    arrow = {"arrowstyle": "-|>", "color": _LINE, "shrinkA": 0, "shrinkB": 0}
+    arrow = {"arrowstyle": "-|>", "color": PURPLE, "shrinkA": 0, "shrinkB": 0}
     if line.Z is not None:
         axes.annotate("", (x, y) + 0.06 * step, (x, y), arrowprops=arrow)
-    words = {"color": _LINE, "fontweight": "bold", "ha": "center", "va": "center", "path_effects": _HALO}
-    axes.text(*((x, y) - 0.05 * step), line.name, **words)
+    write(axes, *((x, y) - 0.05 * step), line.name, color=PURPLE, weight="bold", path_effects=_HALO)
 
 
 def _draw_dots(axes: Any, picture: Picture, is_flattened: bool) -> None:
@@ -119,22 +108,20 @@ def _draw_dots(axes: Any, picture: Picture, is_flattened: bool) -> None:
     is_few = picture.has_few_rows
     classes = dots.classes
     shown = ~dots.behind if is_few and not is_flattened else np.ones_like(dots.behind)
+    unseen = dots.rows == UNSEEN
     has_digits = is_few and picture.has_one_letter_classes
     for number in np.unique(classes):
         colour = _colour(number)
         style = {"marker": _SHAPES[number % len(_SHAPES)], "zorder": 3, "clip_on": False}
         style["s"] = 130 if is_few else 22
         mine = shown & (classes == number)
-        unseen = dots.rows == UNSEEN
         name = picture.class_names[number] if picture.class_names and number != NO_CLASS else None
-        axes.scatter(
-            *dots.places[mine & ~unseen].T, color=colour, edgecolors="white", linewidths=0.6, **style
-        )
-        axes.scatter(*dots.places[mine & unseen].T, color="none", edgecolors=colour, linewidths=0.8, **style)
+        axes.scatter(*dots.places[mine & ~unseen].T, color=colour, edgecolors="white", lw=0.6, **style)
+        axes.scatter(*dots.places[mine & unseen].T, color="none", edgecolors=colour, lw=0.8, **style)
         if name and has_digits:
             disc = {"boxstyle": "circle", "facecolor": colour, "edgecolor": "white", "linewidth": 0.6}
             for x, y in dots.places[mine]:
-                axes.text(x, y, name, color="white", fontweight="bold", ha="center", va="center", bbox=disc)
+                write(axes, x, y, name, color="white", weight="bold", bbox=disc)
         elif name:
             axes.scatter([], [], color=colour, marker=style["marker"], label=f" {name}")
     if is_few:
@@ -144,7 +131,7 @@ def _draw_dots(axes: Any, picture: Picture, is_flattened: bool) -> None:
     elif is_flattened and picture.class_names and dots.wrong.any():
         ring = {"facecolors": "none", "edgecolors": "black", "s": 90, "zorder": 4}
         axes.scatter(*dots.places[dots.wrong].T, label=" classed wrongly", **ring)
-    if (dots.rows == UNSEEN).any() and not has_digits:
+    if unseen.any() and not has_digits:
         axes.scatter([], [], color="none", edgecolors=GREY, label=" hollow: unseen")
     if len(picture.class_names) <= len(_SHAPES) and (names := axes.get_legend_handles_labels()[1]):
         columns = max(1, min(6, 54 // (4 + max(map(len, names)))))
