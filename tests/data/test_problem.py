@@ -211,3 +211,16 @@ def test_a_table_keeps_its_files_own_values(read, seed):
     table = read("a,y\n" + "".join(f"{a},{y}\n" for a, y in rows))
     assert table.encoding.is_scaled
     assert np.hstack([table.file_inputs, table.file_targets]).tolist() == rows
+
+
+def test_the_rows_labels_do_not_take_the_name_of_the_file_s_own_x1(sheet_of):
+    sheet = sheet_of(",x1,x2,y\n0,5.5,1,0\n1,2.5,7,1\n2,9.5,3,0\n")
+    assert problem(sheet, Choices()).table.input_names == ("x1", "x2")
+    chosen = problem(sheet, Choices(inputs=("x1",), scale="none")).table
+    assert chosen.inputs.tolist() == [[5.5], [2.5], [9.5]]
+
+    # What was saved while that column was called x1′ still finds it.
+    saved = problem(replace(sheet, edition=2), Choices()).table
+    assert saved.input_names == ("x1′", "x2")
+    again = problem(sheet, Choices(encoding=saved.encoding, units=1)).table
+    assert again.inputs.tolist() == saved.inputs.tolist()

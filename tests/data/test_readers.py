@@ -126,6 +126,8 @@ def test_encodings(read, encoding):
         ("a,b\nM,+\nF,-\nF,?\n", {"a": ["M", "F", "F"], "b": ["+", "-", "?"]}),
         ("a,b\nYes,none\nyes.,Aa\nYes,AA\n", {"a": ["Yes"] * 3, "b": ["none", "Aa", "AA"]}),
         ("a,b\nhid,St Ives\nhId,ST IVES\nHID,St Ives\n", {"a": ["hid", "hId", "hid"], "b": ["St Ives"] * 3}),
+        (",a,b\n0,red,n\n1,red,y\n", {"": ["0", "1"], "a": ["red", "red"], "b": ["n", "y"]}),
+        (",y,f\n1,y,2\n2,y,3\n3,n,2\n", {"": ["1", "2", "3"], "y": ["y", "y", "n"], "f": ["2", "3", "2"]}),
         ("|a|b|\n|-|-|\n|dark red|no|\n|blue|yes|\n", {"a": ["dark red", "blue"], "b": ["no", "yes"]}),
         ("a b\n\nred no\nblue yes\n", {"a": ["red", "blue"], "b": ["no", "yes"]}),
         ("x,kind\n0,red\n1,red\n", {"x": ["0", "1"], "kind": ["red", "red"]}),

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from gatelab.text.numerals import fitted
-from gatelab.text.wording import plain
+from gatelab.text.wording import percent, plain
 
 
 @pytest.mark.parametrize("width", [7, 9, 12])
@@ -27,3 +27,10 @@ def test_examples(value, text):
 
 def test_control_characters_do_not_reach_the_terminal():
     assert plain("a\x1b[2J\tb\x9b") == "a?[2J b?"
+
+
+@pytest.mark.parametrize(
+    ("share", "text"), [(0, "0.0%"), (3 / 11_600, "<0.1%"), (0.9996, "99.9%"), (1, "100.0%")]
+)
+def test_a_percentage_says_none_or_all_only_when_it_is(share, text):
+    assert percent(share) == text

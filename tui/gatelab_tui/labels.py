@@ -12,7 +12,7 @@ from gatelab.experiments.sweeps.sweep import Sweep
 from gatelab.lab.settings import DEFAULTS
 from gatelab.nn.starts import STARTS
 from gatelab.text.numerals import exact, numeral, short
-from gatelab.text.wording import counted
+from gatelab.text.wording import counted, percent
 
 
 def cell(value: float) -> str:
@@ -199,6 +199,6 @@ def _range(cell: SweepCell) -> str:
 def unseen(now: Snapshot) -> str:
     tested = now.tested
     assert tested
-    if now.setup.is_judged_unseen:
-        return f"unseen {tested.accuracy:6.1%}" + " ✓" * bool(now.solved)
+    if now.setup.is_judged_unseen and tested.accuracy is not None:
+        return f"unseen {percent(tested.accuracy):>6}" + " ✓" * bool(now.solved)
     return f"test {numeral(tested.loss)}"

@@ -273,7 +273,7 @@ def matching(sheet: Sheet, encoding: Encoding, with_targets: bool) -> Selection:
 
 
 def _are_named(codes: tuple[Code, ...]) -> bool:
-    return not all(re.fullmatch(r"x\d+", code.name) for code in codes)
+    return not all(re.fullmatch(r"x\d+′?", code.name) for code in codes)
 
 
 def _by_place(sheet: Sheet, encoding: Encoding, codes: tuple[Code, ...]) -> list[int]:

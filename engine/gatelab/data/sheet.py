@@ -13,7 +13,7 @@ from gatelab.nn.layout import BIAS
 from gatelab.text.errors import InputError, check_limit
 from gatelab.text.numerals import exact
 
-EDITION = 2  # of the rules in selection.py, for a file that is read now
+EDITION = 3  # of the rules in selection.py, for a file that is read now
 MOST_ROWS = 250_000
 MOST_COLUMNS = 4096
 MOST_CELLS = 60_000_000
@@ -110,8 +110,12 @@ class Sheet:
 
     @property
     def names(self) -> list[str]:
-        """A column with no name is called after its number, such as x3."""
-        return distinct(column.name or f"x{place + 1}" for place, column in enumerate(self.columns))
+        """A column with no name is called after its number: x3, or `column 3` if the file has its own x3."""
+        taken = {column.name.casefold() for column in self.columns} if self.edition > 2 else set()
+        return distinct(
+            self.label(place) if column.name or f"x{place + 1}" in taken else f"x{place + 1}"
+            for place, column in enumerate(self.columns)
+        )
 
     def label(self, place: int) -> str:
         """A column, for a message."""

@@ -20,7 +20,9 @@ def counted(count: int, noun: str) -> str:
 
 
 def percent(share: float) -> str:
-    """To one decimal, and never 100.0% unless it is all."""
+    """To one decimal. It is 0.0% only for none, and 100.0% only for all."""
+    if 0 < share < 0.0005:
+        return "<0.1%"
     return f"{share if share == 1 else min(share, 0.999):.1%}"
 
 

@@ -16,7 +16,7 @@ from gatelab.lab.prediction import Prediction, predict_test
 from gatelab.lab.settings import DEFAULTS, flag
 from gatelab.nn.language import shape_of
 from gatelab.text.numerals import exact, fitted, short
-from gatelab.text.wording import aligned, counted
+from gatelab.text.wording import aligned, counted, percent
 from gatelab_tui import labels
 from gatelab_tui.scale import SHADES, levels
 
@@ -264,10 +264,10 @@ def _confusions(now: Snapshot) -> Iterator[str]:
 
 def _scores(now: Snapshot) -> Iterator[str]:
     tested = now.tested
-    if now.accuracy is not None and tested:
-        yield f"Accuracy: {now.accuracy:.1%} in training, {tested.accuracy:.1%} in the test"
+    if now.accuracy is not None and tested and tested.accuracy is not None:
+        yield f"Accuracy: {percent(now.accuracy)} in training, {percent(tested.accuracy)} in the test"
     elif now.accuracy is not None and now.table.is_cloud:
-        yield f"Accuracy: {now.accuracy:.1%}"
+        yield f"Accuracy: {percent(now.accuracy)}"
     if now.r2 is not None:
         in_test = "" if now.test_r2 is None else f" in training, {short(now.test_r2, 4)} in the test"
         yield f"R²: {short(now.r2, 4)}{in_test}"

@@ -187,8 +187,9 @@ def _heading(cells: Cells) -> tuple[Row | None, int]:
         return None, 0 if is_data else 1
     pattern = Pattern(rows)
     top = rows[: min(HEADING_ROWS, len(rows) - 1)]
-    header = 0 if cells.has_header else None
-    for place, row in enumerate([] if cells.has_header else top):
+    has_header = cells.has_header or (_is_over_an_index(rows) and pattern.is_data(rows[1]))
+    header = 0 if has_header else None
+    for place, row in enumerate([] if has_header else top):
         if pattern.is_data(row):
             break
         if pattern.is_wide(row) and pattern.is_heading(row):
@@ -199,6 +200,13 @@ def _heading(cells: Cells) -> tuple[Row | None, int]:
         return None, next((place for place, row in enumerate(top) if not _is_title(pattern, row)), len(top))
     has_units = header + 2 < len(rows) and _is_units(pattern, rows[header + 1], rows[header])
     return rows[header], header + (2 if has_units else 1)
+
+
+def _is_over_an_index(rows: list[Row]) -> bool:
+    """Does the first row name every column but the first, which labels the rows? pandas and R write that."""
+    corner, *names = rows[0].cells
+    labels = [row.cells[0] for row in rows[1:1000]]
+    return not corner and all(names) and not any(map(is_number, names)) and _are_labels([corner, *labels])
 
 
 def _is_under_a_title(pattern: Pattern, row: Row, above: Row, is_spaced: bool) -> bool:

@@ -7,6 +7,7 @@ from gatelab import Snapshot
 from gatelab.data.sequences import PASS_MARK
 from gatelab.experiments.sweeps.pictures import contrast
 from gatelab.text.numerals import Notation
+from gatelab.text.wording import percent
 from gatelab_tui.drawing.canvas import Line, left, right, shortened, span
 from gatelab_tui.drawing.palette import BAD, BOLD, CURSOR, DIM, GOOD
 from gatelab_tui.panels.panel import Panel, ScrollingText
@@ -14,10 +15,10 @@ from gatelab_tui.panels.panel import Panel, ScrollingText
 
 def score_line(now: Snapshot) -> Line:
     """Such as `right: train 97.5% test 95.0%`, or `R²: train 0.912`."""
-    if now.table.classes:
-        texts = {"train": f"{now.accuracy:.1%}"}
-        if now.tested:
-            texts["test"] = f"{now.tested.accuracy:.1%}"
+    if now.accuracy is not None:
+        texts = {"train": percent(now.accuracy)}
+        if now.tested and now.tested.accuracy is not None:
+            texts["test"] = percent(now.tested.accuracy)
     else:
         texts = {"train": _r_squared(now.r2)}
         if now.setup.test:
@@ -85,6 +86,6 @@ class UnseenBars(Panel):
                 filled = round(room * now.tested.accuracy)
                 track = ("·" * round(room * PASS_MARK - 1) + "│" * has_mark).ljust(room, "·")
                 line += [span("█" * filled, self.palette.side(side == 1)), span(track[filled:], DIM)]
-                line += [span(f" {now.tested.accuracy:6.1%}", BOLD), span(" ✓" * is_passed, GOOD)]
+                line += [span(f" {percent(now.tested.accuracy):>6}", BOLD), span(" ✓" * is_passed, GOOD)]
             lines.append(line)
         return lines
