@@ -44,6 +44,7 @@ async def using(app, terminal=(80, 24)):
         user = User(pilot)
         await user.settle()
         yield user
+        app.workers.cancel_all()  # as quitting does, before the screens go
 
 
 def command(words):
