@@ -306,11 +306,22 @@ class PassGraph(Forward):
         C_place = sum_over_units(C_each)
         self.C_row = (C_place.sum(0)[0] if network.reads_tokens else C_place) / K
         self.C = sum_over_rows(self.C_row) / N
+        self._C_each = C_each
+        self._K = K
+        self._N = N
 
-        # The rows' losses are followed back as they are, from ∂C_row/∂C_each, and averaged at the end.
-        self.gradients = backward({C_each: ONE / K})
-        self.row_sums = [self.gradients[W] for W in self.W]
-        self.dW = [_divided(total, N) for total in self.row_sums]
+    @cached_property
+    def gradients(self) -> dict[Node, Node]:
+        """The rows' losses are followed back as they are, from ∂C_row/∂C_each, and averaged at the end."""
+        return backward({self._C_each: ONE / self._K})
+
+    @property
+    def row_sums(self) -> list[Node]:
+        return [self.gradients[W] for W in self.W]
+
+    @cached_property
+    def dW(self) -> list[Node]:
+        return [_divided(total, self._N) for total in self.row_sums]
 
 
 def _divided(total: Node, N: Node) -> Node:
