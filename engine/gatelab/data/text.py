@@ -37,6 +37,8 @@ def harmless(text: str) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Corpus:
+    """Lines of text to learn from."""
+
     name: str
     code_points: Indices  # so that a saved experiment keeps every character
 

@@ -29,6 +29,8 @@ class LessonPlace:
 
 @dataclass
 class Session:
+    """The experiments, and all that the app remembers about looking at them."""
+
     lab: Experiment
     race: Race | None = None
     rnn: Experiment | None = None

@@ -31,6 +31,8 @@ class Syntax(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Operation:
+    """A primitive that nodes are made with."""
+
     name: str
     compute: Callable[..., Any] | None = None  # takes its inputs, and then the array to write into
     back: Callable[..., Sequence[Any]] | None = None  # the chain rule refuses to go through one that has none

@@ -44,6 +44,8 @@ class Change(ABC):
 
 @dataclass(frozen=True)
 class Edit(Change):
+    """Set some parameters by hand."""
+
     which: Which
     values: Values
     what: str | None = None
@@ -63,6 +65,8 @@ class Edit(Change):
 
 @dataclass(frozen=True)
 class SetRate(Change):
+    """Set the multiplier on some parameters' updates."""
+
     which: Which
     rate: float | str
 
@@ -73,6 +77,8 @@ class SetRate(Change):
 
 @dataclass(frozen=True)
 class Configure(Change):
+    """Change some settings."""
+
     changes: Mapping[str, Any]
 
     def made_to(self, now: Snapshot) -> Changed | None:
@@ -117,6 +123,8 @@ class Configure(Change):
 
 @dataclass(frozen=True)
 class Flip(Change):
+    """Turn one target into the other class."""
+
     row: int
     output: int
 
@@ -139,6 +147,8 @@ class Flip(Change):
 
 @dataclass(frozen=True)
 class Restart(Change):
+    """Go back to epoch 0."""
+
     seed: int | None = None  # for new weights
 
     def made_to(self, now: Snapshot) -> Changed:

@@ -28,6 +28,8 @@ _MOST_UNNAMED = 100  # inputs that are tried, for a weights file with no `column
 
 @dataclass(frozen=True, eq=False)
 class Prediction:
+    """A network's outputs for some new rows."""
+
     table: Table  # that the network was made for
     rows: Sheet
     trace: Trace  # the forward pass, in the scaled values that the network works with

@@ -9,8 +9,10 @@ from gatelab.graph.functions import UNITS, copy, exp, maximum, sum_over_units
 from gatelab.graph.nodes import ONE, Name, Node, constant
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Activation:
+    """A function Y = f(Z), and its slope."""
+
     name: str
     f: Callable[[Node], Node]  # of Z
     slope: Callable[[Node, Node], Node]  # of Z and Y

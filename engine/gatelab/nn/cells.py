@@ -52,8 +52,10 @@ def _lstm(tanh: Activation, W: Matrices, x: Node, H: Node, c: Node) -> Step:
     return [i, f, g, o], [o.Y * tanh(c), c]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Cell:
+    """A kind of recurrent layer: its step, and the names of its weights and states."""
+
     name: str
     step: Callable[..., Step]
     blocks: tuple[str, ...]  # the letters of its blocks of weights, in PyTorch's order

@@ -9,8 +9,10 @@ from gatelab.nn.activations import Activation, sigmoid, softmax
 from gatelab.nn.layer import Layer
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Loss:
+    """A measure C of how far an output is from its target."""
+
     name: str
     of: Callable[[Layer, Node], Node]  # the output layer and the targets y
     torch: str  # the same in PyTorch, of z, output and y

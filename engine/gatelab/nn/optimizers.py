@@ -45,8 +45,10 @@ def _adam(g: Node, m: Node, s: Node, tuning: Tuning) -> tuple[Node, Node, Node]:
     return m_corrected / (sqrt(s_corrected) + ε), m, s
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Optimizer:
+    """A rule that turns gradients into steps."""
+
     name: str
     memory: tuple[str, ...]  # the symbols of what it remembers
     direction: Callable[..., tuple[Node, ...]]

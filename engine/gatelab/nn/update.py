@@ -11,6 +11,8 @@ from gatelab.nn.optimizers import Optimizer, Tuning
 
 @dataclass(frozen=True)
 class UpdateRule:
+    """An optimizer with its learning rate, penalties and clipping."""
+
     optimizer: Optimizer
     lr: float
     momentum: float = 0.9

@@ -18,6 +18,8 @@ _MOST_LOGGED = 500_000  # numbers, in one log
 
 @dataclass(frozen=True)
 class Pace:
+    """The sizes of one epoch's work."""
+
     calls: int  # in an epoch, to numpy
     products: int  # in its matrix products
     activity: int  # how many units' outputs it computes

@@ -14,6 +14,8 @@ _AT_ONCE = 500_000  # inputs that are copied between two pauses
 
 @dataclass(frozen=True, eq=False)
 class Rows:
+    """A table, and how each epoch cuts it into batches."""
+
     table: Batch
     batch_size: int
     shuffle: bool = False

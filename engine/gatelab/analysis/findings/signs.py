@@ -22,6 +22,8 @@ FAIR_TRY = 1500  # an effort after which a run that is merely slow has begun to 
 
 @dataclass(frozen=True)
 class Finding:
+    """A fact about a run that may explain why it does not learn."""
+
     code: str
     gist: str  # the fact in a few words
     text: str

@@ -18,8 +18,10 @@ class Effect(IntEnum):
     REDRAW = 2  # back to epoch 0, with new weights
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class About:
+    """What flags, forms and files need to know of one setting."""
+
     label: str
     help: str
     read: Callable[..., Any]

@@ -35,6 +35,8 @@ def _columns(value: Any) -> str | None:
 
 @dataclass(frozen=True, init=False, repr=False, eq=False)  # only Settings is ever made
 class RowSettings(SequenceSettings):
+    """The settings that choose the rows, besides those for sequences."""
+
     gate: str = table_setting(
         "XOR",
         "Gate",

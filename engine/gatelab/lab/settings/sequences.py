@@ -50,6 +50,8 @@ RECURRENT_ABOUT: dict[str, dict[str, Any]] = {
 
 @dataclass(frozen=True, init=False, repr=False, eq=False)  # only Settings is ever made
 class SequenceSettings:
+    """The settings that only sequences and cells have."""
+
     cell: str | None = setting(
         None,
         "Cell",

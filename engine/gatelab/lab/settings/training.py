@@ -51,6 +51,8 @@ class _HiddenActivations(ChoiceList):
 
 @dataclass(frozen=True, init=False, repr=False, eq=False)  # only Settings is ever made
 class TrainingSettings(RowSettings):
+    """The settings of the network and its training, besides those for the rows."""
+
     features: tuple[str, ...] = setting(
         (),
         "Features",

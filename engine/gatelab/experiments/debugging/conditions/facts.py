@@ -36,6 +36,8 @@ class Source(IntEnum):
 
 @dataclass(frozen=True)
 class Fact:
+    """A quantity that a condition or a watch can name."""
+
     read: Callable[[Any], Any]  # raises InputError if this experiment has no such thing
     source: Source
     words: Collection[str] | None = None  # None for a number; else the values it takes, or () for any text
