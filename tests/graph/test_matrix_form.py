@@ -30,7 +30,7 @@ def test_a_layer_with_its_bias_in_the_matrix():
     nodes = {"M": W, "x": x, "Z": Z, "Y": Y, "dY": dY, "δ": d[Z]}
     whole = reader(**nodes)
     assert whole.equation(Z).text == "Z = M · [x; 1]"
-    assert whole.equation(Y).latex == r"Y = \sigma(Z)"
+    assert whole.equation(Y).formula.latex == r"\sigma(Z)"
     assert whole.equation(d[Z]).text == "δ = dY ⊙ Y ⊙ (1 − Y)"
     assert whole.equation(d[W]).formula.text == "δ · [x; 1]ᵀ"
     assert whole.equation(d[x]).formula.text == "M[:, 1:2]ᵀ · δ"
@@ -77,4 +77,6 @@ def test_every_node_of_a_network_has_a_short_formula(settings):
     form = MatrixForm({node: Name(f"n{k}", f"n_{k}") for k, node in enumerate(nodes)}.get, ("units", "rows"))
     for node in nodes:
         equation = form.equation(node)
-        assert len(equation.text) < 300 and equation.latex.count("{") == equation.latex.count("}")
+        assert len(equation.text) < 300 and equation.formula.latex.count("{") == equation.formula.latex.count(
+            "}"
+        )

@@ -5,26 +5,28 @@ A vector is a column. · is the matrix product, or a product with one number, an
 
 from collections.abc import Callable, Sequence
 from functools import reduce
-from operator import add
-from typing import NamedTuple
+from operator import add, mul
+from typing import NamedTuple, cast
 
 from gatelab.graph import operations as op
 from gatelab.graph.arithmetic import numeral
 from gatelab.graph.nodes import Name, Node, Region, constant, shape_text
 from gatelab.graph.operations import ATOM, PRODUCT, SUM, Syntax
 from gatelab.graph.scan import Carried
+from gatelab.graph.worked import PRODUCTS, called
 
-_PRODUCTS = (op.DOT, op.OVER_ROWS)
 _ALL = slice(None)
 
 _TIMES = Syntax(" · ", r" \cdot ", PRODUCT, first=PRODUCT, later=PRODUCT)
 _ENTRYWISE = Syntax(" ⊙ ", r" \odot ", PRODUCT, first=PRODUCT, later=PRODUCT)
 _TRANSPOSED = Syntax("{}ᵀ", r"{{{}}}^\top", first=ATOM)
-_STACKED = {-2: Syntax("; ", r";\ "), -1: Syntax("  ", r"\ \ ")}
+_STACKED = Syntax("; ", r";\ ")
+_REDUCTIONS = {op.LARGEST: Name("max", r"\max"), op.LENGTH: Name("length", r"\operatorname{length}")}
 
 
 class MatrixEquation(NamedTuple):
-    """
+    """A rule, and the shapes that make it fit.
+
     text:    ∂f/∂W = ∂f/∂z · xᵀ
     shapes:  3×2 = (3×1) · (1×2)
     """
@@ -36,10 +38,6 @@ class MatrixEquation(NamedTuple):
     @property
     def text(self) -> str:
         return f"{self.name.text} = {self.formula.text}"
-
-    @property
-    def latex(self) -> str:
-        return f"{self.name.latex} = {self.formula.latex}"
 
 
 class _Form(NamedTuple):
@@ -65,8 +63,8 @@ class MatrixForm:
     def equation(self, node: Node, name: Name | None = None) -> MatrixEquation:
         """How a node is made from known ones. It is called `name`, or else what it is known as."""
         own = self._known(node) or node.name
-        is_another = own and name and own != name  # as a sum hands on the very gradient that it gets
-        form = self._form(node) if is_another else self._opened(node)
+        # A node may have two names, as when a sum hands its gradient on. Then one is the other's formula.
+        form = self._form(node) if own and name and own != name else self._opened(node)
         shapes = " = ".join(filter(None, [shape_text(node.shape), form.shapes]))
         return MatrixEquation(name or own or Name("?", "?"), Name(form.text, form.latex), shapes)
 
@@ -76,108 +74,96 @@ class MatrixForm:
         return self._opened(node)
 
     def _opened(self, node: Node) -> _Form:
+        """A node's own formula, even if it has a name."""
         if node.symbol:
-            return self._call(node.symbol[0], node.symbol[1], node)
+            return self._around(called(node.symbol[0]), node.symbol[1], node)
         if plainer := node.usual_form or self._rewritten(node):
             return self._form(plainer)
         if isinstance(node, Carried):
             return self._carried(node)
         if not node.operation:
             return _number(node.value) if isinstance(node.value, int | float) else _Form(*_word("given"))
-        if node.unwritten and node.operation is op.AT_LEAST:
-            return _Form(*_word("is_largest"))
-        if node.operation in _PRODUCTS:
-            return self._joined(_TIMES, node.inputs, node, product="matrix")
+        if node.operation in PRODUCTS:
+            return self._joined(_TIMES, node.inputs, node, "matrix")
         if node.operation in (*op.VIEWS, *op.HOLDERS):
             return self._arranged(node)
-        if node.operation.notation:
-            return self._entry_by_entry(node, node.operation.notation)
-        return self._reduction(node)
+        if node.operation is op.MULTIPLY:
+            is_scaling = any(source.size == 1 for source in node.inputs)
+            syntax, product = (_TIMES, "") if is_scaling else (_ENTRYWISE, "entrywise")
+            return self._joined(syntax, node.inputs, node, product)
+        if node.operation is op.ADD and (windows := _overlaid(node)):
+            return self._around(called(_word("overlay")), windows, node)
+        if syntax_of_entries := node.operation.notation:
+            return self._joined(
+                syntax_of_entries, node.inputs, node, "quotient" * (node.operation is op.DIVIDE)
+            )
+        return self._reduction(node, _REDUCTIONS.get(node.operation, Name("Σ", r"\sum")))
 
     def _carried(self, node: Carried) -> _Form:
         if node in self._circles:
             return _Form(*_word("carried"))
         self._circles.add(node)
-        form = self._indexed(node.after, "t+1" if node.scan.reverse else "t−1", node)
+        form = self._around(_indexed("t+1" if node.scan.reverse else "t−1"), node.after, node)
         self._circles.remove(node)
         return form
 
-    def _entry_by_entry(self, node: Node, syntax: Syntax) -> _Form:
-        if node.operation is op.MULTIPLY:
-            is_scaling = any(source.size == 1 for source in node.inputs)
-            syntax, product = (_TIMES, "") if is_scaling else (_ENTRYWISE, "entrywise")
-            return self._joined(syntax, node.inputs, node, product)
-        if node.operation is op.ADD and (parts := _laid_back(node)):
-            return self._call(_word("overlay"), parts, node)
-        return self._joined(syntax, node.inputs, node, "quotient" if node.operation is op.DIVIDE else "")
-
-    def _reduction(self, node: Node) -> _Form:
-        terms = node.inputs[0] * node.inputs[1] if node.operation is op.SUM_OF_PRODUCTS else node.inputs[0]
+    def _reduction(self, node: Node, sign: Name) -> _Form:
+        terms = reduce(mul, node.inputs)
         axes = [axis for axis in range(-terms.ndim, 0) if terms.shape[axis] > node.shape[axis]]
         if not axes:
             return self._form(terms)
-        over = [self._axes[axis] if axis >= -2 else "places" for axis in axes]
-        return self._over(node, terms, "" if node.size == 1 else ",".join(dict.fromkeys(over)))
-
-    def _over(self, node: Node, terms: Node, axes: str) -> _Form:
-        signs = {op.LARGEST: ("max", r"\max"), op.LENGTH: ("length", r"\operatorname{{length}}")}
-        text, latex = signs.get(node.operation or op.TOTAL, ("Σ", r"\sum"))
-        if axes:
-            text += f"_{axes}"
-            latex += rf"_\text{{{{{axes}}}}}"
-        return self._joined(Syntax(text + "({})", latex + "({})"), [terms], node)
+        if node.size > 1:
+            over = ",".join(dict.fromkeys(self._axes[axis] if axis >= -2 else "places" for axis in axes))
+            sign = Name(f"{sign.text}_{over}", rf"{sign.latex}_\text{{{over}}}")
+        return self._joined(called(sign), [terms], node)
 
     def _arranged(self, node: Node) -> _Form:
+        assert node.operation
         source = node.inputs[0]
         if _is_transpose(node):
-            if source.size == 1:
-                return self._form(source)
-            inside = self._joined(_TRANSPOSED, [source], node)
-            return inside._replace(shapes=inside.shapes if self._form(source).shapes else "")
+            return self._around(_TRANSPOSED, source, node) if source.size > 1 else self._form(source)
         if len(node.inputs) > 1:
-            axis = next(axis for axis in range(-node.ndim, 0) if node.shape[axis] != source.shape[axis])
-            parts = self._joined(_STACKED.get(axis, Syntax(", ", ", ")), node.inputs, node)
+            parts = self._joined(_STACKED, node.inputs, node)
             return _Form(f"[{parts.text}]", f"[{parts.latex}]")
         if node.operation is not op.PERMUTE and _lengths(node) == _lengths(source):
             return self._form(source)
         if node.operation is op.SLICE:
-            return self._indexed(source, _region_text(node.regions[0], source), node)
-        if node.operation is op.REPEAT and source.value is not None:
-            return self._form(source)
-        assert node.operation
-        return self._call(_word("pad" if node.operation is op.PLACE else node.operation.name), source, node)
+            return self._around(_indexed(_region_text(node.regions[0], source)), source, node)
+        syntax = called(_word("pad" if node.operation is op.PLACE else node.operation.name))
+        if node.operation is op.REPEAT:
+            return self._joined(syntax, [source], node) if source.value is None else self._form(source)
+        return self._around(syntax, source, node)
 
-    def _indexed(self, source: Node, index: str, node: Node) -> _Form:
-        syntax = Syntax(f"{{}}[{index}]", f"{{}}[{index}]".replace("−", "-"), first=ATOM)
-        form = self._joined(syntax, [source], node)
-        return form if self._form(source).shapes else form._replace(shapes="")
+    def _around(self, syntax: Syntax, source: Node, node: Node) -> _Form:
+        """A pattern with one source. Its shapes are shown only if they change inside that source."""
+        return self._joined(syntax, [source], node, shows_own_change=False)
 
-    def _call(self, name: Name, argument: Node, node: Node) -> _Form:
-        latex = name.latex.replace("{", "{{").replace("}", "}}")
-        form = self._joined(Syntax(name.text + "({})", latex + "({})"), [argument], node)
-        is_telling = node.operation is op.REPEAT or self._form(argument).shapes
-        return form if is_telling else form._replace(shapes="")
-
-    def _joined(self, syntax: Syntax, sources: Sequence[Node], node: Node, product: str = "") -> _Form:
+    def _joined(
+        self,
+        syntax: Syntax,
+        sources: Sequence[Node],
+        node: Node,
+        product: str = "",
+        shows_own_change: bool = True,
+    ) -> _Form:
         """The sources in a pattern, each in brackets if it needs them."""
-        texts, latexes, shapes = [], [], []
+        parts = []
         shapes_change = product == "matrix"
         for place, source in enumerate(sources):
             form = self._form(source)
-            is_mixed = (product and form.product not in ("", product)) or (
-                node.operation is op.MULTIPLY and form.product == "quotient"
+            is_mixed = product and form.product not in ("", product)
+            is_quotient_times = node.operation is op.MULTIPLY and form.product == "quotient"
+            is_loose = form.binding < (syntax.later if place else syntax.first)
+            bracket = ("({})" if is_loose or is_mixed or is_quotient_times else "{}").format
+            shape = shape_text(source.shape) if "({})" in syntax.text else f"({shape_text(source.shape)})"
+            parts.append(
+                (bracket(form.text), bracket(form.latex), bracket(form.shapes) if form.shapes else shape)
             )
-            is_loose = form.binding < (syntax.later if place else syntax.first) or is_mixed
-            brackets = "({})" if is_loose else "{}"
-            texts.append(brackets.format(form.text))
-            latexes.append(brackets.format(form.latex))
-            own = shape_text(source.shape) if "({})" in syntax.text else f"({shape_text(source.shape)})"
-            shapes.append(brackets.format(form.shapes) if form.shapes else own)
-            shapes_change |= bool(form.shapes) or (source.size > 1 and source.shape != node.shape)
-        in_shapes = _filled(syntax.text, shapes) if shapes_change else ""
-        return _Form(
-            _filled(syntax.text, texts), _filled(syntax.latex, latexes), syntax.binding, in_shapes, product
-        )
+            shapes_change |= bool(form.shapes) or (
+                shows_own_change and source.size > 1 and source.shape != node.shape
+            )
+        text, latex, shapes = map(_filled, (syntax.text, syntax.latex, syntax.text), zip(*parts))
+        return _Form(text, latex, syntax.binding, shapes if shapes_change else "", product)
 
     # The same numbers, as a person would write them
 
@@ -186,26 +172,25 @@ class MatrixForm:
         return node.operation in operations and not (self._known(node) or node.name or node.symbol)
 
     def _rewritten(self, node: Node) -> Node | None:
+        """An equal node that reads more simply, if there is one."""
         if not node.operation:
             return None
         first = node.inputs[0]
         last = node.inputs[-1]
-        if node.operation in _PRODUCTS:
+        if node.operation in PRODUCTS:
             return self._by_parts(first, last)
         if _is_transpose(node):
             return self._turned(first)
+        # A vector is a column, so one that is used as a row is transposed.
         if node.operation in (op.SLICE, op.PLACE) and first.ndim == 1 and node.shape == (1, first.size):
             return first[:, None].T if first.size > 1 else None
-        if (
-            node.operation is op.SLICE
-            and self._is_open(first, *_PRODUCTS)
-            and first.shape == (1, *node.shape)
-        ):
+        if node.operation is op.SLICE and self._is_open(first, *PRODUCTS) and first.shape == (1, *node.shape):
             return first.T if node.size > 1 else None
         if node.operation is op.SLICE and first.ndim == node.ndim >= 2:
             cuts = [(axis, cut) for axis, cut in enumerate(node.regions[0], -node.ndim) if cut != _ALL]
             if len(cuts) == 1 and cuts[0][0] >= -2 and isinstance(cut := cuts[0][1], slice):
-                return self._cut_inside(first, cuts[0][0], cut)
+                terms = self._cut(first, cuts[0][0], range(first.shape[cuts[0][0]])[cut])
+                return reduce(add, terms) if terms and terms[0].inputs != (first,) else None
         return self._tidied(node, first, last)
 
     def _tidied(self, node: Node, first: Node, last: Node) -> Node | None:
@@ -238,7 +223,7 @@ class MatrixForm:
         """Its transpose: (Aᵀ)ᵀ = A, and (A · B)ᵀ = Bᵀ · Aᵀ."""
         if self._is_open(node, op.PERMUTE) and _is_transpose(node):
             return node.inputs[0]
-        if self._is_open(node, *_PRODUCTS):
+        if self._is_open(node, *PRODUCTS):
             return node.inputs[1].T @ node.inputs[0].T
         plainer = self._is_open(node, op.SLICE, op.PLACE) and self._rewritten(node)
         return plainer.T if plainer else None
@@ -257,49 +242,38 @@ class MatrixForm:
         terms = [W if _is_ones(part) else W @ part for W, part in zip(blocks, B.inputs)]
         return reduce(add, terms)
 
-    def _cut_inside(self, node: Node, axis: int, cut: slice) -> Node | None:
-        """Some rows or columns of a node, taken from what it is made of, if that can be done."""
-
-        def part(source: Node, axis: int = axis) -> Node:
-            return self._cut_inside(source, axis, cut) or source[(..., cut, _ALL)[: 1 - axis]]
-
-        if self._is_open(node, *_PRODUCTS):
+    def _cut(self, node: Node, axis: int, wanted: range) -> list[Node]:
+        """Terms that add up to some rows or columns of a node. The cut goes as far inside as it can."""
+        if len(wanted) == node.shape[axis]:
+            return [node]
+        if self._is_open(node, *PRODUCTS):
             A, B = node.inputs
-            return part(A) @ B if axis == -2 else A @ part(B)
+            return (
+                [a @ B for a in self._cut(A, -2, wanted)]
+                if axis == -2
+                else [A @ b for b in self._cut(B, -1, wanted)]
+            )
         if self._is_open(node, op.PERMUTE) and _is_transpose(node):
-            return part(node.inputs[0], -3 - axis).T
-        if self._is_open(node, op.PLACE, op.ADD):
-            return self._cut_terms(node, axis, cut, part)
+            return [part.T for part in self._cut(node.inputs[0], -3 - axis, wanted)]
+        if self._is_open(node, op.ADD) and node.inputs[0].shape == node.inputs[1].shape:
+            return [part for term in node.inputs for part in self._cut(term, axis, wanted)]
         if self._is_open(node, op.TOTAL) and node.shape[-2:] == node.inputs[0].shape[-2:]:
-            return part(node.inputs[0]).sum(*[at for at in range(node.ndim - 2) if node.shape[at] == 1])
+            places = [at for at in range(node.ndim - 2) if node.shape[at] == 1]
+            return [part.sum(*places) for part in self._cut(node.inputs[0], axis, wanted)]
         if self._is_open(node, op.SLICE) and node.regions[0][-2:] == (_ALL, _ALL):
-            return part(node.inputs[0])[node.regions[0]]
-        return None
-
-    def _cut_terms(self, node: Node, axis: int, cut: slice, part: Callable[[Node], Node]) -> Node | None:
-        """Of a sum or a stack, only the terms that lie in those rows or columns."""
-        entries = range(node.shape[axis])
-        wanted = entries[cut]
-        terms = []
-        for term in self._terms(node):
-            if term.shape != node.shape:
-                return None
-            if not self._is_open(term, op.PLACE):
-                terms.append(part(term))
-                continue
-            for source, region in zip(term.inputs, term.regions):
-                span = region[axis]
-                if not isinstance(span, slice) or any(other not in (span, _ALL) for other in region):
-                    return None
-                if entries[span] == wanted:
-                    terms.append(source)
-                elif set(entries[span]) & set(wanted):
-                    return None
-        return reduce(add, terms) if terms else None
-
-    def _terms(self, node: Node) -> list[Node]:
-        is_sum = self._is_open(node, op.ADD)
-        return [term for source in node.inputs for term in self._terms(source)] if is_sum else [node]
+            return [part[node.regions[0]] for part in self._cut(node.inputs[0], axis, wanted)]
+        if (
+            self._is_open(node, op.PLACE)
+            and node.size * node.inputs[0].shape[axis] == node.inputs[0].size * node.shape[axis]
+        ):
+            spans = [range(node.shape[axis])[cast(slice, region[axis])] for region in node.regions]
+            touched = [(source, span) for source, span in zip(node.inputs, spans) if set(span) & set(wanted)]
+            if not touched:
+                return []
+            source, span = touched[0]
+            if set(wanted) <= set(span):
+                return self._cut(source, axis, range(span.index(wanted[0]), span.index(wanted[-1]) + 1))
+        return [node[(..., slice(wanted.start, wanted.stop, wanted.step), _ALL)[: 1 - axis]]]
 
 
 def _filled(pattern: str, parts: Sequence[str]) -> str:
@@ -308,6 +282,10 @@ def _filled(pattern: str, parts: Sequence[str]) -> str:
 
 def _word(text: str) -> Name:
     return Name(text, r"\operatorname{" + text.replace("_", r"\_") + "}")
+
+
+def _indexed(index: str) -> Syntax:
+    return Syntax(f"{{}}[{index}]", f"{{}}[{index}]".replace("−", "-"), first=ATOM)
 
 
 def _number(value: float) -> _Form:
@@ -327,15 +305,15 @@ def _is_ones(node: Node) -> bool:
     return _is_ones(node.inputs[0]) if _is_transpose(node) else node.unwritten and node.value == 1
 
 
-def _laid_back(total: Node) -> Node | None:
-    """The array whose parts a sum lays back in their places, as the gradient of sliding windows does."""
+def _overlaid(total: Node) -> Node | None:
+    """The array whose parts a sum puts back in their places, as the gradient of sliding windows does."""
     wholes = set()
     waiting = [total]
     while waiting:
         node = waiting.pop()
         if node.operation is op.ADD:
             waiting += node.inputs
-        elif node.operation is op.PLACE and node.inputs[0].operation in (op.SLICE, op.RESHAPE):
+        elif node.operation is op.PLACE:
             while node.operation in (op.PLACE, op.SLICE, op.RESHAPE) and len(node.inputs) == 1:
                 node = node.inputs[0]
             wholes.add(node)
@@ -345,7 +323,7 @@ def _laid_back(total: Node) -> Node | None:
 
 
 def _region_text(region: Region, whole: Node) -> str:
-    """Counted from 1, with both ends included."""
+    """A slice's index, counted from 1, with both ends included."""
     texts = []
     for choice, size in zip([choice for choice in region if choice is not None], whole.shape):
         entries = range(1, size + 1)

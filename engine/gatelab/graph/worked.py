@@ -55,7 +55,7 @@ class Worked:
             if node.operation is op.AT_LEAST:  # 1 or 0 by the other entries too, so no function of this one
                 whole = Name(*(f"{name[latex]}({written(inside, None, latex)})" for latex in (False, True)))
                 return Operand(self._values(node).item(index), whole)
-            return Apply(function(name), [inside], meaning=self._computed(node, index))
+            return Apply(Operation(name.text, notation=called(name)), [inside], self._computed(node, index))
         if node.usual_form and node.always_usual:
             return self.entry(node.usual_form, *index)
         computed = self._computed(node, index)
@@ -115,7 +115,8 @@ class Worked:
         terms = [self._term(node, index, k) for k in sorted(order[:count])]
         if rest := order[count:]:
             terms.append(gathered(len(rest), values[rest].max()))
-        return Apply(function(Name("max", r"\max"), len(terms), lambda *numbers: max(numbers)), terms)
+        syntax = called(Name("max", r"\max"), len(terms))
+        return Apply(Operation("largest", lambda *numbers: max(numbers), notation=syntax), terms)
 
     def _sum(self, total: Node, index: Index) -> Expression:
         last = prod(_group(total)) - 1
@@ -162,11 +163,10 @@ def gathered(count: int, value: float) -> Operand:
     return Operand(float(value) + 0.0, Name(name, rf"\text{{{name}}}"))
 
 
-def function(name: Name, count: int = 1, compute: Callable[..., float] | None = None) -> Operation:
-    """An operation that is written by its name, with so many arguments."""
+def called(name: Name, count: int = 1) -> Syntax:
+    """How a function of so many arguments is written."""
     arguments = f"({', '.join(['{}'] * count)})"
-    latex = name.latex.replace("{", "{{").replace("}", "}}")
-    return Operation(name.text, compute, notation=Syntax(name.text + arguments, latex + arguments))
+    return Syntax(name.text + arguments, name.latex.replace("{", "{{").replace("}", "}}") + arguments)
 
 
 def _group(total: Node) -> Shape:
