@@ -40,7 +40,7 @@ def check_explanation(now):
             if len(epoch) == 1 and term.kind not in ("penalised", "memory", "second memory"):
                 row = explanation.row_of(term)
                 name = step.result.name.text + (f"[#{term.at + 1}]" if row else "")
-                assert epoch.terms.parse(name, now.table) == term
+                assert epoch.terms.parse(name, now.table) == term, name
         for layer in range(len(now.layout.blocks)):
             rules = Matrices(epoch.terms).equations(phase, layer)
             assert (rules or phase.kind == "update") and not any("given" in rule.text for rule in rules)

@@ -162,6 +162,16 @@ def test_a_descent_that_fails_says_where():
         Circuit("ln(x)", x=1).descended(5, lr=2)
 
 
+def test_a_runaway_descent_is_not_blamed_on_its_rate_and_its_first_steps_stay_in_sight():
+    first = Circuit(EXAMPLES["first"])
+    with pytest.raises(InputError, match="may have no lowest point"):
+        first.descended(9000)
+    with pytest.raises(InputError, match="try a smaller lr"):
+        Circuit("x^2", x=3).descended(9000, lr=5)
+    assert all(axis.high - axis.low < 100 for axis in Descents(first, 0.05).axes)
+    assert not any(Descents(Circuit(text, x=0.01), 0.05).runs_away for text in ("(x - 99)^2", "x^4 - x^2"))
+
+
 def test_contours_are_level_and_paths_are_those_of_a_descent():
     circuit = Circuit("x^2 + 10*y^2", x=-4, y=1.5)
     descents = Descents(circuit, 0.11)

@@ -15,14 +15,18 @@ Entry = tuple[Node, Index]
 _ARRANGING = {*op.VIEWS, *op.HOLDERS}
 
 
+def broadcast_index(index: Index, shape: Shape) -> Index:
+    """The entry of an array of this shape that broadcasting puts at an index."""
+    at = index[len(index) - len(shape) :]
+    return tuple(map(mod, at, shape)) if 1 in shape else at
+
+
 def located(node: Node, index: Index, stop_at: Callable[..., object]) -> Entry | None:
     """The entry that was computed or given, or None for a 0 of the padding. `index` may be broadcast.
 
     The search ends early where `stop_at(node, *index)` is true.
     """
-    at = index[len(index) - len(node.shape) :]
-    if 1 in node.shape:
-        at = tuple(map(mod, at, node.shape))
+    at = broadcast_index(index, node.shape)
     only_arranges = node.operation in _ARRANGING or isinstance(node, Carried)
     if not only_arranges or stop_at(node, *at):
         return node, at

@@ -4,6 +4,8 @@ from gatelab.graph.functions import stack
 from gatelab.graph.nodes import Name, Node, Shape, shape_text
 from gatelab.text.errors import InputError
 
+_WINDOWS = Name("windows", r"\operatorname{windows}")
+
 
 def windows(image: Node, size: tuple[int, int], stride: int = 1, pad: int = 0) -> list[Node]:
     """For each pixel of the window, row by row: what lies under it at every place that the window stops."""
@@ -26,7 +28,7 @@ def windows(image: Node, size: tuple[int, int], stride: int = 1, pad: int = 0) -
 def patches(image: Node, size: int) -> Node:
     """The image cut into squares, with the pixels of each along a new first axis. Any rest is left out."""
     squares = stack(*(pixel[None, ...] for pixel in windows(image, (size, size), stride=size)), axis=0)
-    squares.symbol = (Name("windows", r"\operatorname{windows}"), image)
+    squares.symbol = (_WINDOWS, image)
     return squares
 
 
@@ -36,4 +38,6 @@ def unrolled(image: Node, size: tuple[int, int], stride: int = 1, pad: int = 0) 
     With it comes the shape of those places. The image has no axes but down and across.
     """
     pixels = windows(image, size, stride, pad)
-    return stack(*(pixel.reshaped(pixel.size, 1) for pixel in pixels), axis=-1), pixels[0].shape
+    rows = stack(*(pixel.reshaped(pixel.size, 1) for pixel in pixels), axis=-1)
+    rows.symbol = (_WINDOWS, image)
+    return rows, pixels[0].shape

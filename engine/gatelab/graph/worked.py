@@ -115,6 +115,8 @@ class Worked:
         terms = [self._term(node, index, k) for k in sorted(order[:count])]
         if rest := order[count:]:
             terms.append(gathered(len(rest), values[rest].max()))
+        if len(terms) == 1:
+            return terms[0]
         syntax = called(Name("max", r"\max"), len(terms))
         return Apply(Operation("largest", lambda *numbers: max(numbers), notation=syntax), terms)
 

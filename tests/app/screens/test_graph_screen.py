@@ -133,6 +133,14 @@ async def test_a_layer_shows_its_rule_and_an_entry_that_can_be_edited():
         assert "z is worked out from the inputs" in user.prose
 
 
+async def test_descent_starts_in_a_valley_and_says_when_an_expression_runs_away():
+    async with showing(EXAMPLES["first"]) as user:
+        await user.press("v", *"descent", "enter")
+        assert "x^2 + 10*y^2" in user.text and "has no lowest point" in user.text
+        await user.press("u", "n", "n")
+        assert "q * z" in user.text and "It falls ever faster" in user.text
+
+
 async def test_descent_is_stepped_set_and_saved():
     async with showing("x + y; x = 1; y = 1") as user:
         await user.press("g", *"valley", "enter", "s", *"0.1", "enter", "n", "n", "n", "p")

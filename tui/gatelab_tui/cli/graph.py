@@ -11,7 +11,7 @@ import click
 from gatelab import Experiment, InputError
 from gatelab.analysis.circuit.circuit import LR, STEPS, USUAL_LR, Circuit
 from gatelab.analysis.circuit.document import document
-from gatelab.analysis.circuit.examples import EXAMPLES, FIRST_EXAMPLE
+from gatelab.analysis.circuit.examples import EXAMPLES
 from gatelab.analysis.circuit.steps import Steps
 from gatelab.experiments.session import Session
 from gatelab.files.disk import write_bytes
@@ -34,7 +34,12 @@ _PAGE_WIDTH = 100  # of a drawing that goes to a file or a pipe
 # An expression may start with a minus and hold an h, so it must be taken neither for an option nor for -h.
 @click.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
 @click.argument("words", metavar="[EXPRESSION] [NAME=VALUE]...", nargs=-1)
-@click.option("--example", metavar="NAME", help=f"In place of an expression: {', '.join(EXAMPLES)}.")
+@click.option(
+    "--example",
+    metavar="NAME",
+    callback=checked(Choice(EXAMPLES)),
+    help=f"In place of an expression: {', '.join(EXAMPLES)}.",
+)
 @click.option(
     "--steps", metavar="N", callback=checked(STEPS), help="First descend so many steps, on all the inputs."
 )
@@ -74,11 +79,10 @@ def graph(words: tuple[str, ...], digits: int, as_json: bool, **options: Any) ->
     if markdown and (as_json or options["check"] or options["as_text"]):
         raise InputError("it goes with none of --json, --check and --text", "markdown")
     plot = Files(options, may_move=False).paths.get("plot")
-    if options["example"]:
-        with blaming("example"):
-            words = (EXAMPLES[Choice(EXAMPLES)(options["example"])], *words)
-    start = _circuit(words)
     steps, lr, optimizer = options["steps"], options["lr"], options["optimizer"]
+    if options["example"] or not words:
+        words = (EXAMPLES[options["example"] or ("first" if steps is None else "valley")], *words)
+    start = _circuit(words)
     if steps is None and (lr is not None or optimizer):
         raise InputError("--lr and --optimizer are for a descent, so they need --steps")
     descent = None if steps is None else (steps, USUAL_LR if lr is None else lr, optimizer or "sgd")
@@ -110,7 +114,7 @@ def _circuit(words: tuple[str, ...]) -> Circuit:
     for word in words:
         if re.match(r"--[a-z]{2}", word):
             raise InputError(f"there is no option {quoted(word)}")
-    expression, *settings = words or [FIRST_EXAMPLE]
+    expression, *settings = words
     values = {}
     for setting in settings:
         name, _, value = setting.partition("=")

@@ -113,6 +113,12 @@ class GraphScreen(BaseScreen):
     def choices(self) -> dict[str, str]:
         return VIEWS
 
+    def choose(self, name: str) -> None:
+        super().choose(name)
+        if name == "descent" and self.steps.circuit.text == FIRST_EXAMPLE:
+            notice = "(x + y)·z has no lowest point, so this is the example valley. u goes back."
+            self._start(Circuit(EXAMPLES["valley"]), notice)
+
     def panels(self) -> list[Framed]:
         self.map = CircuitMap(self.circuit_view)
         self.inputs = Inputs(self.circuit_view)
@@ -142,6 +148,9 @@ class GraphScreen(BaseScreen):
             return [VerdictLine("bad", self._unreadable)]
         if fault:
             return [VerdictLine("bad", f"Stuck: {fault.text}.")]
+        if self.is_descending and self.descent_view().descents.runs_away:
+            text = "It falls ever faster, and may have no lowest point. The example valley has one."
+            return [VerdictLine("open", text)]
         if self.is_descending:
             return [
                 VerdictLine("open", "All three start from the inputs. enter moves the start, and s sets η.")

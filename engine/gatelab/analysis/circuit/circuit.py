@@ -8,15 +8,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gatelab.analysis.circuit.descent import Descent
+from gatelab.analysis.circuit.descent import Descent, runs_away
 from gatelab.analysis.circuit.gates import FUNCTIONS, MULTIPLY
-from gatelab.analysis.circuit.quantities import Quantity, called, entries
-from gatelab.analysis.circuit.reading import GateReader
+from gatelab.analysis.circuit.quantities import GateReader, Quantity, called, entries
 from gatelab.analysis.circuit.wiring import Point, Wire, Wiring, array_text, literal
 from gatelab.graph import operations as op
 from gatelab.graph.arithmetic import Apply, Calculation, Expression, Operand
 from gatelab.graph.arrays import Array, quietly
 from gatelab.graph.backward import backward
+from gatelab.graph.entries import broadcast_index
 from gatelab.graph.nodes import ONE, constant
 from gatelab.graph.parser import NAME, parse
 from gatelab.graph.player import evaluated
@@ -42,14 +42,18 @@ class Fault(NamedTuple):
 
 
 class Circuit:
-    """
+    """An expression, with a value for each of its inputs.
+
     >>> circuit = Circuit("q = x + y; q * z", x=-2, y=5, z=-4)
     >>> circuit.value, circuit.gradients
     (-12.0, {'x': -4.0, 'y': -4.0, 'z': 3.0})
     """
 
     def __init__(self, expression: str, /, **values: ArrayLike) -> None:
-        """A statement such as `x = 3` gives an input its value too. The last of the others is the result."""
+        """Inputs get their values from `values`, or from statements such as `x = 3`.
+
+        The last statement that computes something is the result.
+        """
         given: dict[str, Array] = {}
         statements = []
         for statement in parse(expression, FUNCTIONS, MOST_CHARACTERS):
@@ -70,7 +74,7 @@ class Circuit:
         self.size = wiring.size
         self.has_arrays = any(point.has_arrays for point in self.points.values())
         self.is_by_hand = sum(point.node.size for point in self.points.values()) <= MOST_BY_HAND
-        self.reached: list[Point] = []  # the gates that a gradient goes back through, in that order
+        self.reached: list[Point] = []  # the gates that the gradient goes back through, in that order
         self._readers: dict[Point, GateReader] = {}
         _check_products(expression, self.gates)
         self._forward_and_back()
@@ -127,7 +131,10 @@ class Circuit:
         if descent.is_stuck:
             fault = self.at(**descent.inputs).fault if np.isfinite(descent.w).all() else None
             cause = fault.text if fault else "the numbers are no longer finite"
-            raise InputError(f"at step {descent.steps + 1} of the descent, {cause}; try a smaller lr")
+            advice = "try a smaller lr"
+            if runs_away(np.array(descent.path)):
+                advice = f"{self.result.name} fell faster and faster, and may have no lowest point"
+            raise InputError(f"at step {descent.steps + 1} of the descent, {cause}; {advice}")
         return self.at(**descent.inputs)
 
     def as_json(self) -> dict[str, Any]:
@@ -196,9 +203,8 @@ class Circuit:
 
         nodes = [point.node for point in self.gates]
         nodes += [d[point.node] for point in points] + [d[wire.node] for wire in wires]
-        arrays = dict(
-            zip(nodes, evaluated(nodes, {point.node: point.value for point in self.inputs.values()}))
-        )
+        leaves = {point.node: point.value for point in self.inputs.values()}
+        arrays = dict(zip(nodes, evaluated(nodes, leaves)))
         for point in self.gates:
             point.value = arrays[point.node]
         for point in points:
@@ -209,13 +215,11 @@ class Circuit:
     # What can go wrong
 
     def _fault_forward(self) -> Fault | None:
-        for point in self.gates:
-            if not _is_finite(point.value):
-                return _fault(point, point.value, is_forward=True)
-        return None
+        faulty = (point for point in self.gates if not _is_finite(point.value))
+        return next((_fault(point, point.value, is_forward=True) for point in faulty), None)
 
     def _fault_backward(self) -> Fault | None:
-        """From an input with no gradient, up the wires to where the trouble began."""
+        """From an input whose gradient is not finite, forward along the wires to the gate that made it so."""
         point = next((point for point in self.inputs.values() if not _is_finite(point.gradient)), None)
         while point:
             # If every share is finite, it is their sum that is too large.
@@ -252,9 +256,7 @@ def _fault(point: Point, result: Array, is_forward: bool) -> Fault:
     sources = [wire.source for wire in point.wires]
     is_entry_by_entry = point.gate.needs and result.shape == point.shape
     culprits = [
-        Quantity(
-            source, tuple(k % size for k, size in zip(bad[len(bad) - len(source.shape) :], source.shape))
-        )
+        Quantity(source, broadcast_index(bad, source.shape))
         for source in sources
         if not source.shape or is_entry_by_entry
     ]

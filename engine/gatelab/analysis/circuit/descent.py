@@ -21,15 +21,15 @@ class Descent:
 
     def __init__(
         self,
-        points: Mapping[str, Point],
-        outputs: Sequence[Node],
+        points: dict[str, Point],
+        outputs: list[Node],
         optimizer: str,
         lr: float,
-        noted: Sequence[int] = (),
+        noted: range = range(0),
     ) -> None:
-        """`points` are the inputs, and `outputs` the result and then each one's gradient.
+        """`points` are the inputs, and `outputs` the result and then each input's gradient.
 
-        The path holds the `noted` entries, by their numbers among all the inputs', and then the value.
+        `w` holds all the inputs' entries. The path has the `noted` ones of those, and then the value.
         """
         if not points:
             raise InputError("the expression has no input to descend on")
@@ -71,6 +71,16 @@ class Descent:
             value, *gradients = self._evaluate()
             self._gradient[:, 0] = np.concatenate([gradient.ravel() for gradient in gradients])
             return [*self.w[self._noted].tolist(), float(value.sum())]
+
+
+def runs_away(path: Array) -> bool:
+    """Does a path end at its lowest value, falling a hundred times as fast as it began?"""
+    values = path[:, -1].tolist()
+    return (
+        len(values) > 2
+        and values[-1] == min(values)
+        and values[-2] - values[-1] > 100 * abs(values[0] - values[1]) > 0
+    )
 
 
 def inputs_in(w: Array, points: Mapping[str, Point]) -> dict[str, Array]:

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gatelab.analysis.circuit.quantities import rate_name
 from gatelab.analysis.circuit.steps import CircuitStep, Steps
-from gatelab.analysis.worked.tidying import sides
+from gatelab.analysis.worked.tidying import aligned_latex, rate_name, sides
 from gatelab.graph.arithmetic import numeral
 from gatelab.graph.arrays import Array
 
@@ -15,13 +14,13 @@ def document(steps: Steps, digits: int, markdown: bool = False) -> Iterator[str]
     circuit = steps.circuit
     result = circuit.result
     turn = next(number for number, step in enumerate(steps.all) if step.kind == "start")
-    given = [
-        _array(point.symbol[markdown], point.value, digits, markdown) for point in circuit.inputs.values()
+    inputs = circuit.inputs.values()
+    given = [_array(point.symbol[markdown], point.value, digits, markdown) for point in inputs]
+    ends = [
+        (result.symbol, result.value),
+        *((rate_name(result.symbol, x.symbol), x.gradient) for x in inputs),
     ]
-    results = [_array(result.symbol[markdown], result.value, digits, markdown)]
-    for point in circuit.inputs.values():
-        name = rate_name(result.symbol, point.symbol)[markdown]
-        results.append(_array(name, point.gradient, digits, markdown))
+    results = [_array(name[markdown], array, digits, markdown) for name, array in ends]
     sections = {
         "Inputs": given,
         "Forward": [line for step in steps.all[:turn] for line in _step(steps, step, digits, markdown)],
@@ -33,14 +32,10 @@ def document(steps: Steps, digits: int, markdown: bool = False) -> Iterator[str]
         yield f"The result, {result.name}, is an array, so the gradients are those of its sum.\n"
     for title, lines in sections.items():
         if lines and markdown:
-            yield _aligned(title, lines)
+            yield f"## {title}\n\n{aligned_latex(lines)}\n"
         elif lines:
             yield "\n  ".join([title, *"\n".join(lines).split("\n")]) + "\n"
-    yield _aligned("Result", results).rstrip() if markdown else "\n".join(results)
-
-
-def _aligned(title: str, lines: list[str]) -> str:
-    return f"## {title}\n\n$$\n\\begin{{aligned}}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}\n$$\n"
+    yield f"## Result\n\n{aligned_latex(results)}" if markdown else "\n".join(results)
 
 
 def _step(steps: Steps, step: CircuitStep, digits: int, latex: bool) -> Iterator[str]:

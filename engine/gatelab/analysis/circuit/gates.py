@@ -8,7 +8,7 @@ import numpy as np
 from gatelab.graph import operations as op
 from gatelab.graph.arrays import Array
 from gatelab.graph.functions import copy, exp, sign
-from gatelab.graph.nodes import Name, Node, Shape, ShapeError, shape_text
+from gatelab.graph.nodes import Node, Shape, ShapeError, shape_text
 from gatelab.graph.windows import unrolled
 from gatelab.nn.activations import relu, sigmoid, softmax, tanh
 from gatelab.text.errors import InputError
@@ -38,9 +38,9 @@ _WHERE = op.Operation("where", _where)
 
 
 def _sparing(f: Callable[..., Node], matter: Callable[..., Sequence[Node]]) -> Callable[..., Node]:
-    """A gate that sends 0 back to an entry that does not matter, even if ∞ × 0 is what the rule says.
+    """A gate that sends 0 back to each entry that does not `matter`, even where its rule gives ∞ × 0.
 
-    That is PyTorch's way, and it gives sqrt(relu(x)) a slope below 0.
+    That is PyTorch's way. So sqrt(relu(x)) has the slope 0 for a negative x.
     """
 
     def gate(*inputs: Node) -> Node:
@@ -85,7 +85,7 @@ def _mean(a: Node, axis: int | None = None) -> Node:
 
 
 def _softmax(Z: Node) -> Node:
-    """Along the last axis, where a network's goes down its units."""
+    """Along the last axis, as in numpy. A network's softmax goes along its units instead."""
 
     def total(a: Node) -> Node:
         return a.sum(-1)
@@ -103,9 +103,7 @@ def _windows(X: Node, size: Shape, stride: int, pad: int = 0) -> tuple[Node, Sha
         raise InputError("an image and a kernel must be matrices, such as [[1, 2], [3, 4]]")
     if size[0] * size[1] > MOST_IN_A_WINDOW:
         raise InputError(f"a window of {shape_text(size)} is past the limit of {MOST_IN_A_WINDOW} entries")
-    rows, places = unrolled(X, (size[0], size[1]), stride, pad)
-    rows.symbol = (Name("windows", r"\operatorname{windows}"), X)
-    return rows, places
+    return unrolled(X, (size[0], size[1]), stride, pad)
 
 
 def _conv(X: Node, K: Node, stride: int = 1, pad: int = 0) -> Node:

@@ -1,15 +1,22 @@
-"""The single numbers of a circuit, such as `h[2]` and `∂f/∂W[1,2]`. In their names, entries count from 1."""
+"""The single numbers of a circuit, such as `h[2]` and `∂f/∂W[1,2]`, and the formulas that give them."""
 
 import re
 from collections.abc import Mapping
+from functools import cache
+from math import isfinite
 from typing import NamedTuple
 
 import numpy as np
 
-from gatelab.analysis.circuit.wiring import Point
-from gatelab.graph.arithmetic import Operand
+from gatelab.analysis.circuit.wiring import Point, Wire
+from gatelab.analysis.worked.tidying import rate_name, tidied
+from gatelab.graph.arithmetic import Expression, Operand, evaluate
+from gatelab.graph.backward import backward
 from gatelab.graph.entries import Index
-from gatelab.graph.nodes import Name, shape_text
+from gatelab.graph.matrix_form import MatrixEquation, MatrixForm
+from gatelab.graph.nodes import ONE, Name, Node, constant, leaf, shape_text
+from gatelab.graph.player import evaluated
+from gatelab.graph.worked import Worked
 from gatelab.text.errors import InputError, quoted
 from gatelab.text.wording import listed
 
@@ -17,6 +24,8 @@ _WRITTEN = re.compile(r"(?:[d∂](\w+)/[d∂])?(∂?\w+)((?:[\[(][\d,]{1,20}[\])
 
 
 class Quantity(NamedTuple):
+    """One entry of a value, or of its gradient. In its name, entries count from 1."""
+
     point: Point
     at: Index
     of: Point | None = None  # the result, if this is its gradient with respect to the entry
@@ -49,10 +58,6 @@ def entry_name(whole: Name, index: Index) -> Name:
     return Name(f"{whole.text}[{place}]", f"{whole.latex}_{{{place}}}") if index else whole
 
 
-def rate_name(top: Name, bottom: Name) -> Name:
-    return Name(f"∂{top.text}/∂{bottom.text}", rf"\frac{{\partial {top.latex}}}{{\partial {bottom.latex}}}")
-
-
 def called(name: str, points: Mapping[str, Point], result: Point) -> list[Quantity]:
     """The entry that a name stands for, or every entry of an array. `dW` is short for `df/dW`."""
     found = _WRITTEN.fullmatch("".join(name.split()).strip("`*$")) if len(name) < 200 else None
@@ -77,3 +82,54 @@ def called(name: str, points: Mapping[str, Point], result: Point) -> list[Quanti
         shape = f"has the shape {shape_text(point.shape)}" if point.shape else "is a single number"
         raise InputError(f"there is no {own}{place}: {own} {shape}, and entries count from 1")
     return [Quantity(point, index, of)]
+
+
+class GateReader:
+    """One gate's formulas. They are read from a graph of that gate alone, whose leaves have names."""
+
+    def __init__(self, point: Point, result: Point, most_terms: float) -> None:
+        """Gradients are those of `result`. A sum of more than `most_terms` has its middle gathered."""
+        assert point.gate
+        self._inputs = {wire: _stand_in(wire.source) for wire in point.wires}
+        self._output = point.gate.f(*self._inputs.values(), **point.options)
+        d = leaf(point.shape)
+        self._shares = backward({self._output: d})
+        wholes = {
+            node: Quantity(wire.source, ()) for wire, node in self._inputs.items() if node.value is None
+        }
+        leaves = {node: whole.point.value for node, whole in wholes.items()} | {d: point.gradient}
+        wholes |= {d: Quantity(point, (), result), self._output: Quantity(point, ())}
+
+        def known(node: Node, *index: int) -> Operand | None:
+            return wholes[node]._replace(at=index).operand if node in wholes else None
+
+        values = cache(lambda node: leaves[node] if node in leaves else evaluated([node], leaves)[0])
+        self._worked = Worked(known, values, most_terms)
+        self._matrices = MatrixForm(lambda node: wholes[node].symbol if node in wholes else None)
+
+    def value(self, index: Index) -> Expression:
+        return self._worked.formula(self._output, *index)
+
+    def share(self, wire: Wire, index: Index) -> Expression:
+        """What goes back along a wire, to one entry of its source."""
+        return self._back(self._shares, wire, index)
+
+    def slope(self, wire: Wire) -> Expression:
+        """The derivative of a gate on single numbers, with respect to what comes along one wire."""
+        return self._back(backward({self._output: ONE}), wire, ())
+
+    def _back(self, gradients: dict[Node, Node], wire: Wire, index: Index) -> Expression:
+        """The usual formula fails for an input that makes no difference, as for x⁰ at 0. Then it is 0."""
+        formula = tidied(self._worked.entry(gradients[self._inputs[wire]], *index))
+        return Operand(0.0) if wire.share[index] == 0 and not isfinite(evaluate(formula)) else formula
+
+    def forward_rule(self) -> MatrixEquation:
+        return self._matrices.equation(self._output)
+
+    def backward_rule(self, wire: Wire, name: Name) -> MatrixEquation:
+        return self._matrices.equation(self._shares[self._inputs[wire]], name)
+
+
+def _stand_in(point: Point) -> Node:
+    is_plain_number = not (point.name or point.shape)
+    return constant(float(point.value)) if is_plain_number else leaf(point.shape)

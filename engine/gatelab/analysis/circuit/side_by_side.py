@@ -6,7 +6,7 @@ from math import isqrt
 import numpy as np
 
 from gatelab.analysis.circuit.circuit import Circuit
-from gatelab.analysis.circuit.descent import Descent, inputs_in, replay
+from gatelab.analysis.circuit.descent import Descent, inputs_in, replay, runs_away
 from gatelab.analysis.pictures.contours import NO_SEGMENTS, joined, zero_curve
 from gatelab.analysis.pictures.picture import Axis, grid
 from gatelab.graph.arrays import Array, quietly
@@ -15,7 +15,8 @@ from gatelab.text.errors import InputError
 
 SIDE_BY_SIDE = ("sgd", "momentum", "adam")
 MOST_ON_SHOW = 1000  # steps, on the screen
-_STEPS_IN_FRAME = 100  # the axes hold these, so that they stay still as the paths grow
+_EARLY_STEPS = 100  # the axes hold these, so that they stay still as the paths grow
+_STEPS_OF_A_RUNAWAY = 10
 _LEVELS = np.linspace(0.1, 0.95, 7) ** 2  # the share of the picture that lies below each contour
 _MOST_ENTRIES = 4_000_000  # worked out for one picture
 
@@ -32,6 +33,7 @@ class Descents:
             raise InputError(circuit.fault.text)
         self.circuit = circuit
         self.lr = lr
+        self._early = min(_EARLY_STEPS, _MOST_ENTRIES // circuit.size)
         names = [entry.name for entry in circuit.input_entries]
         first = max(min(first, len(names) - 2), 0)
         self._noted = range(len(names))[first : first + 2]
@@ -47,13 +49,18 @@ class Descents:
         return np.array(self.each[optimizer].path[: steps + 1])
 
     def shares(self, places: Array) -> Array:
-        """Where places of a path lie in the picture. Those far outside are brought nearer."""
+        """Where the places of a path lie in the picture, clipped if they are very far outside it."""
         return np.column_stack([axis.share(places[:, k]) for k, axis in enumerate(self.axes)]).clip(-1e6, 1e6)
+
+    @cached_property
+    def runs_away(self) -> bool:
+        """Does plain descent fall faster and faster, as it does where there is no lowest point?"""
+        return runs_away(self.path("sgd", self._early))
 
     @cached_property
     def axes(self) -> tuple[Axis, Axis]:
         """Axes that hold the start and each early step that is no higher. A diverging path leaves them."""
-        early = min(_STEPS_IN_FRAME, _MOST_ENTRIES // self.circuit.size)
+        early = min(self._early, _STEPS_OF_A_RUNAWAY) if self.runs_away else self._early
         places = np.concatenate([self.path(name, early) for name in self.each])
         places = places[places[:, -1] <= places[0, -1]]
         across, up = (

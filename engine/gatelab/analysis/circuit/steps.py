@@ -3,8 +3,9 @@
 from typing import Literal, NamedTuple
 
 from gatelab.analysis.circuit.circuit import Circuit
-from gatelab.analysis.circuit.quantities import Quantity, entry_name, rate_name
+from gatelab.analysis.circuit.quantities import Quantity, entry_name
 from gatelab.analysis.circuit.wiring import Point, Wire
+from gatelab.analysis.worked.tidying import rate_name
 from gatelab.graph import operations as op
 from gatelab.graph.arithmetic import Apply, Calculation, Operand, evaluate
 from gatelab.graph.arrays import Array
@@ -18,15 +19,12 @@ class CircuitStep(NamedTuple):
 
 
 class Steps:
-    """A fault ends them at its gate."""
+    """The steps of both passes. If a gate has no value or no slope, they end there."""
 
     def __init__(self, circuit: Circuit) -> None:
         self.circuit = circuit
-        self.all = [
-            CircuitStep("inputs", circuit.result),
-            *(CircuitStep("forward", point) for point in circuit.gates),
-        ]
-        self.all.append(CircuitStep("start", circuit.result))
+        forward = [CircuitStep("forward", point) for point in circuit.gates]
+        self.all = [CircuitStep("inputs", circuit.result), *forward, CircuitStep("start", circuit.result)]
         self.paths = circuit.paths
         for point in circuit.reached:
             self.all.append(CircuitStep("back", point))
@@ -39,7 +37,7 @@ class Steps:
             del self.all[last + 1 :]
         self._numbers = {step: number for number, step in enumerate(self.all)}
 
-    # What is known once the step of some number is done
+    # What is known after the step with some number
 
     def has_value(self, point: Point, number: int) -> bool:
         return not point.gate or self._is_done(CircuitStep("forward", point), number)
@@ -71,7 +69,7 @@ class Steps:
             case "start":
                 return [Calculation(self._gradient(point), Operand(1.0))]
             case "back":
-                return [part for wire in point.wires if wire.source.varies for part in self._back(wire)]
+                return [part for wire in point.varying for part in self._back(wire)]
             case "add":
                 shares = [self._share(wire) for wire in self.paths(point)]
                 return [Calculation(self._gradient(point), Apply(op.ADD, shares))]
@@ -86,9 +84,7 @@ class Steps:
             return [(self.circuit.reader(point).forward_rule(), point.value)]
         if step.kind == "back":
             rule = self.circuit.reader(point).backward_rule
-            return [
-                (rule(wire, self._share_name(wire)), wire.share) for wire in point.wires if wire.source.varies
-            ]
+            return [(rule(wire, self._share_name(wire)), wire.share) for wire in point.varying]
         terms = [self._share_name(wire) for wire in self.paths(point)] or [Name("1", "1")]
         total = Name(*map(" + ".join, zip(*terms)))
         name = rate_name(self.circuit.result.symbol, point.symbol)
@@ -105,25 +101,22 @@ class Steps:
         return self.circuit.arithmetic(entry) if self.has_value(point, number) else None
 
     def caption(self, step: CircuitStep) -> str:
-        point = step.point
-        habit = point.gate.habit if point.gate else ""
+        kind, point = step
+        if kind == "inputs":
+            return "The inputs are known. Each gate will compute its value from those before it."
+        if kind == "forward":
+            return "A gate needs only the values on its own wires."
+        if kind == "add":
+            return f"{point.name} is used {len(self.paths(point))} times, and the paths add."
+        if kind == "start":
+            in_sum = "is an array, so the gradients are of its sum, in which each entry counts once"
+            reason = in_sum if point.shape else "changes exactly as fast as itself"
+            return f"The gradient starts at the end: {point.name} {reason}."
+        assert point.gate
         is_entry_by_entry = point.node.operation and point.node.operation.notation and len(point.wires) == 2
-        if is_entry_by_entry and any(
-            wire.source.varies and wire.source.shape != point.shape for wire in point.wires
-        ):
-            habit += " An input that was repeated to fit gets the sum over its repeats."
-        start = f"{point.name} changes exactly as fast as itself"
-        if point.shape:
-            start = (
-                f"{point.name} is an array, so the gradients are of its sum, in which each entry counts once"
-            )
-        return {
-            "inputs": "The inputs are known. Each gate will compute its value from those before it.",
-            "forward": "A gate needs only the values on its own wires.",
-            "start": f"The gradient starts at the end: {start}.",
-            "back": habit,
-            "add": f"{point.name} is used {len(self.paths(point))} times, and the paths add.",
-        }[step.kind]
+        if is_entry_by_entry and any(wire.source.shape != point.shape for wire in point.varying):
+            return f"{point.gate.habit} An input that was repeated to fit gets the sum over its repeats."
+        return point.gate.habit
 
     def slope(self, wire: Wire) -> Calculation:
         """The local derivative: of a gate's output, with respect to the number that comes along one wire."""

@@ -57,8 +57,13 @@ class Point:
         return Name(text, r"\mathit{" + text.replace("_", r"\_") + "}" if self.name[1:] else text)
 
     @property
+    def varying(self) -> list["Wire"]:
+        """The wires into its gate that a gradient goes back along."""
+        return [wire for wire in self.wires if wire.source.varies]
+
+    @property
     def has_arrays(self) -> bool:
-        """Does its gate take or give one?"""
+        """Does its gate take or give an array?"""
         return bool(self.shape) or any(wire.source.shape for wire in self.wires)
 
 
@@ -92,6 +97,8 @@ def array_text(array: Array) -> str:
 
 
 class Wiring:
+    """The inputs and gates that some statements describe."""
+
     def __init__(self, statements: Sequence[Statement], given: Mapping[str, Array]) -> None:
         """A name is an input unless a statement defines it, or it is a constant that was not `given`."""
         self.inputs: dict[str, Point] = {}
@@ -115,8 +122,9 @@ class Wiring:
         if name in self._defined or name in self._given:
             raise InputError(f"{name} is defined twice; give each value a name of its own")
         tree = statement.tree
-        is_gate = isinstance(tree, Call) and tree.function != ARRAY
-        point = self._gate(tree if isinstance(tree, Call) and is_gate else Call("=", (tree,), statement.text))
+        if not isinstance(tree, Call) or tree.function == ARRAY:
+            tree = Call("=", (tree,), statement.text)  # a gate that only copies
+        point = self._gate(tree)
         if name:
             point.name = name
             point.is_named = True
@@ -145,11 +153,11 @@ class Wiring:
             output = gate.f(*nodes, **options)
             self._count(output)
         point = Point("", output, gate=gate, options=options, text=call.text)
-        point.varies = any(source.varies for source in sources)
         for source, node in zip(sources, nodes):
             wire = Wire(source, point, node, np.broadcast_to(0.0, source.shape))
             point.wires.append(wire)
             source.uses.append(wire)
+        point.varies = bool(point.varying)
         self.gates.append(point)
         return point
 
@@ -181,10 +189,8 @@ class Wiring:
 
 
 def _names(tree: Tree) -> list[str]:
-    if isinstance(tree, Call):
-        return (
-            [name for operand in tree.operands for name in _names(operand)] if literal(tree) is None else []
-        )
+    if isinstance(tree, Call) and literal(tree) is None:
+        return [name for operand in tree.operands for name in _names(operand)]
     return [tree] if isinstance(tree, str) else []
 
 

@@ -1,7 +1,7 @@
 """The chain rule on one row, link by link. Here C is that row's loss.
 
-Training multiplies these links together without keeping them. Each is read back from the same graph.
-A unit, at one place and on one row, is given by the term of its Z.
+Training multiplies these links together without keeping them, so each is read back from the graph.
+The methods take the term of a unit's Z, which says which unit, place and row they are about.
 """
 
 from collections.abc import Sequence
@@ -14,15 +14,14 @@ import numpy as np
 from gatelab.analysis.once import once
 from gatelab.analysis.worked.explanation import Explanation
 from gatelab.analysis.worked.terms import Term, placed
-from gatelab.analysis.worked.tidying import cancel, derivative, parts_of, tidied
+from gatelab.analysis.worked.tidying import cancel, derivative, parts_of, rate_name, tidied
 from gatelab.data.encoding import Code
 from gatelab.graph import operations as op
 from gatelab.graph.arithmetic import Apply, Calculation, Expression, Operand, evaluate, operands, written
 from gatelab.graph.arrays import Array, quietly
 from gatelab.graph.backward import backward
 from gatelab.graph.nodes import ONE, Name, Node, leaf, unwritten
-from gatelab.graph.player import evaluated
-from gatelab.graph.worked import Worked
+from gatelab.graph.worked import Worked, gathered
 from gatelab.nn.layout import Place
 from gatelab.nn.trace import Trace
 
@@ -49,10 +48,14 @@ class Branch(NamedTuple):
 
 
 class Chain:
+    """The links between the terms of one update."""
+
     def __init__(self, explanation: Explanation) -> None:
         self.explanation = explanation
         self._graph = explanation.graph
         self._layers = explanation.graph.layers
+        self._step = explanation.step
+        self._number = explanation.number
 
     # The three links
 
@@ -61,10 +64,10 @@ class Chain:
         """∂C/∂Y. For a hidden unit it is a sum, with a term for each unit that it feeds."""
         Y = self._layers[Z.layer].Y
         if Y in self._graph.gradients:
-            formula = self.explanation.step(Z._replace(kind="dY")).expression
+            formula = self._step(Z._replace(kind="dY")).expression
         else:
             formula = tidied(self.explanation.worked().formula(self._from_usual_loss[Y], *Z.entry))
-        return _derivative(_C, self._name(Z._replace(kind="Y")), formula)
+        return _derivative(_C, self.explanation.name(Z._replace(kind="Y")), formula)
 
     def slope(self, Z: Term, output: int | None = None) -> Calculation:
         """∂Y/∂Z. Where outputs compete, the Z of one unit also moves any other `output`."""
@@ -73,19 +76,19 @@ class Chain:
         picked = unwritten(leaf((layer.Y.shape[-2], 1)))  # 1 for that output, and 0 for the rest
 
         def known(node: Node, *index: int) -> Expression | None:
-            return (
-                Operand(float(index[0] == output)) if node is picked else self.explanation.known(node, *index)
-            )
+            if node is picked:
+                return Operand(float(index[0] == output))
+            return self.explanation.known(node, *index)
 
-        worked = Worked(known, self.explanation.update.trace.__getitem__)
+        worked = Worked(known, self.explanation.values)
         formula = worked.entry(layer.f.delta(picked, layer.Z, layer.Y), *Z.entry)
-        return _derivative(self._name(Z._replace(kind="Y", unit=output)), _Z, tidied(formula))
+        return _derivative(self.explanation.name(Z._replace(kind="Y", unit=output)), _Z, tidied(formula))
 
     @once
     def by_weight(self, Z: Term, column: int) -> Calculation:
         """∂Z/∂w. In a weighted sum, that is what the weight multiplies."""
         layer = self._layers[Z.layer]
-        worked = Worked(self.explanation.known, self.explanation.update.trace.__getitem__)
+        worked = Worked(self.explanation.known, self.explanation.values)
         is_product = layer.Z.operation is op.DOT and layer.Z.inputs[0] is layer.W  # so one term is enough
         formula = worked.term(layer.Z, *Z.entry, column) if is_product else worked.formula(layer.Z, *Z.entry)
         weight = self.explanation.weight(Z.layer, Z.unit, column)
@@ -97,22 +100,22 @@ class Chain:
         """∂C/∂Y, ∂Y/∂Z and their product δ. It is δ alone where there is no Y to go through."""
         δ = Z._replace(kind="delta")
         if not self._goes_through_output(Z):
-            return [self.explanation.step(δ)]
-        return [self.by_output(Z), self.slope(Z), Calculation(self.explanation.number(δ), self._paths(Z))]
+            return [self._step(δ)]
+        return [self.by_output(Z), self.slope(Z), Calculation(self._number(δ), self._paths(Z))]
 
     def gradient(self, Z: Term, column: int) -> Calculation:
         """∂C/∂w = ∂C/∂Y · ∂Y/∂Z · ∂Z/∂w, or else δ · ∂Z/∂w. A shared weight gets one at each place."""
-        δ = self.explanation.number(Z._replace(kind="delta"))
+        δ = self._number(Z._replace(kind="delta"))
         source = self.by_weight(Z, column).result
         first = self._paths(Z) if self._goes_through_output(Z) and not self._competes(Z) else δ
-        name = placed(_over(_C, self.symbol(Z, column)), Z.place)
+        name = placed(rate_name(_C, self.symbol(Z, column)), Z.place)
         return Calculation(Operand(δ.value * source.value + 0.0, name), Apply(op.MULTIPLY, [first, source]))
 
     def cancelled(self, Z: Term) -> list[Calculation]:
-        """Where an output's slope cancels the loss's denominators: what is left of δ, and that in short."""
+        """δ once the output's slope has cancelled the loss's denominators, and then simplified to Y − y."""
         if self._layers[Z.layer].Y in self._graph.gradients or self.why_straight(Z):
             return []
-        in_short = self.explanation.step(Z._replace(kind="delta"))
+        in_short = self._step(Z._replace(kind="delta"))
         outputs = self._outputs_moved(Z)
         if len(outputs) > self.explanation.most_terms:
             return [in_short]
@@ -126,11 +129,7 @@ class Chain:
     def back(self, gradient: Term) -> list[Calculation]:
         """The lines that lead to any value's gradient."""
         Z = gradient._replace(kind="Z")
-        return (
-            [*self.delta(Z), *self.cancelled(Z)]
-            if gradient.kind == "delta"
-            else [self.explanation.step(gradient)]
-        )
+        return self.delta(Z) + self.cancelled(Z) if gradient.kind == "delta" else [self._step(gradient)]
 
     def why_straight(self, Z: Term) -> str:
         """Why an output's δ cannot be shown as a product, if it cannot."""
@@ -142,7 +141,7 @@ class Chain:
         matters = self._graph.matters
         if matters is not ONE and not evaluate(self.explanation.worked().entry(matters, *Z.entry)):
             return "This target is a don't-care, so nothing goes back from it."
-        δ = self.explanation.number(Z._replace(kind="delta")).value
+        δ = self._number(Z._replace(kind="delta")).value
         if not isclose(evaluate(self._paths(Z)), δ, rel_tol=1e-6, abs_tol=1e-12):
             return "An output has rounded to 0 or 1, so only the cancelled form has a value."
         return ""
@@ -155,34 +154,32 @@ class Chain:
         first = Station(None, weight, self.gradient(Z, column).result, self.by_weight(Z, column).result)
         return [first, *self.stations_from(Z)]
 
-    def stations_from(self, value: Term) -> list[Station]:
+    def stations_from(self, value: Term | None) -> list[Station]:
         found: list[Station] = []
-        term: Term | None = value
-        while term:
-            station, following = self._station(term, is_last=len(found) == _MOST_STATIONS)
+        while value:
+            station, value = self._station(value, is_last=len(found) == _MOST_STATIONS)
             found.append(station)
-            term = following
         return found
 
     def _station(self, term: Term, is_last: bool) -> tuple[Station, Term | None]:
-        """And the value that comes next, unless the way forks or reaches the loss."""
-        value = self.explanation.number(term)
+        """A value's station, and the value that comes next, unless the way forks or reaches the loss."""
+        value = self._number(term)
         is_Z = term.kind == "Z"
         is_output = term.layer == len(self._layers) - 1
         if is_output and not is_Z:
             gradient = self.by_output(term._replace(kind="Z")).result
         else:
-            gradient = self.explanation.number(term._replace(kind="delta" if is_Z else "dY"))
+            gradient = self._number(term._replace(kind="delta" if is_Z else "dY"))
         name = self._short_name(term)
         if is_last or (is_output and not (is_Z and self._goes_through_output(term))):
-            return Station(term, value, gradient, gradient._replace(name=_over(_C, name))), None
+            return Station(term, value, gradient, gradient._replace(name=rate_name(_C, name))), None
         if is_Z and self._goes_through_output(term) and not self._competes(term):
             return Station(term, value, gradient, self.slope(term).result), term._replace(kind="Y")
         (_, slope, onward), *others = self.branches(term)
         if others or not (slope and onward and isinstance(onward.term, Term)):
             return Station(term, value, gradient, None), None
         following = onward.term._replace(kind="Z" if onward.term.kind == "delta" else "Y")
-        slope = slope._replace(name=_over(self._short_name(following), name))
+        slope = slope._replace(name=rate_name(self._short_name(following), name))
         return Station(term, value, gradient, slope), following
 
     def branches(self, value: Term) -> list[Branch]:
@@ -190,9 +187,7 @@ class Chain:
         if value.kind == "Z" and self._goes_through_output(value):
             total = self._paths(value)
         else:
-            total = self.explanation.step(
-                value._replace(kind="delta" if value.kind == "Z" else "dY")
-            ).expression
+            total = self._step(value._replace(kind="delta" if value.kind == "Z" else "dY")).expression
         found = []
         for path in parts_of(total, op.ADD):
             later = [part for part in operands(path) if written(part, None).startswith(("δ(", "∂C/"))]
@@ -230,33 +225,22 @@ class Chain:
     @once
     def _paths(self, Z: Term) -> Expression:
         """Σ ∂C/∂Y · ∂Y/∂Z, over the outputs that a unit's Z moves."""
-        outputs = self._outputs_moved(Z)
-        rest: list[Expression] = []
-        if len(outputs) > self.explanation.most_terms:
-            outputs, gathered = self._gathered(Z)
-            rest = [gathered]
-        terms: list[Expression] = [
-            Apply(op.MULTIPLY, [self.by_output(Z._replace(unit=k)).result, self.slope(Z, k).result])
-            for k in outputs
-        ]
-        return Apply(op.ADD, terms + rest) if len(terms + rest) > 1 else terms[0]
+        by_output = {k: self.by_output(Z._replace(unit=k)).result for k in self._outputs_moved(Z)}
 
-    def _gathered(self, Z: Term) -> tuple[Sequence[int], Operand]:
-        """A unit's own output and those that matter most, and the sum of all the other paths."""
-        layer = self.explanation.update.trace.layers[Z.layer]
-        Y = layer.Y[Z.place][:, [Z.at]]
-        if layer.dY is None:
-            dY = np.array([[self.by_output(Z._replace(unit=k)).result.value] for k in range(len(Y))])
-        else:
-            dY = layer.dY[Z.place][:, [Z.at]]
-        others = (k for k in np.argsort(-np.abs(dY[:, 0]), kind="stable").tolist() if k != Z.unit)
-        shown = sorted([Z.unit, *others][: int(self.explanation.most_terms) - 1])
-        dY[shown] = 0
-        dY_node = leaf((len(Y), 1))
-        Y_node = leaf((len(Y), 1))
-        rest = evaluated([layer.f.delta(dY_node, layer.nodes.Z, Y_node)], {dY_node: dY, Y_node: Y})[0]
-        name = f"({len(Y) - len(shown):,} more)"
-        return shown, Operand(rest.item(Z.unit) + 0.0, Name(name, rf"\text{{{name}}}"))
+        def path(output: int) -> Expression:
+            return Apply(op.MULTIPLY, [by_output[output], self.slope(Z, output).result])
+
+        # Of too many, the unit's own output is shown, and those that the loss depends on most.
+        ranked = sorted(by_output, key=lambda k: (k != Z.unit, -abs(by_output[k].value)))
+        shown = (
+            len(ranked)
+            if len(ranked) <= self.explanation.most_terms
+            else int(self.explanation.most_terms) - 1
+        )
+        terms = [path(k) for k in sorted(ranked[:shown])]
+        if rest := ranked[shown:]:
+            terms.append(gathered(len(rest), sum(evaluate(path(k)) for k in rest if by_output[k].value)))
+        return Apply(op.ADD, terms) if len(terms) > 1 else terms[0]
 
     def _competes(self, Z: Term) -> bool:
         return len(self._outputs_moved(Z)) > 1
@@ -265,11 +249,10 @@ class Chain:
         layer = self._layers[Z.layer]
         return range(layer.Y.shape[-2]) if layer.f.competes else [Z.unit]
 
-    def _name(self, term: Term) -> Name:
-        return self.explanation.terms.quantities[term.key].name(term.unit, term.place)
-
     def _short_name(self, term: Term) -> Name:
-        return _Z if self.explanation.terms.quantities[term.key].symbol == "Z" else self._name(term)
+        return (
+            _Z if self.explanation.terms.quantities[term.key].symbol == "Z" else self.explanation.name(term)
+        )
 
     def symbol(self, Z: Term, column: int) -> Name:
         letter = "b" if column == len(self.explanation.blocks[Z.layer].sources) else "w"
@@ -290,12 +273,8 @@ def most_telling(trace: Trace) -> tuple[Place, int]:
     return Place(0, int(deltas[:, row].argmax()), int(sources[:, row].argmax())), row
 
 
-def _over(top: Name, bottom: Name) -> Name:
-    return Name(f"∂{top.text}/∂{bottom.text}", rf"\frac{{\partial {top.latex}}}{{\partial {bottom.latex}}}")
-
-
 def _derivative(top: Name, bottom: Name, formula: Expression) -> Calculation:
-    return Calculation(Operand(evaluate(formula) + 0.0, _over(top, bottom)), formula)
+    return Calculation(Operand(evaluate(formula) + 0.0, rate_name(top, bottom)), formula)
 
 
 def _scaling(scaled: Expression, codes: Sequence[Code], seen: Array, file: Array) -> list[Calculation]:
@@ -304,7 +283,6 @@ def _scaling(scaled: Expression, codes: Sequence[Code], seen: Array, file: Array
             row = (seen[:, column] == scaled.value).argmax()  # a batch numbers its rows in its own way
             in_file = Operand(float(file[row, column]), Name("as in the file", ""))
             centred = Apply(op.SUBTRACT, [in_file, Operand(code.centre, Name("centre", ""))])
-            return [
-                Calculation(scaled, Apply(op.DIVIDE, [centred, Operand(code.spread, Name("spread", ""))]))
-            ]
+            spread = Operand(code.spread, Name("spread", ""))
+            return [Calculation(scaled, Apply(op.DIVIDE, [centred, spread]))]
     return []

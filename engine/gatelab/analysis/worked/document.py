@@ -10,7 +10,7 @@ from gatelab.analysis.worked.chain import Chain, most_telling
 from gatelab.analysis.worked.epoch import Update, WorkedEpoch
 from gatelab.analysis.worked.explanation import Explanation
 from gatelab.analysis.worked.terms import Term, escaped
-from gatelab.analysis.worked.tidying import sides
+from gatelab.analysis.worked.tidying import aligned_latex, sides
 from gatelab.data.table import Table
 from gatelab.graph.arithmetic import Calculation
 from gatelab.nn.layout import Place
@@ -95,11 +95,6 @@ def _chain_rule(page: "_Page", update: Update, place: Place, rows: Sequence[int]
             steps += chain.back(terms.nearest(Term(update.number, *key, 0, row)))
         steps += chain.back(Z._replace(kind="delta"))
         yield page.equations([*steps, chain.by_weight(Z, place.column), chain.gradient(Z, place.column)])
-
-
-def aligned_latex(lines: Iterable[str]) -> str:
-    """A Markdown block of equations, aligned at their &."""
-    return "$$\n\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}\n$$"
 
 
 class _Page(NamedTuple):

@@ -1,5 +1,6 @@
 """Formulas as a person would write them. The chain rule leaves in every −(−1) and × 1 that it meets."""
 
+from collections.abc import Iterable
 from functools import reduce
 
 import numpy as np
@@ -77,13 +78,22 @@ def _is_just(expression: Expression, value: float | None = None) -> bool:
 
 
 def sides(step: Calculation, digits: int, latex: bool = False) -> tuple[str, list[str], str]:
-    """Its name, its formula and numbers, and `= result`. What only repeats the next of these is left out."""
+    """An equation's name, its formula in symbols and in numbers, and `= result`, with nothing repeated."""
     name, formula, numbers, result = step.parts(digits, latex)
     formula = formula.replace("·∂", " · ∂")  # so that each link of a chain stands apart
     value = result.partition(" ")[2]
     if isinstance(step.expression, Operand) and not step.expression.name:  # a bare number
         return name, [], result
     return name, [side for side in dict.fromkeys([formula, numbers]) if side != value], result
+
+
+def aligned_latex(lines: Iterable[str]) -> str:
+    """A Markdown block of equations, aligned at their &."""
+    return "$$\n\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}\n$$"
+
+
+def rate_name(top: Name, bottom: Name) -> Name:
+    return Name(f"∂{top.text}/∂{bottom.text}", rf"\frac{{\partial {top.latex}}}{{\partial {bottom.latex}}}")
 
 
 def cancel(fraction: Expression, slope: Expression) -> Expression:
@@ -100,7 +110,7 @@ def cancel(fraction: Expression, slope: Expression) -> Expression:
 
 
 def derivative(expression: Expression, by: Operand) -> Expression:
-    """By one of its operands. The rules are the operations' own."""
+    """An expression's derivative with respect to one of its operands, by the operations' own rules."""
     if isinstance(expression, Operand):
         return Operand(float(expression == by))
     if expression.meaning:
@@ -137,7 +147,7 @@ def by_place(expression: Expression) -> Expression:
 
 
 def _rows_share(term: Expression) -> Expression:
-    """A product is multiplied out. A number that stands for several rows says so, since Σ_rows does not."""
+    """One row's term as a single number. A gathered term keeps its label, such as (12 more), beside it."""
     if isinstance(term, Apply):
         return Operand(evaluate(term) + 0.0, Name(written(term, None), written(term, None, latex=True)))
     if term.name and not term.term and term.row is None:
