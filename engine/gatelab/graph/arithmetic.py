@@ -59,27 +59,27 @@ def evaluate(
     product: Callable[[float], float] = float,
 ) -> float:
     """With each operand's `value`, and each product in a sum passed through `product`. NaN if undefined."""
-
-    def result(part: Expression, product: Callable[[float], float]) -> float:
-        if isinstance(part, Operand):
-            return value(part)
-        if part.meaning:
-            return result(part.meaning, float)
-        operation = part.operation
-        numbers = [value(x) if isinstance(x, Operand) else result(x, product) for x in part.operands]
-        if operation is op.MULTIPLY:  # most are, and numpy is slow on single numbers
-            return numbers[0] * numbers[1]
-        if product is not float and _notation(part).binding == SUM:
-            numbers = [product(x) if isinstance(of, Apply) else x for x, of in zip(numbers, part.operands)]
-        if operation is op.ADD or operation is SUM_OF_ROWS:
-            return sum(numbers)
-        if operation is op.SUBTRACT:
-            return numbers[0] - numbers[1]
-        assert operation.compute
-        return float(operation.compute(*numbers))
-
     with quietly():
-        return result(expression, product)
+        return _result(expression, value, product)
+
+
+def _result(part: Expression, value: Callable[[Operand], float], product: Callable[[float], float]) -> float:
+    if isinstance(part, Operand):
+        return value(part)
+    if part.meaning:
+        return _result(part.meaning, value, float)
+    operation = part.operation
+    numbers = [value(x) if isinstance(x, Operand) else _result(x, value, product) for x in part.operands]
+    if operation is op.MULTIPLY:  # most are, and numpy is slow on single numbers
+        return numbers[0] * numbers[1]
+    if product is not float and _notation(part).binding == SUM:
+        numbers = [product(x) if isinstance(of, Apply) else x for x, of in zip(numbers, part.operands)]
+    if operation is op.ADD or operation is SUM_OF_ROWS:
+        return sum(numbers)
+    if operation is op.SUBTRACT:
+        return numbers[0] - numbers[1]
+    assert operation.compute
+    return float(operation.compute(*numbers))
 
 
 def _notation(expression: Apply) -> Syntax:
