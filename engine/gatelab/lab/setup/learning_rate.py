@@ -16,9 +16,8 @@ from gatelab.nn import starts
 from gatelab.nn.activations import step
 from gatelab.nn.batch import Batch
 from gatelab.nn.layout import Start
-from gatelab.nn.passes import UpdateNumber
 from gatelab.nn.random_numbers import WEIGHTS, normal
-from gatelab.nn.trace import Trace
+from gatelab.nn.trace import gradient_function
 
 # Limits on η·λ, which both keep short of 2.
 _MOST_AT_THE_START = 1.0  # curvature grows as the weights do
@@ -100,10 +99,7 @@ def steepest_curvature(setup: Setup, params: Array) -> float:
     count = min(setup.batch_size, _SAMPLE, max(4, _MOST_WORK // len(params)))
     rows = np.linspace(0, len(table) - 1, count).astype(int)
     batch = Batch.of(setup.features(table.inputs[rows]), table.targets[rows])
-
-    def gradient_at(point: Array) -> Array:
-        return Trace(setup.model, point, batch, training=UpdateNumber(0, 0)).gradient
-
+    gradient_at = gradient_function(setup.model, batch)
     gradient = gradient_at(params)
     direction = normal(params.shape, 0, WEIGHTS)
     with quietly():
