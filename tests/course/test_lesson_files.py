@@ -5,7 +5,7 @@ import pytest
 from gatelab import Experiment, InputError
 from gatelab.course.lessons import Lesson, shipped
 from gatelab.course.viewpoint import VIEWS_ON, Viewpoint
-from gatelab_tui.screens import compare, explain, graph, views
+from gatelab_tui.screens import explain, graph, views
 
 
 def test_an_unknown_view_is_refused(tmp_path):
@@ -19,7 +19,7 @@ def test_an_unknown_view_is_refused(tmp_path):
 
 def test_a_lesson_can_name_just_the_views_that_the_app_has():
     assert set(VIEWS_ON["Train"]) == {view.name for view in views.VIEWS}
-    assert set(VIEWS_ON["Compare"]) == {view.name for view in compare.JOINT_VIEWS + compare.SIDE_VIEWS}
+    assert set(VIEWS_ON["Compare"]) == {view.name for view in views.RACE_VIEWS}
     assert set(VIEWS_ON["Graph"]) == set(graph.VIEWS)
     assert set(VIEWS_ON["Explain"]) == set(
         explain.VIEWS | explain.STACK_VIEWS | explain.IMAGE_VIEWS | explain.TEXT_VIEWS

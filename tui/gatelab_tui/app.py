@@ -26,13 +26,12 @@ from gatelab_tui.key_table import Action, Key, binding
 from gatelab_tui.keys.files import ask_to_open
 from gatelab_tui.keys.looking import ask_for_answer
 from gatelab_tui.lecturer import Lecturer
-from gatelab_tui.panels.bars import Badge
-from gatelab_tui.screens.compare import CompareScreen, RnnCompareScreen
+from gatelab_tui.panels.bars import MAIN_KEYS
 from gatelab_tui.screens.explain import ExplainScreen, RnnExplainScreen
 from gatelab_tui.screens.graph import GraphScreen
 from gatelab_tui.screens.lessons import LessonsScreen
 from gatelab_tui.screens.sweep import SweepScreen
-from gatelab_tui.screens.train import RnnScreen, TrainScreen
+from gatelab_tui.screens.train import CompareScreen, RnnCompareScreen, RnnScreen, TrainScreen
 from gatelab_tui.state.player import Runner
 from gatelab_tui.state.tutor import Tutor
 from gatelab_tui.terminal.link import Link
@@ -94,7 +93,7 @@ class GatelabApp(PacedApp):
         session.screen = self.tab_or_default(session.screen)
         self.DEFAULT_MODE = session.screen  # type: ignore[misc]
         super().__init__(link)
-        self.player = Runner(speed, lambda: self.pacer.request(urgent=False))
+        self.player = Runner(speed, self.pacer.request)
         self.autosave = Autosave(session)
         self.lecturer = Lecturer(session, self.player)
         self.figures = Figures(self._announce)
@@ -125,13 +124,14 @@ class GatelabApp(PacedApp):
         self.lecturer.screen_drawn()
 
     async def deliver(self, event: events.Event) -> None:
-        """A key ends the notice. The key's own frame shows that, if it has one."""
+        """A key clears the notice, so it needs a frame even if it does nothing else."""
         self._shows_old_notice |= bool(self.main_screen.notice)
         self.main_screen.notice = ""
         self.player.give_way()
         await super().deliver(event)
         if self._shows_old_notice:
             self.pacer.request()
+        await self.player.until_free()
 
     def _announce(self, notice: str) -> None:
         if self.is_running and self.screen_stack:
@@ -148,14 +148,20 @@ class GatelabApp(PacedApp):
 
     @property
     def warning(self) -> str:
-        """Unlike a notice, it stays for as long as it is true."""
+        """A problem to show beside any notice, for as long as it lasts."""
         return (
             f"{self.autosave.problem} S saves elsewhere." if self.autosave.problem else self.lecturer.problem
         )
 
     @property
-    def badge(self) -> Badge:
-        return Badge("sharing") if self.lecturer.path else Badge()
+    def badge(self) -> str:
+        """A word that stays at the start of the footer."""
+        return "sharing" if self.lecturer.path else ""
+
+    @property
+    def first_keys(self) -> Sequence[Key]:
+        """The keys that go with the badge."""
+        return ()
 
     @property
     def pace(self) -> tuple[bool, str]:
@@ -223,8 +229,8 @@ class GatelabApp(PacedApp):
     # Sharing and leaving
 
     def action_share(self) -> None:
-        def start(name: str) -> None:
-            self.main_screen.changed(self.lecturer.start(Path(name.strip())))
+        def start(name: str) -> str:
+            return self.lecturer.start(Path(name.strip()))
 
         if self.lecturer.path:
             self._share_name = str(self.lecturer.path)
@@ -232,7 +238,7 @@ class GatelabApp(PacedApp):
             self.main_screen.changed("No longer sharing. The file keeps the last state.")
             return
         name = self._share_name or str(Path(tempfile.gettempdir(), f"gatelab-{os.urandom(2).hex()}"))
-        hint = "enter lets every user of this machine see this screen · esc cancels"
+        hint = "enter lets every user of this machine see this screen"
         self.main_screen.prompt.ask(Question("Share through:", name, hint, start, always=True))
 
     def wind_up(self) -> str:
@@ -269,7 +275,7 @@ class GatelabApp(PacedApp):
         offers = every_command(self.main_screen, SCREEN_ORDER)
         for action in self.ACTIONS:
             if self.check_action(str(action.does).partition("(")[0], ()):
-                offers.append(Offer(action._replace(does=f"app.{action.does}"), ""))
+                offers.append(Offer(action, ""))
         rows = [Command(offer.action.about, offer.keys, offer.action.also) for offer in offers]
         self.push_screen(CommandSearch(rows, lambda number: self.call_later(self._do, offers[number])))
 
@@ -278,8 +284,6 @@ class GatelabApp(PacedApp):
             await self.action_show(offer.tab)
         await self.main_screen.do(offer.action)
 
-
-_MAIN_KEYS = 6
 
 Entry = tuple[str, str, str]  # a heading, a mark or a key, and what it means
 
@@ -295,7 +299,7 @@ def help_page(screen: BaseScreen) -> list[Entry]:
         for mark, meaning in panel.legend().items():
             marks.setdefault(meaning, (panel.name_in_help, mark, meaning))
     actions = {action.key: action for action in screen.actions_in_force()}
-    main = [key for key in screen.footer() if key in actions][:_MAIN_KEYS]
+    main = [key for key in screen.footer() if key in actions][:MAIN_KEYS]
     keys = [("Keys", key.shown, actions[key].about) for key in main]
     return [*marks.values(), *keys, ("Keys", "arrows tab", "Select within a panel; go to the next panel")]
 

@@ -11,6 +11,7 @@ from typing import Any, ClassVar, Protocol, cast
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.geometry import Region, Size
+from textual.widget import AwaitMount
 
 from gatelab import Experiment, InputError, Race
 from gatelab.analysis.pictures.text import readable
@@ -20,19 +21,11 @@ from gatelab.lab.settings.about import Rows
 from gatelab_tui import labels
 from gatelab_tui.dialogs.lists import Command, CommandSearch
 from gatelab_tui.dialogs.prompt import Prompt
+from gatelab_tui.drawing.canvas import Line
 from gatelab_tui.figures import Figures
 from gatelab_tui.key_table import Action, Key, binding
-from gatelab_tui.panels.bars import (
-    Badge,
-    KeyBar,
-    LessonBar,
-    StatusLine,
-    Tabs,
-    VerdictBar,
-    VerdictLine,
-    in_lesson,
-    verdict_line,
-)
+from gatelab_tui.panels import bars
+from gatelab_tui.panels.bars import Bar, VerdictLine
 from gatelab_tui.panels.panel import Framed, PanelArea, Placement, Select
 from gatelab_tui.state.player import SLICE, Runner
 from gatelab_tui.state.tutor import Tutor
@@ -58,7 +51,10 @@ class Services(Protocol):
     def warning(self) -> str: ...
 
     @property
-    def badge(self) -> Badge: ...
+    def badge(self) -> str: ...
+
+    @property
+    def first_keys(self) -> Sequence[Key]: ...
 
     @property
     def pace(self) -> tuple[bool, str]: ...
@@ -79,40 +75,35 @@ class BaseScreen(LeanScreen):
     FOOTER: ClassVar[Sequence[Key]]  # the keys to show, the main ones first
     HAS_STATUS_LINE: ClassVar[bool] = True
     TAKES_TABLES: ClassVar[bool] = False  # does a table that is opened here stay here, or go to Train?
+    AUTO_FOCUS = ""  # the plan's first panel gets it
     BINDINGS = [Binding("tab", "onward(1)"), Binding("shift+tab", "onward(-1)"), Binding("escape", "back")]
 
     actions: ClassVar[list[Action]]  # those that suit its rows
+    _placed_in: Size | None = None  # None until it has been mounted
 
-    def __init_subclass__(cls, **options: Any) -> None:
+    def __init_subclass__(cls) -> None:
         """Turn the screen's actions into Textual's bindings."""
         suitable = [action for action in cls.ACTIONS if action.only_for in (None, cls.ROWS)]
         cls.actions = list({action.key or action.about: action for action in suitable}.values())
         keys = [action.key for action in cls.actions if action.key]
         cls.BINDINGS = [*BaseScreen.BINDINGS, *(binding(key, f"do({key.name!r})") for key in keys)]
-        super().__init_subclass__(**options)
+        super().__init_subclass__(inherit_bindings=False)
 
     def __init__(self) -> None:
         super().__init__()
         self.viewpoint = Viewpoint()
         self._stored_viewpoint: dict[str, Any] | None = None
-        self._has_panels = False
-        self._placed_in: Size | None = None
-        self.notice = ""
-        self.lesson_bar = LessonBar()
-        self.status_line = StatusLine()
-        self.verdict_bar = VerdictBar()
-        self.prompt = Prompt()
-        self.key_bar = KeyBar(self.footer)
+        self.notice = ""  # shown until the next key
+        self.header = Bar("header", self._header_lines)
+        self.panel_area = PanelArea(lambda: self.viewpoint, self._subject)
+        self.prompt = Prompt(self.changed)
+        self.key_bar = Bar("keys", self._key_lines)
 
     @property
     def services(self) -> Services:
         return cast(Services, self.app)
 
-    # What a screen says about itself. Only the first two have no default.
-
-    def panels(self) -> list[Framed]:
-        """Make every panel that the screen can show, in the order in which tab visits them."""
-        raise NotImplementedError
+    # What a screen says about itself
 
     def plan(self, room: Region) -> Placement:
         """Where the panels go. Those that are left out are hidden."""
@@ -135,7 +126,7 @@ class BaseScreen(LeanScreen):
             steps_back=self.viewpoint.steps_back,
             typed=readable(now, self.viewpoint.typed),
             sides=self.lab.snapshots,
-            active=self.lab.active if isinstance(self.lab, Race) else 0,
+            active=self.lab.active,
         )
 
     def status(self) -> tuple[str, str]:
@@ -143,7 +134,7 @@ class BaseScreen(LeanScreen):
         return labels.setup(self.lab.snapshot), f"epoch {self.lab.epoch}"
 
     def verdicts(self) -> list[VerdictLine]:
-        return [verdict_line(self.lab.snapshot)]
+        return [VerdictLine.of(self.lab.snapshot)]
 
     def facts(self) -> dict[str, object]:
         """What a lesson can wait for here, besides the experiment's state."""
@@ -164,32 +155,27 @@ class BaseScreen(LeanScreen):
     # What keys call
 
     def changed(self, notice: str | None = None) -> None:
-        """Ask for a frame. A notice stays until the next key."""
+        """Ask for a frame. The panels are laid out at once, so that the next key reaches the right one."""
         if notice is not None:
             self.notice = notice
         self._store_viewpoint()
+        if self._can_be_drawn:
+            self._place()
         self.services.pacer.request()
 
     @contextmanager
-    def changing(self, urgent: bool = True) -> Iterator[None]:
-        """Show what the block changes, or why it was refused."""
+    def refusing(self) -> Iterator[None]:
+        """Turn the block's InputError into a notice."""
         try:
             yield
         except InputError as error:
             self.notice = f"Not done: {error.reason}."
-        self.services.pacer.request(urgent)
-
-    def rearrange(self) -> None:
-        """Lay the panels out at once, so that the next key reaches the right one."""
-        if self._can_be_drawn:
-            self._place()
-        self.changed()
 
     def ask_for_view(self) -> None:
         self.ask_to_pick("Views", self.choices(), self.choose)
 
     def ask_to_pick(self, heading: str, choices: dict[str, str], pick: Callable[[str], None]) -> None:
-        """From a list of names, each with what it is."""
+        """Open a list of names, each with what it is."""
         rows = [Command(f"{name:14} {about}") for name, about in choices.items()]
         self.app.push_screen(CommandSearch(rows, lambda number: pick(list(choices)[number]), heading))
 
@@ -197,25 +183,27 @@ class BaseScreen(LeanScreen):
         """Show a view. A zoom moves to the panel that comes into sight."""
         before = list(self.panel_area.zoomable)
         self.viewpoint.show = name
-        self.rearrange()
+        self.changed()
         new = [n for n, panel in enumerate(self.panel_area.zoomable) if panel not in before]
         if new and self.viewpoint.zoom is not None:
             self.viewpoint.zoom = new[0]
-            self.rearrange()
+            self.changed()
 
-    def work_on(self, steps: Iterator[object]) -> None:
-        """Do a job's steps at once if they are short, and otherwise in slices that space can stop."""
+    def work_on(self, steps: Iterator[object], holds_keys: bool = False) -> None:
+        """Do a job's steps at once if they are short, and otherwise in slices between frames.
+
+        Space stops it, unless it `holds_keys` until it is done.
+        """
 
         def work(_: float, seconds: float) -> bool:
             deadline = perf_counter() + seconds
-            with self.changing(urgent=False):
+            with self.refusing():
                 return any(perf_counter() > deadline for _ in steps)
             return False
 
         self.services.player.pause()
-        if work(0, 8 * SLICE):
-            self.services.player.play(work, flat_out=True)
-        self.changed()
+        if work(0, SLICE if holds_keys else 8 * SLICE):
+            self.services.player.play(work, flat_out=True, holds_keys=holds_keys)
 
     # Keys and clicks
 
@@ -223,12 +211,18 @@ class BaseScreen(LeanScreen):
         return [action for action in self.actions if action.when(self)]
 
     async def do(self, action: Action) -> None:
-        if not action.when(self):
-            self.changed("That does not apply here.")
-        elif isinstance(action.does, str):
-            await self.run_action(action.does)
-        elif isawaitable(done := action.does(self)):
-            await done
+        """Do an action, and show what it changed and any notice that it returned."""
+        notice = None
+        with self.refusing():
+            if not action.when(self):
+                notice = "That does not apply here."
+            elif isinstance(action.does, str):
+                await self.app.run_action(action.does)
+            else:
+                result = action.does(self)
+                notice = await result if isawaitable(result) else result
+        if self.is_active:  # or else it has opened a dialog or another screen
+            self.changed(notice)
 
     async def action_do(self, name: str) -> None:
         """Do the action with this key or description, if the screen has it. Clicks come here too."""
@@ -237,12 +231,12 @@ class BaseScreen(LeanScreen):
                 await self.do(action)
 
     def action_onward(self, direction: int) -> None:
+        area = self.panel_area
         if self.viewpoint.zoom is not None:
-            self.zoom_to((self.viewpoint.zoom + direction) % len(self.panel_area.zoomable))
-        elif direction > 0:
-            self.focus_next()
-        else:
-            self.focus_previous()
+            self.zoom_to((self.viewpoint.zoom + direction) % len(area.zoomable))
+        elif panels := [panel for panel in area.placed if panel.focusable]:
+            at = panels.index(self.focused) + direction if self.focused in panels else 0
+            self.set_focus(panels[at % len(panels)])
 
     def action_back(self) -> None:
         """Put away what has taken the panels' room: a zoom, or else a proof."""
@@ -251,21 +245,14 @@ class BaseScreen(LeanScreen):
         self.zoom_to(None)
 
     def zoom_to(self, number: int | None) -> None:
-        area = self.panel_area
         self.viewpoint.zoom = number
-        self.rearrange()
-        if area.zoomed_panel:
-            self.set_focus(area.zoomed_panel)
-        elif self.focused and not self.focused.focusable:
-            self.set_focus(next(panel for panel in area.zoomable if panel.focusable))
+        self.changed()
 
     async def on_select(self, message: Select) -> None:
         if message.parameter is not None:
             self.viewpoint.parameter = message.parameter
         if message.row is not None:
             self.viewpoint.row = message.row
-        if message.steps_back is not None:
-            self.viewpoint.steps_back = message.steps_back
         if message.edit:
             await self.action_do(Key.EDIT.name)
         self.changed()
@@ -273,24 +260,45 @@ class BaseScreen(LeanScreen):
     # Drawing
 
     def compose(self) -> ComposeResult:
-        self.panel_area = PanelArea(self.plan, lambda: self.viewpoint, self._subject, *self.panels())
-        numbered = [tab for tab, screen in self.app.MODES.items() if not getattr(screen, "UNDER_TAB", "")]
-        yield Tabs(numbered, self.UNDER_TAB or self.TAB)
-        yield self.lesson_bar
+        yield self.header
         if self.HAS_STATUS_LINE:
-            yield self.status_line
+            yield Bar("status", self._status_lines)
         yield self.panel_area
-        yield self.verdict_bar
+        yield Bar("verdict", self._verdict_lines)
         yield self.prompt
         yield self.key_bar
+
+    def _header_lines(self, width: int) -> list[Line]:
+        if self.services.tutor.lesson:
+            return bars.lesson_lines(self.services.tutor, width)
+        numbered = [tab for tab, screen in self.app.MODES.items() if not getattr(screen, "UNDER_TAB", "")]
+        return [bars.tab_line(numbered, self.UNDER_TAB or self.TAB, width)]
+
+    def _status_lines(self, width: int) -> list[Line]:
+        return [bars.status_line(*self.status(), *self.services.pace, width)]
+
+    def _verdict_lines(self, width: int) -> list[Line]:
+        notice = f"{self.notice} {self.services.warning}".strip()
+        return bars.verdict_lines(self.verdicts(), notice, self.services.tutor, width)
+
+    def _key_lines(self, width: int) -> list[Line]:
+        if self.prompt.question:
+            hints = {"enter": "Apply", "esc": "Cancel"}
+        elif isinstance(self.focused, Framed) and self.focused.own_keys():
+            hints = dict(self.focused.own_keys())
+        else:
+            first = {key: key.word for key in self.services.first_keys}
+            last = {key: key.word for key in (Key.PALETTE, Key.HELP, Key.QUIT)}
+            hints = {key.shown: word for key, word in (first | self.footer() | last).items()}
+        return [bars.key_line(hints, self.services.badge, width)]
 
     def _subject(self) -> object:
         return self.services.session.expression, [(now.model, now.table) for now in self.lab.snapshots]
 
-    def on_mount(self) -> None:
+    async def on_mount(self) -> None:
         self.bindings_updated_signal.subscribe(self, lambda _: self.key_bar.redraw())
-        self._has_panels = True
-        self.draw()
+        self._store_viewpoint()
+        await self._place()
 
     def on_screen_resume(self) -> None:
         """The whole screen is about to be sent, so it had better be up to date."""
@@ -298,58 +306,53 @@ class BaseScreen(LeanScreen):
 
     def on_resize(self) -> None:
         if self.app.size != self._placed_in:
-            self.rearrange()
+            self.changed()
 
     @property
     def _can_be_drawn(self) -> bool:
-        """A frame or a resize can fall due before a screen has its panels, or as it is being taken down."""
-        return self._has_panels and self.app.is_running and self.panel_area.is_attached
+        """A frame or a resize can fall due before a screen is mounted, or as it is being taken down."""
+        return bool(self._placed_in) and self.app.is_running and self.panel_area.is_attached
 
     def draw(self) -> None:
         if not self._can_be_drawn:
             return
-        tutor = self.services.tutor
         self._store_viewpoint()
         self.services.session.focus = slot_of(self.lab)
-        tutor.observe(self.facts())
+        self.services.tutor.observe(self.facts())
         self._store_viewpoint()  # the lesson may have moved it
-        self.set_class(tutor.lesson is not None, "teaching")
-        self.lesson_bar.show(tutor)
-        self.key_bar.show(self.services.badge)
-        notice = f"{self.notice} {self.services.warning}".strip()
-        self.verdict_bar.show(in_lesson(self.verdicts(), tutor), notice)
-        if self.HAS_STATUS_LINE:
-            self.status_line.show(*self.status(), *self.services.pace)
         self._place()
-        for panel in self.panel_area.panels:
+        for bar in self.query_children(Bar):
+            bar.redraw()
+        for panel in self.panel_area.placed:
             if self.services.pacer.gives_way():
                 break
             panel.redraw()
+
+    def stored_viewpoint(self, tab: str) -> Viewpoint:
+        """A screen's viewpoint as the session has it, or the default one if a file's is damaged."""
+        try:
+            return Viewpoint.read(upgraded(self.services.session.viewpoints.get(tab, {}), tab))
+        except InputError:
+            return Viewpoint()
 
     def _store_viewpoint(self) -> None:
         """Keep the session's copy up to date. If a file or a lesson has replaced that, theirs wins."""
         stored = self.services.session.viewpoints
         if stored.get(self.TAB) is not self._stored_viewpoint:
-            self.viewpoint = _restored(stored.get(self.TAB, {}), self.TAB)
+            self.viewpoint = self.stored_viewpoint(self.TAB)
         self._stored_viewpoint = stored[self.TAB] = asdict(self.viewpoint)
 
-    def _place(self) -> None:
+    def _place(self) -> AwaitMount:
         """Lay the panels out. If that hides the focus, the panel that takes its place gets it."""
-        focused = self.focused
-        before = self.panel_area.placed
-        # Worked out here, not measured, so that the very first layout is the right one.
-        above = self.lesson_bar.rows + (1 if self.HAS_STATUS_LINE else 0)
-        below = 3  # the verdict's two lines, and the footer
-        self._placed_in = self.app.size
-        self.panel_area.place(self.app.size - (0, above + below))
-        if isinstance(focused, Framed) and not focused.display:
-            heirs = [panel for panel in self.panel_area.panels if panel.display and panel.allow_focus()]
+        area = self.panel_area
+        before = area.placed
+        # The room is worked out, not measured, so that the very first layout is the right one.
+        width, height = self._placed_in = self.app.size
+        self.header.styles.height = above = len(self._header_lines(width))
+        height -= above + self.HAS_STATUS_LINE + bars.VERDICT_HEIGHT + 1
+        room = Region(0, 0, max(width, 40), max(height, 10))
+        mounting = area.place(self.plan(room), room)
+        heirs = [panel for panel in area.placed if panel.allow_focus()]
+        if self.focused not in heirs and not self.prompt.question:
             self.set_focus(min(heirs, key=lambda panel: panel in before, default=None))
-
-
-def _restored(stored: dict[str, Any], tab: str) -> Viewpoint:
-    """From a file, which may hold anything. A viewpoint that makes no sense is not worth refusing it for."""
-    try:
-        return Viewpoint.read(upgraded(stored, tab))
-    except InputError:
-        return Viewpoint()
+        return mounting

@@ -16,7 +16,6 @@ from gatelab.text.reading import expanded
 from gatelab_tui.app import GatelabApp
 from gatelab_tui.autosave import Work
 from gatelab_tui.key_table import Action, Key, binding
-from gatelab_tui.panels.bars import Badge
 from gatelab_tui.screens.graph import GraphScreen
 from gatelab_tui.terminal.link import Link
 
@@ -59,9 +58,12 @@ class FollowerApp(GatelabApp):
     # What the bars show
 
     @property
-    def badge(self) -> Badge:
-        keys = () if self.mode == "following" else (Key.REJOIN,)
-        return Badge("ended" if self._gone and self.mode == "following" else self.mode, keys)
+    def badge(self) -> str:
+        return "ended" if self._gone and self.mode == "following" else self.mode
+
+    @property
+    def first_keys(self) -> list[Key]:
+        return [] if self.mode == "following" else [Key.REJOIN]
 
     @property
     def warning(self) -> str:

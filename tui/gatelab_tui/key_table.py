@@ -3,7 +3,7 @@
 Left out are the screens' numbers, the keys that move a cursor, and the terminal's own ctrl+c and ctrl+l.
 """
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from enum import Enum
 from typing import Any, NamedTuple
 
@@ -72,7 +72,8 @@ class Action(NamedTuple):
 
     key: Key | None
     about: str  # for the help and the palette
-    does: Callable[[Any], object] | str  # a function of the screen, or the name of one of Textual's actions
+    # A function of the screen, which may return a notice; or the name of one of the app's actions.
+    does: Callable[[Any], Awaitable[str | None] | str | None] | str
     also: str = ""  # more words by which the palette finds it
     only_for: Rows | None = None  # what the screen's experiment must learn from
     when: Callable[[Any], object] = lambda screen: True  # does it apply to the screen as it is now?

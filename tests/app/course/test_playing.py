@@ -67,7 +67,7 @@ async def test_a_lesson_can_be_done_and_shows_each_number_that_it_cites(opened, 
     lesson.try_out()
     async with opened(speed=math.inf, lesson=lesson) as user:
         async for step, line, before, after in played(user, KEYS[name]):
-            bar = user.app.main_screen.lesson_bar.rows
+            bar = user.app.main_screen.header.size.height
             assert bar <= 4 and (step.by is not None or not step.waits), step.do
             before, after = "\n".join(before[bar:]), "\n".join(after[bar:])
             # What the student is told to type or to reach is in sight once they have.

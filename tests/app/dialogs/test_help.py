@@ -29,7 +29,7 @@ async def test_no_screen_or_panel_binds_a_key_but_for_its_meaning_in_the_table(o
         for screen in SCREEN_ORDER:
             await user.app.action_show(screen.TAB)
             assert not of_the_app & {action.key for action in screen.actions}
-            for node in [user.app.main_screen, *user.app.main_screen.panel_area.panels]:
+            for node in [user.app.main_screen, *user.app.main_screen.panel_area.placed]:
                 for name, bindings in node._bindings.key_to_bindings.items():
                     assert name in ASIDE or [one.description for one in bindings] == [meanings[name]], node
 

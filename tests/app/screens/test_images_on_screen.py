@@ -134,7 +134,7 @@ async def test_every_view_and_phase_is_drawn(opened, tmp_path, image, network, t
         for tab in "13":
             await user.press(tab)
             screen = user.app.main_screen
-            for view in [view for view in screen.offered() if view.area == "image"]:
+            for view in [view for view in screen.offered().values() if view.area == "image"]:
                 screen.choose(view.name)
                 await user.press("right", "pagedown", "down", ">")
                 assert any(screen.focused.lines), view.name

@@ -26,11 +26,11 @@ WRITTEN = [
 async def test_every_view_that_is_offered_comes_into_sight(opened, settings, size):
     async with opened(size, **settings) as user:
         train = user.app.main_screen
-        for name in [view.name for view in train.offered()]:
+        for name in list(train.offered()):
             await user.press("v", *name, "enter", "down")
-            assert train.named[name].display and "nan" not in user.text, name
+            assert train.panels_of(name)[0].display and "nan" not in user.text, name
         await user.press("c", "n")
-        for name in [view.name for view in user.app.main_screen.offered()]:
+        for name in list(user.app.main_screen.offered()):
             await user.press("v", *name, "enter", "x")
             assert user.app.main_screen.viewpoint.names[0] == name and "nan" not in user.text
         await user.press("4")

@@ -24,7 +24,7 @@ class Question(NamedTuple):
     label: str
     value: str
     hint: str
-    answer: Callable[[str], object]  # raises InputError to refuse
+    answer: Callable[[str], str | None]  # may return a notice, and raises InputError to refuse
     neighbour: Callable[[int], object] | None = None  # asks the next or the previous question
     always: bool = False  # answer even with the value untouched
     complete: Callable[[str], list[tuple[str, str]]] | None = None  # words, each with the line that it makes
@@ -39,12 +39,17 @@ class Prompt(Vertical):
     question: Question | None = None
     _back_to: Widget | None = None
 
-    def compose(self) -> ComposeResult:
+    def __init__(self, answered: Callable[[str | None], None]) -> None:
+        """`answered` is called after each answer, with its notice."""
+        super().__init__()
+        self._tell = answered
         self._label = Label(markup=False)
         self._hint = Label(markup=False, classes="hint")
         self._field = Field()
         self._offers: list[tuple[str, str]] = []
         self._taken: int | None = None  # the offer that tab put in last
+
+    def compose(self) -> ComposeResult:
         yield Horizontal(self._label, self._field)
         yield self._hint
 
@@ -113,7 +118,7 @@ class Prompt(Vertical):
             if self.question and (
                 self.question.always or self._field.selected_text != (self.question.value or None)
             ):
-                self.question.answer(self._field.value)
+                self._tell(self.question.answer(self._field.value))
         except InputError as error:
             self._say(error.reason, bad=True)
             if not (self.question and self.question.complete):  # a long line is mended, not typed again

@@ -6,8 +6,10 @@ from functools import lru_cache
 from typing import Protocol, cast
 
 from rich.cells import cell_len, set_cell_size
+from rich.console import Console
 from rich.segment import Segment
 from rich.style import Style
+from rich.text import Text
 from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
@@ -16,6 +18,7 @@ from gatelab_tui.drawing.palette import PLAIN, Palette
 
 Line = list[Segment]
 
+_CONSOLE = Console()
 _LETTERS = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
 _RIGHT_TO_LEFT = re.compile(f"[{_LETTERS}]+(?:[ \u200c][{_LETTERS}]+)*")
 
@@ -44,6 +47,19 @@ def window(first: int, cursor: int, room: int, total: int) -> range:
     room = min(max(room, 1), total)
     first = max(min(max(first, cursor - room + 1), cursor, total - room), 0)
     return range(first, first + room)
+
+
+def nearest(index: int, count: int) -> int:
+    """The nearest index that so many items have."""
+    return max(0, min(index, count - 1))
+
+
+def wrapped(text: str, width: int, most: int = 10**6) -> list[str]:
+    """At most so many lines. Unlike textwrap, it allows for wide characters."""
+    if not text or most < 1:
+        return []
+    lines = [line.plain.rstrip() for line in Text(text).wrap(_CONSOLE, max(width, 1))]
+    return lines if len(lines) <= most else [*lines[: most - 1], clipped(" ".join(lines[most - 1 :]), width)]
 
 
 def clipped(text: str, width: int) -> str:

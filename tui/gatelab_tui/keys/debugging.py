@@ -13,7 +13,7 @@ from gatelab.experiments.debugging.conditions import Condition, tidied
 from gatelab.experiments.debugging.conditions.completion import completions
 from gatelab.experiments.debugging.watches import Watch
 from gatelab.experiments.marks import Mark, marks, pinning_down
-from gatelab.experiments.runnable import SLICE, has_reached
+from gatelab.experiments.runnable import SLICE
 from gatelab.experiments.session import slot_of
 from gatelab.experiments.what_if import what_if
 from gatelab.experiments.why.search import Why
@@ -23,6 +23,7 @@ from gatelab_tui.base_screen import HOME_TAB, BaseScreen
 from gatelab_tui.dialogs.prompt import Question
 from gatelab_tui.dialogs.why import WhyDialog
 from gatelab_tui.key_table import Action, Key
+from gatelab_tui.keys.running import reaching
 from gatelab_tui.panels.results.loss_curve import LossCurve
 from gatelab_tui.state import debugging
 
@@ -44,8 +45,7 @@ def ask_breakpoint(screen: BaseScreen) -> None:
 def ask_watch(screen: BaseScreen) -> None:
     def add(text: str) -> str:
         Watch(text).check_for_a_run(screen.lab)
-        is_shown = any(panel.display for panel in screen.query(LossCurve))
-        return f"Watching {text}, with the loss" + ("." if is_shown else ", which is not in sight here.")
+        return f"Watching {text}, with the loss."
 
     examples = "such as h1.x2, accuracy, grad or δ(Y)[1] · tab completes"
     _ask(screen, "Watch:", examples, screen.services.session.watches, add, numbers_only=True)
@@ -59,10 +59,11 @@ def _ask(
     add: Callable[[str], str],
     numbers_only: bool,
 ) -> None:
-    """One prompt adds to a list, and takes from it."""
+    """Ask for an entry to add to a list. One that is there already is removed."""
 
-    def answer(typed: str) -> None:
+    def answer(typed: str) -> str:
         text = tidied(typed)
+        notice = ""
         same = [old for old in kept if old.replace(" ", "") == text.replace(" ", "")]
         if text.lower() == "none":
             notice = "Removed them all." if kept else "There were none."
@@ -75,10 +76,7 @@ def _ask(
         elif text:
             notice = add(text)
             kept.append(text)
-        else:
-            return
-        screen.notice = notice
-        screen.rearrange()
+        return notice
 
     def complete(typed: str) -> list[tuple[str, str]]:
         again = [(f"{old} (remove)", old) for old in shown if old.startswith(typed)]
@@ -94,7 +92,7 @@ def _ask(
 
 
 def _work_through(screen: BaseScreen, steps: Iterator[object]) -> None:
-    """The steps are given up if anything else moves or changes the experiment between two of them."""
+    """Work on a job, and give it up if anything else moves or changes the experiment meanwhile."""
 
     def unless_disturbed() -> Iterator[None]:
         for _ in steps:
@@ -121,7 +119,7 @@ def run_back(screen: BaseScreen) -> None:
     if breakpoints:
         _work_through(screen, steps())
     else:
-        screen.changed("There is no breakpoint to run back to. Set one with b.")
+        screen.notice = "There is no breakpoint to run back to. Set one with b."
 
 
 def go_to_mark(screen: BaseScreen, direction: int) -> None:
@@ -137,8 +135,7 @@ def go_to_mark(screen: BaseScreen, direction: int) -> None:
             epoch = yield from pinning_down(mark, screen.lab.snapshots[mark.side])
         else:
             epoch = pointed_at[0]
-        while not has_reached(screen.lab, epoch):
-            yield
+        yield from reaching(screen, epoch)
         if mark:
             screen.notice = _about(mark, is_race=len(screen.lab.snapshots) > 1)
         elif not pointed_at:
@@ -148,7 +145,7 @@ def go_to_mark(screen: BaseScreen, direction: int) -> None:
 
 
 def _next_mark(screen: BaseScreen, direction: int) -> Generator[None, None, tuple[Mark | None, int]]:
-    """And its exact epoch. Past the last mark lies the end of the run."""
+    """The next mark in a direction, and its exact epoch. If there is none, the run's end or its start."""
     lab = screen.lab
     breakpoints = debugging.breakpoints(screen.services.session, lab)
     while not (found := marks(lab, breakpoints, perf_counter() + SLICE)).is_complete:
@@ -177,20 +174,16 @@ def _about(mark: Mark, is_race: bool) -> str:
 # What if
 
 
-def race_the_ghost(screen: BaseScreen) -> None:
+async def race_without_the_edit(screen: BaseScreen) -> None:
     session = screen.services.session
-    try:
-        race = what_if(screen.lab)
-    except InputError as error:
-        screen.changed(f"Not done: {error.reason}.")
-        return
+    race = what_if(screen.lab)
     slot = slot_of(race)
     screen.services.player.pause()
     session.adopt("the race against the unedited run", race)
     session.race_is_chosen |= slot == "race"
     getattr(session, slot).active = race.active
     notice = "A is the run without the last edit, and B the run with it. Space races them."
-    screen.app.call_later(screen.services.action_show, HOME_TAB[slot], notice)
+    await screen.services.action_show(HOME_TAB[slot], notice)
 
 
 def ask_why(screen: BaseScreen) -> None:
@@ -226,6 +219,6 @@ ACTIONS = (
     Action(None, "Run backwards to a breakpoint", run_back, also="reverse"),
     Action(None, "Go to the mark before", partial(go_to_mark, direction=-1), also="previous"),
     Action(None, "Go to the mark after", partial(go_to_mark, direction=1), also="next"),
-    Action(None, "What if: race the run against itself without the last edit", race_the_ghost),
+    Action(None, "What if: race the run against itself without the last edit", race_without_the_edit),
     Action(None, "Check the gradients against central differences", check_gradients, also="numerical"),
 )

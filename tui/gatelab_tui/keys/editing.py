@@ -9,7 +9,6 @@ from gatelab_tui.base_screen import BaseScreen
 from gatelab_tui.dialogs.prompt import Question
 from gatelab_tui.key_table import Action, Key
 from gatelab_tui.keys import sequences, setup
-from gatelab_tui.keys.sequences import ask_for_text
 from gatelab_tui.panels.images.tiles import Easel
 from gatelab_tui.panels.results.truth_table import TruthTable
 from gatelab_tui.panels.text.attention import SequencePanel
@@ -19,21 +18,19 @@ from gatelab_tui.panels.through_time.steps import TimeSteps
 NUDGE = Decimal("0.1")
 
 
-def restart(screen: BaseScreen, new: bool) -> None:
+def restart(screen: BaseScreen, new: bool) -> str:
     screen.services.player.pause()
     screen.lab.reset(new)
-    screen.changed(f"Restarted from {'new' if new else 'the same'} weights. u takes it back.")
+    return f"Restarted from {'new' if new else 'the same'} weights. u takes it back."
 
 
 def edit_selected(screen: BaseScreen) -> None:
     if isinstance(screen.focused, Easel):
         screen.focused.edit()
-    elif isinstance(screen.focused, SequencePanel):
-        ask_for_text(screen)
+    elif isinstance(screen.focused, SequencePanel | TimeSteps | Strips):
+        sequences.ask_for_text(screen)
     elif isinstance(screen.focused, TruthTable):
         setup.flip_target(screen)
-    elif isinstance(screen.focused, TimeSteps | Strips):
-        sequences.ask_sequence(screen)
     else:
         edit(screen)
 
@@ -43,7 +40,6 @@ def edit(screen: BaseScreen) -> None:
 
     def answer(text: str) -> None:
         screen.lab.edit(view.parameter, text)
-        screen.changed()
 
     def neighbour(direction: int) -> None:
         screen.viewpoint.parameter = (view.parameter + direction) % view.now.layout.size
@@ -52,48 +48,49 @@ def edit(screen: BaseScreen) -> None:
 
     name = labels.weight(view.now, view.parameter)
     value = exact(view.now.params[view.parameter])
-    hint = "enter sets it · tab sets it and moves to the next · esc cancels"
-    screen.prompt.ask(Question(f"{name} =", value, hint, answer, neighbour))
+    screen.prompt.ask(Question(f"{name} =", value, "tab sets it and moves to the next", answer, neighbour))
+
+
+def nudged(value: float, direction: int) -> str:
+    """In decimal, so that three nudges up from 0 make 0.3."""
+    return str(Decimal(exact(value)) + direction * NUDGE)
 
 
 def nudge(screen: BaseScreen, direction: int) -> None:
     view = screen.view()
-    with screen.changing():
-        # In decimal, so that three nudges up from 0 make 0.3.
-        value = Decimal(exact(view.now.params[view.parameter]))
-        screen.lab.edit(view.parameter, str(value + direction * NUDGE))
+    screen.lab.edit(view.parameter, nudged(view.now.params[view.parameter], direction))
 
 
-def freeze_weight(screen: BaseScreen) -> None:
+def freeze_weight(screen: BaseScreen) -> str:
     view = screen.view()
-    _freeze(screen, [view.parameter], labels.weight(view.now, view.parameter))
+    return _freeze(screen, [view.parameter], labels.weight(view.now, view.parameter))
 
 
-def freeze_layer(screen: BaseScreen) -> None:
+def freeze_layer(screen: BaseScreen) -> str:
     layer = screen.view().place.block + 1
-    _freeze(screen, screen.lab.snapshot.layout.select(f"layer{layer}"), f"layer {layer}")
+    return _freeze(screen, screen.lab.snapshot.layout.select(f"layer{layer}"), f"layer {layer}")
 
 
-def freeze_biases(screen: BaseScreen) -> None:
-    _freeze(screen, screen.lab.snapshot.layout.select("biases"), "all the biases")
+def freeze_biases(screen: BaseScreen) -> str:
+    return _freeze(screen, screen.lab.snapshot.layout.select("biases"), "all the biases")
 
 
-def _freeze(screen: BaseScreen, indices: list[int], what: str) -> None:
+def _freeze(screen: BaseScreen, indices: list[int], what: str) -> str:
     moving = screen.lab.snapshot.rates[indices].any()
     screen.lab.set_rate(indices, 0 if moving else 1)
-    screen.changed(f"{'Froze' if moving else 'Released'} {what}.")
+    return f"{'Froze' if moving else 'Released'} {what}."
 
 
-def undo(screen: BaseScreen) -> None:
+def undo(screen: BaseScreen) -> str:
     screen.services.player.pause()
     what = screen.lab.undo()
-    screen.changed(f"Undid {what}. U redoes it." if what else "There is nothing to undo.")
+    return f"Undid {what}. U redoes it." if what else "There is nothing to undo."
 
 
-def redo(screen: BaseScreen) -> None:
+def redo(screen: BaseScreen) -> str:
     screen.services.player.pause()
     what = screen.lab.redo()
-    screen.changed(f"Redid {what}." if what else "There is nothing to redo.")
+    return f"Redid {what}." if what else "There is nothing to redo."
 
 
 ACTIONS = (

@@ -27,7 +27,7 @@ def ask_to_save(screen: BaseScreen) -> None:
         screen.services.save_name = str(path)
         screen.changed(f"Saved {plain(path)}. `gatelab open` or the key o brings it back.")
 
-    hint = "enter saves everything that is open · esc cancels"
+    hint = "enter saves everything that is open"
     answer = partial(write_if_allowed, screen, write=write)
     screen.prompt.ask(Question("Save as:", screen.services.save_name, hint, answer, always=True))
 
@@ -70,6 +70,7 @@ def _export(screen: BaseScreen, kind: str, path: Path, picture: bytes) -> None:
         screen.notice = done
 
     screen.work_on(steps())
+    screen.changed()
 
 
 def write_if_allowed(screen: BaseScreen, name: str, write: Callable[[Path], None]) -> None:

@@ -14,12 +14,12 @@ from gatelab_tui.panels.bars import numbered
 
 
 def ask_for_answer(screen: BaseScreen, notice: str = "") -> None:
-    def take(typed: str) -> None:
+    def take(typed: str) -> str:
         notice = tutor.answer(typed)
         tutor.observe(screen.facts())
-        screen.changed(notice)
         if tutor.waiting_for:
             ask_for_answer(screen, notice)
+        return notice
 
     tutor = screen.services.tutor
     screen.services.player.pause()
@@ -34,25 +34,24 @@ _MOST_INPUTS = 100
 
 
 def toggle_zoom(screen: BaseScreen) -> None:
-    area = screen.panel_area
-    if screen.viewpoint.zoom is not None:
+    if screen.viewpoint.zoom is None:
+        panels = screen.panel_area.zoomable
+        screen.zoom_to(panels.index(screen.focused) if screen.focused in panels else 0)
+        screen.notice = "tab shows the next panel, and z all of them again."
+    else:
         screen.zoom_to(None)
-        return
-    screen.zoom_to(next((n for n, panel in enumerate(area.zoomable) if panel.has_focus), 0))
-    screen.changed("tab shows the next panel, and z all of them again.")
 
 
 def ask_digits(screen: BaseScreen) -> None:
     def answer(text: str) -> None:
         screen.viewpoint.digits = Whole(1, MOST_DIGITS)(text)
-        screen.rearrange()
 
-    hint = f"from 1 to {MOST_DIGITS} · enter sets it"
+    hint = f"from 1 to {MOST_DIGITS}"
     screen.prompt.ask(Question("Digits:", str(screen.viewpoint.digits), hint, answer))
 
 
 def prove(screen: BaseScreen) -> None:
-    """Beside the picture that its rows are marked on, or in a box on a screen that has none."""
+    """Show the proof beside the picture of the inputs, or in a box on a screen that has no such picture."""
     now = screen.lab.snapshot
     if "lines" not in screen.choices():
         lines = [*proof(now.setup), *cycle_lines(now)]
@@ -60,13 +59,12 @@ def prove(screen: BaseScreen) -> None:
         return
     screen.viewpoint.proof = not screen.viewpoint.proof
     screen.viewpoint.zoom = None
-    screen.rearrange()
 
 
 def ask_for_a_row(screen: BaseScreen) -> None:
     view = screen.view()
     if len(view.now.table.encoding.inputs) > _MOST_INPUTS:
-        screen.changed("That is too many inputs to type. `gatelab predict` takes rows from a file.")
+        screen.notice = "That is too many inputs to type. `gatelab predict` takes rows from a file."
     else:
         screen.app.push_screen(Predictor(view.now, view.row, screen.changed))
 

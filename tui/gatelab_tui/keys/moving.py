@@ -1,4 +1,4 @@
-"""Editing: taking hold of a unit's line, by keys or the mouse. All that is done in one hold is one edit."""
+"""Moving a unit's line, by keys or with the mouse."""
 
 from math import hypot, pi, radians
 
@@ -27,7 +27,7 @@ _MOVES = {
 
 
 class Hold:
-    """Each move takes back the one before it, and edits afresh, so that one undo takes back all."""
+    """A line that is being moved. Each move undoes the one before, so that they all make one edit."""
 
     def __init__(self, screen: BaseScreen, panel: PicturePanel, unit: Unit) -> None:
         now = screen.lab.snapshot
@@ -50,19 +50,19 @@ class Hold:
 
     def move_to(self, line: Handle) -> None:
         lab = self._screen.lab
-        with self._screen.changing():
+        if self._has_edited:
+            lab.undo()
+        try:
+            lab.edit(line.indices, line.values, what=f"the move of {line.name}'s line")
+        except InputError as error:
+            self._screen.notice = f"Not done: {error.reason}."
             if self._has_edited:
-                lab.undo()
-            try:
-                lab.edit(line.indices, line.values, what=f"the move of {line.name}'s line")
-            except InputError:
-                if self._has_edited:
-                    lab.redo()
-                raise
-            finally:
-                self._left_at = lab.snapshot
+                lab.redo()
+        else:
             self.line = line
             self._has_edited = True
+        self._left_at = lab.snapshot
+        self._screen.changed()
 
     def drag(self, start: Place, end: Place) -> None:
         line = self.first
@@ -74,7 +74,7 @@ class Hold:
     def take_keys(self) -> None:
         self._screen.set_focus(self._panel)
         self._panel.takes_key = self._on_key
-        self._screen.changed(f"Moving {self.line.name}'s line.")
+        self._screen.notice = f"Moving {self.line.name}'s line."
         now = self._screen.lab.snapshot
         has_no_line = hypot(*now.params[list(self.line.indices[:2])]) < 1e-6 * hypot(*self.line.values[:2])
         if has_no_line or self.line.in_view() != self.line:
@@ -83,7 +83,7 @@ class Hold:
     def _on_key(self, key: str) -> bool:
         """Any key that is not the hold's own lets go of the line, and then does what it always does."""
         if self.is_current and key in _MOVES:
-            self._screen.changed(f"Moving {self.line.name}'s line.")
+            self._screen.notice = f"Moving {self.line.name}'s line."
             self.move_to(_MOVES[key](self.line).in_view())
             return True
         self._panel.takes_key = None

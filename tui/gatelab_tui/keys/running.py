@@ -32,53 +32,54 @@ def run(screen: BaseScreen) -> None:
 
 
 def run_or_pause(screen: BaseScreen) -> None:
-    player = screen.services.player
-    if player.running:
-        player.pause()
+    if screen.services.player.running:
+        screen.services.player.pause()
     elif screen.lab.settings.maxit == 0:
         screen.notice = "Max epochs is set to 0, which only evaluates. Raise it with s, or step with n."
     else:
         run(screen)
-    screen.changed()
 
 
-def step(screen: BaseScreen, direction: int) -> None:
-    screen.services.player.pause()
-    screen.lab.step(direction)
-    screen.changed()
+def step(screen: BaseScreen, direction: int = 1, says_why: bool = False) -> None:
+    """A long epoch shows as running, and the keys after it wait their turn."""
+    before = screen.lab.snapshot
+
+    def steps() -> Iterator[None]:
+        yield from reaching(screen, max(screen.lab.epoch + direction, 0))
+        now = screen.lab.snapshot
+        if says_why and now.epoch > before.epoch and not now.divergence:
+            screen.notice = labels.change(before, now, screen.view().parameter)
+
+    screen.work_on(steps(), holds_keys=True)
 
 
 def ask_epoch(screen: BaseScreen) -> None:
-    hint = "enter goes there, training if need be · esc cancels"
+    hint = "enter goes there, training if need be"
     screen.prompt.ask(Question("Go to epoch:", "", hint, lambda text: go_to(screen, Whole()(text))))
 
 
 def go_to(screen: BaseScreen, epoch: int) -> None:
-    def steps() -> Iterator[None]:
-        while not has_reached(screen.lab, epoch):
-            yield
-
-    screen.work_on(steps())
+    screen.work_on(reaching(screen, epoch))
 
 
-def change_speed(screen: BaseScreen, direction: int) -> None:
-    screen.services.player.shift(direction)
-    screen.changed()
+def reaching(screen: BaseScreen, epoch: int) -> Iterator[None]:
+    while not has_reached(screen.lab, epoch):
+        yield
 
 
-def next_row(screen: BaseScreen, direction: int) -> None:
+def next_row(screen: BaseScreen, direction: int) -> str:
     table = screen.lab.snapshot.table
     row = screen.viewpoint.row = (screen.view().row + direction) % len(table)
-    screen.changed(f"Selected row {labels.row(table, row)}, of {len(table):,}.")
+    return f"Selected row {labels.row(table, row)}, of {len(table):,}."
 
 
 ACTIONS = (
     Action(Key.RUN, "Run or pause the training", run_or_pause, also="continue"),
-    Action(Key.NEXT, "Train for one epoch", partial(step, direction=1), also="step"),
+    Action(Key.NEXT, "Train for one epoch", step, also="step"),
     Action(Key.PREVIOUS, "Go back one epoch", partial(step, direction=-1)),
     Action(Key.GO_TO, "Go to any epoch, past or future", ask_epoch),
-    Action(Key.SLOWER, "Run at a lower speed", partial(change_speed, direction=-1), also="slower"),
-    Action(Key.FASTER, "Run at a higher speed", partial(change_speed, direction=1), also="faster"),
+    Action(Key.SLOWER, "Run at a lower speed", lambda screen: screen.services.player.shift(-1), "slower"),
+    Action(Key.FASTER, "Run at a higher speed", lambda screen: screen.services.player.shift(1), "faster"),
     Action(Key.NEXT_ROW, "Select the next row", partial(next_row, direction=1), also="sequence image"),
     Action(Key.PREVIOUS_ROW, "Select the previous row", partial(next_row, direction=-1)),
 )

@@ -4,20 +4,21 @@ from functools import partial
 
 import numpy as np
 
+from gatelab import InputError
 from gatelab.data.text import END, typed_row
 from gatelab.lab.settings import blaming
 from gatelab.text.numerals import short
 from gatelab.text.values import Number
 from gatelab_tui.base_screen import BaseScreen
 from gatelab_tui.dialogs.prompt import Question
+from gatelab_tui.drawing.canvas import nearest
 from gatelab_tui.key_table import Action, Key
 from gatelab_tui.keys import setup
 
 
 def move_in_time(screen: BaseScreen, direction: int) -> None:
     (steps,) = screen.lab.snapshot.model.places
-    screen.viewpoint.steps_back = max(0, min(min(screen.viewpoint.steps_back, steps) - direction, steps))
-    screen.changed()
+    screen.viewpoint.steps_back = nearest(min(screen.viewpoint.steps_back, steps) - direction, steps + 1)
 
 
 def ask_sequence(screen: BaseScreen) -> None:
@@ -27,7 +28,7 @@ def ask_sequence(screen: BaseScreen) -> None:
     def answer(text: str) -> None:
         setup.configure(screen, {"sequence": text.strip() or None})
 
-    hint = "enter sets it · an empty box goes back to the task"
+    hint = "an empty box goes back to the task"
     screen.prompt.ask(Question("Sequence:", shown, hint, answer))
 
 
@@ -35,11 +36,9 @@ def ask_forget_bias(screen: BaseScreen) -> None:
     now = screen.lab.snapshot
     cell = now.model.cell
     if not cell:
-        screen.changed("Not done: this needs a network that is one cell; edit the biases among the weights.")
-        return
+        raise InputError("this needs a network that is one cell; edit the biases among the weights")
     if not cell.keeps:
-        screen.changed("Not done: the plain cell has no gates; s changes the cell.")
-        return
+        raise InputError("the plain cell has no gates; s changes the cell")
     block = now.layout.blocks[cell.blocks.index(cell.keeps)]
     biases = [block.index(unit, len(block.sources)) for unit in range(len(block.units))]
 
@@ -47,22 +46,10 @@ def ask_forget_bias(screen: BaseScreen) -> None:
         with blaming("forget_bias"):
             screen.lab.edit(biases, text, "the edit of the forget bias")
         screen.viewpoint.parameter = biases[min(screen.view().place.unit, len(biases) - 1)]
-        screen.changed()
 
     hint = "enter sets it for every unit · 0 keeps half the state at each step, and 5 keeps 99%"
     shown = short(now.params[biases[0]]) if np.ptp(now.params[biases]) == 0 else ""
     screen.prompt.ask(Question("Forget bias =", shown, hint, answer))
-
-
-_action = partial(Action, only_for="sequences")
-ACTIONS = (
-    _action(
-        Key.SMALL_STEP_BACK, "Follow the gradient one time step back", partial(move_in_time, direction=-1)
-    ),
-    _action(Key.SMALL_STEP, "Go one time step forward", partial(move_in_time, direction=1)),
-    _action(None, "Type an input sequence of your own", ask_sequence),
-    _action(None, "Forget bias: set it for every unit", ask_forget_bias, "keep gate"),
-)
 
 
 def ask_for_text(screen: BaseScreen) -> None:
@@ -77,7 +64,6 @@ def ask_for_text(screen: BaseScreen) -> None:
             typed_row(table, text)
         screen.viewpoint.typed = text
         screen.viewpoint.steps_back = 0
-        screen.rearrange()
 
     shown = table.tokens.text(view.reading.inputs[: len(view.reading.labels)]).strip(END)
     hint = "enter shows it, and the run does not change · empty goes back to the rows"
@@ -88,7 +74,6 @@ def ask_for_temperature(screen: BaseScreen) -> None:
     def answer(text: str) -> None:
         with blaming("temperature"):
             screen.viewpoint.temperature = Number(0, 100)(text)
-        screen.changed()
 
     hint = "0 takes the likeliest character · 1 follows the network · more is wilder"
     screen.prompt.ask(Question("Temperature:", short(screen.viewpoint.temperature, 6), hint, answer))
@@ -101,9 +86,21 @@ TYPE_A_TEXT = Action(
     also="text prompt",
     when=lambda screen: screen.lab.snapshot.table.tokens,
 )
-TEMPERATURE = Action(
-    Key.TEMPERATURE,
-    "Set the temperature of the samples",
-    ask_for_temperature,
-    when=lambda screen: screen.lab.snapshot.settings.corpus,
+
+
+_action = partial(Action, only_for="sequences")
+ACTIONS = (
+    TYPE_A_TEXT,
+    Action(
+        Key.TEMPERATURE,
+        "Set the temperature of the samples",
+        ask_for_temperature,
+        when=lambda screen: screen.lab.snapshot.settings.corpus,
+    ),
+    _action(
+        Key.SMALL_STEP_BACK, "Follow the gradient one time step back", partial(move_in_time, direction=-1)
+    ),
+    _action(Key.SMALL_STEP, "Go one time step forward", partial(move_in_time, direction=1)),
+    _action(None, "Type an input sequence of your own", ask_sequence),
+    _action(None, "Forget bias: set it for every unit", ask_forget_bias, "keep gate"),
 )

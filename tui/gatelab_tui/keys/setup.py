@@ -34,7 +34,7 @@ def configure(screen: BaseScreen, changes: dict[str, Any]) -> None:
 
 
 def open_form(heading: str, names: Sequence[str], screen: BaseScreen) -> None:
-    """With those of the settings that the experiment's rows have."""
+    """Open a form for some settings, leaving out those that do not apply to the experiment's rows."""
     now = screen.lab.snapshot
     names = [name for name in names if name in now.settings.names]
     if now.settings.rows == "table" and "cell" in names:
@@ -67,10 +67,10 @@ def pick_gate(screen: BaseScreen) -> None:
 
 
 def pick_corpus(screen: BaseScreen) -> None:
-    def answer(name: str) -> None:
+    def answer(name: str) -> str:
         own = Path(course.__file__).with_name("phrases.txt")
         configure(screen, {"corpus": name.strip() or own})
-        screen.changed(" ".join(screen.lab.snapshot.table.notes).replace(str(own), own.name))
+        return " ".join(screen.lab.snapshot.table.notes).replace(str(own), own.name)
 
     hint = "enter learns its lines · an empty box takes gatelab's own 300 phrases"
     screen.prompt.ask(Question("Text file:", "", hint, answer, always=True))
@@ -88,9 +88,8 @@ def pick_cloud(screen: BaseScreen) -> None:
 
 def flip_target(screen: BaseScreen) -> None:
     view = screen.view()
-    with screen.changing():
-        screen.lab.flip(view.row, view.output)
-        screen.notice = f"Flipped the target of row {labels.row(view.now.table, view.row)}. u takes it back."
+    screen.lab.flip(view.row, view.output)
+    screen.notice = f"Flipped the target of row {labels.row(view.now.table, view.row)}. u takes it back."
 
 
 TASK = ("length", "task", "sequence", "target", "sequences", "fresh")

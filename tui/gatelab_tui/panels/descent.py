@@ -67,7 +67,7 @@ class Places(Showing[DescentView]):
         for name, ink in _inks(descents, self.palette).items():
             path = descents.path(name, steps)
             place = path[-1].tolist()
-            numbers = span("".join(right(value_text(value, self.digits), room) for value in place))
+            numbers = span("".join(right(value_text(value, self.viewpoint.digits), room) for value in place))
             if len(path) <= steps:
                 numbers = span(f"  no finite value at step {len(path):,}", BAD)
             lines.append([span(name[0].upper(), ink + CURSOR), span(" " + left(name, 8), ink), numbers])

@@ -8,12 +8,11 @@ from typing import ClassVar, Generic, TypeVar
 from textual import events
 from textual.binding import Binding
 from textual.content import Content
-from textual.geometry import Region, Size
+from textual.geometry import Region
 from textual.message import Message
-from textual.widget import Widget
+from textual.widget import AwaitMount, Widget
 
 from gatelab.course.viewpoint import Viewpoint
-from gatelab.text.numerals import MOST_DIGITS
 from gatelab_tui.drawing.canvas import Canvas, Line, clipped, kept_in_place, window
 from gatelab_tui.state.view import View
 
@@ -23,16 +22,17 @@ _FAR = 10**9
 
 @dataclass
 class Select(Message):
-    """The user pointed at a parameter, a row or a time."""
+    """The user selected something: a parameter, a row, or whatever the panel has put in the viewpoint."""
 
     panel: "Framed"
     parameter: int | None = None
     row: int | None = None
-    steps_back: int | None = None
     edit: bool = False
 
 
 class Framed(Canvas):
+    """A panel: a frame with a title, around some of its lines and columns."""
+
     _titles = ("", "")
     prefix = ""  # of the title, to say whose panel it is
     tip = ""  # a hint from the screen, shown after any subtitle
@@ -59,24 +59,13 @@ class Framed(Canvas):
     def viewpoint(self) -> Viewpoint:
         return self.area.viewpoint()
 
-    @property
-    def digits(self) -> int:
-        """For a panel that has no view to read them from."""
-        return max(1, min(self.viewpoint.digits, MOST_DIGITS))
-
     def allow_focus(self) -> bool:
         """A panel that has the whole screen takes the keys, even if it has no use for them."""
         return self.can_focus or self.area.zoomed_panel is self
 
-    def select(
-        self,
-        parameter: int | None = None,
-        row: int | None = None,
-        steps_back: int | None = None,
-        edit: bool = False,
-    ) -> None:
+    def select(self, parameter: int | None = None, row: int | None = None, edit: bool = False) -> None:
         """Tell the screen, which also keeps and shows any other change to the viewpoint."""
-        self.post_message(Select(self, parameter, row, steps_back, edit))
+        self.post_message(Select(self, parameter, row, edit))
 
     def follow_down(self, cursor: int, room: int, total: int) -> range:
         """Scroll as little as keeps the cursor's line in sight."""
@@ -102,19 +91,19 @@ class Framed(Canvas):
         return f"more {arrows}" if arrows else ""
 
     def entitle(self, title: str, *notes: str) -> None:
-        """Call it after scrolling. A title repaints the whole panel, so it is set only on a change."""
+        """Set the title and the notes on the lower edge. Call it after scrolling, so that `more` is right."""
         title = clipped(self.prefix + title, self.size.width - 3)
         subtitle = "  ".join(filter(None, [*notes, self.more, self.tip]))
-        if self._titles != (title, subtitle):
+        if self._titles != (title, subtitle):  # setting one repaints the whole panel
             self._titles = title, subtitle
             self.border_title = Content(kept_in_place(title))
             self.border_subtitle = Content(subtitle) if subtitle else None
 
 
 class Showing(Framed, Generic[Shown]):
-    """A panel with a source, which gives what there is to show."""
+    """A panel that gets what it shows from a function, its source."""
 
-    _drawing: Shown | None = None
+    _drawing: Shown | None = None  # so that the source is asked only once while drawing
 
     def __init__(self, source: Callable[[], Shown]) -> None:
         super().__init__()
@@ -122,7 +111,7 @@ class Showing(Framed, Generic[Shown]):
 
     @property
     def view(self) -> Shown:
-        """The present state, even if frames have been dropped since the panel was last drawn."""
+        """The present state, which may be newer than what was last drawn."""
         return self._drawing or self._source()
 
     def redraw(self) -> None:
@@ -137,12 +126,14 @@ class Panel(Showing[View]):
     """A panel that shows a snapshot."""
 
     def select_weight(self, block: int, unit: int, column: int | None = None, edit: bool = False) -> None:
-        """Or the nearest that there is. With no column given, it keeps the selected one."""
+        """Select the weight nearest to this place. With no column given, the selected column is kept."""
         column = self.view.place.column if column is None else column
         self.select(self.view.now.layout.nearest(block, unit, column), edit=edit)
 
 
 class Cursor(Framed, can_focus=True):
+    """A panel that takes the arrows, the wheel and clicks."""
+
     BINDINGS = [
         Binding("left", "move(-1, 0)"),
         Binding("up", "move(0, -1)"),
@@ -161,7 +152,7 @@ class Cursor(Framed, can_focus=True):
         """Select what was clicked on, if the panel has anything to select."""
 
     def action_page(self, direction: int) -> None:
-        """By the planned height, since a key that was typed ahead can come before the panel has its size."""
+        """Move by the planned height: a key that was typed ahead can come before the panel has its size."""
         planned = self.area.placed.get(self)
         height = planned.height - 2 if planned else self.size.height
         self.action_move(0, direction * max(1, height - 1))
@@ -178,7 +169,7 @@ class Cursor(Framed, can_focus=True):
 
 
 class Scrolling(Cursor):
-    """It has no cursor: the arrows move all its lines."""
+    """A panel of lines that the arrows scroll."""
 
     def content(self, width: int) -> tuple[str, list[Line]]:
         """A title and all the lines."""
@@ -186,13 +177,13 @@ class Scrolling(Cursor):
 
     def draw(self, width: int, height: int) -> list[Line]:
         title, lines = self.content(width - 1)
-        shown = self.scrolled(len(lines), height)
+        lines = self.scrolled(lines, height)
         self.entitle(title)
-        return lines[shown.start : shown.stop]
+        return lines
 
-    def scrolled(self, count: int, height: int) -> range:
-        """Which of so many lines are in sight."""
-        return self.follow_down(self.down.start, height, count)
+    def scrolled(self, lines: list[Line], height: int) -> list[Line]:
+        """The lines that are in sight."""
+        return [lines[number] for number in self.follow_down(self.down.start, height, len(lines))]
 
     def action_move(self, dx: int, dy: int) -> None:
         self.down = range(self.down.start + dy, 0)
@@ -200,41 +191,31 @@ class Scrolling(Cursor):
 
 
 class CursorPanel(Cursor, Panel):
-    """Its cursor is the view's selection."""
+    """A snapshot's panel whose cursor is the view's selection."""
 
 
 class ScrollingText(Scrolling, Panel):
     """Lines about a snapshot."""
 
 
-Placement = dict[Framed, Region]
+Placement = dict[Framed, Region]  # in the order in which tab visits them
 
 
 class PanelArea(Widget):
-    """Places panels by a plan made for the room there is, and hides those that the plan leaves out."""
+    """Places panels by a plan, and hides those that it leaves out. A panel is mounted when first needed."""
 
-    def __init__(
-        self,
-        plan: Callable[[Region], Placement],
-        viewpoint: Callable[[], Viewpoint],
-        subject: Callable[[], object],
-        *panels: Framed,
-    ) -> None:
+    def __init__(self, viewpoint: Callable[[], Viewpoint], subject: Callable[[], object]) -> None:
         """`subject` gives whatever decides which panels apply."""
-        super().__init__(*panels)
-        for panel in panels:
-            panel.area = self
+        super().__init__()
         self.viewpoint = viewpoint
-        self.panels = panels
         self.placed: Placement = {}
         self.zoomable: list[Framed] = []  # the plan's panels, in its order, without its bars
-        self._plan = plan
         self._subject = subject
         self._planned_for: object = None
 
     @property
     def is_out_of_date(self) -> bool:
-        """Then a panel may no longer apply, and must wait for the frame that is on its way."""
+        """Has the subject changed since the last plan? Then a panel may no longer apply."""
         return self._subject() != self._planned_for
 
     @property
@@ -242,23 +223,22 @@ class PanelArea(Widget):
         zoom = self.viewpoint().zoom
         return self.zoomable[zoom % len(self.zoomable)] if zoom is not None and self.zoomable else None
 
-    def place(self, room: Size) -> None:
-        whole = Region(0, 0, max(room.width, 40), max(room.height, 10))
-        plan = self._plan(whole)
+    def place(self, plan: Placement, room: Region) -> AwaitMount:
         self._planned_for = self._subject()
-        bars = {panel: region for panel, region in plan.items() if region == Region(0, 0, whole.width, 1)}
+        bars = {panel: region for panel, region in plan.items() if region == Region(0, 0, room.width, 1)}
         self.zoomable = [panel for panel in plan if panel not in bars]
         if panel := self.zoomed_panel:
-            plan = bars | {panel: rows(whole, len(bars))[1]}
-        if plan == self.placed:
-            return
+            plan = bars | {panel: rows(room, len(bars))[1]}
+        for panel in self.placed.keys() - plan:
+            panel.display = False
+        for panel, region in plan.items() - self.placed.items():
+            panel.area = self
+            panel.display = True
+            panel.styles.offset = region.offset
+            panel.styles.width, panel.styles.height = region.size
+            panel.set_class(region.height < 3, "bare")
         self.placed = plan
-        for panel in self.panels:
-            panel.display = panel in plan
-            if region := plan.get(panel):
-                panel.styles.offset = region.offset
-                panel.styles.width, panel.styles.height = region.size
-                panel.set_class(region.height < 3, "bare")
+        return self.mount_all([panel for panel in plan if not panel.is_attached])
 
 
 def is_roomy(room: Region) -> bool:
@@ -287,3 +267,11 @@ def rows(region: Region, *heights: int) -> list[Region]:
         part, region = region.split_horizontal(height)
         parts.append(part)
     return [*parts, region]
+
+
+def stacked(wanted: dict[Framed, int], region: Region) -> Placement:
+    """One above another, with the heights wanted. The tallest give way, and the last has any spare lines."""
+    heights = [min(height, region.height) for height in wanted.values()]
+    while sum(heights) > region.height:
+        heights[max(range(len(heights)), key=lambda n: (heights[n], n))] -= 1
+    return dict(zip(wanted, rows(region, *heights[:-1])))

@@ -1,7 +1,7 @@
 """The Explain screen: a cursor over the phases of the next epoch."""
 
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from math import prod
 
 import numpy as np
@@ -12,6 +12,7 @@ from gatelab import Experiment, WorkedEpoch
 from gatelab.analysis.heads import has_attention
 from gatelab.analysis.worked.epoch import Update
 from gatelab.analysis.worked.terms import Phase, Term, terms_of
+from gatelab.course.viewpoint import Viewpoint
 from gatelab.experiments.session import slot_of
 from gatelab.nn.layout import Layout, Place
 from gatelab_tui.base_screen import HOME_TAB, BaseScreen
@@ -25,7 +26,7 @@ from gatelab_tui.panels.images.phase import PhaseImages, map_of_term
 from gatelab_tui.panels.network.diagram import Diagram
 from gatelab_tui.panels.network.hidden_units import HiddenUnits
 from gatelab_tui.panels.network.matrices import NUMBERS_WIDTH, GradientGrid, WeightGrid
-from gatelab_tui.panels.panel import Framed, Placement, Select, columns, is_roomy, rows
+from gatelab_tui.panels.panel import Placement, Select, columns, is_roomy, rows
 from gatelab_tui.panels.results.loss_curve import LossCurve
 from gatelab_tui.panels.text.attention import HeadMaps, PhaseLooks, head_of_phase, term_in_sequence
 from gatelab_tui.state.debugging import watches
@@ -46,54 +47,49 @@ _typed_update = lru_cache(maxsize=1)(Update.on_text)
 
 class ExplainScreen(BaseScreen):
     TAB = "Explain"
-    AUTO_FOCUS = "Diagram, PhaseNode"
     FOOTER = (Key.SMALL_STEP, Key.SMALL_STEP_BACK, Key.NEXT_ROW, Key.EDIT, Key.VIEWS, Key.NEXT, Key.ZOOM)
     TAKES_TABLES = True
-    ACTIONS = (
-        Action(Key.SMALL_STEP, "Go to the next phase of backprop", "phase(1)"),
-        Action(Key.SMALL_STEP_BACK, "Go to the previous phase", "phase(-1)"),
-        Action(Key.VIEWS, "Choose a view: gates, numbers or matrices", BaseScreen.ask_for_view),
-        *running.ACTIONS,
-        Action(Key.NEXT_ROW, "Select the next row", "row(1)"),
-        Action(Key.PREVIOUS_ROW, "Select the previous row", "row(-1)"),
-        TYPE_A_TEXT,
-        *editing.ACTIONS,
-        *setup.ACTIONS,
-        *looking.ACTIONS,
-        *debugging.ACTIONS,
-        *files.ACTIONS,
-    )
 
     def __init__(self) -> None:
         super().__init__()
         self._worked: WorkedEpoch | None = None
-        self._typed_on_train = ""
-        self._from_train = 0  # the weight that was selected there when this screen last looked
+        self._seen = Viewpoint()  # Train's, when this screen last looked
+        self.bar = PhaseBar(self.view)
+        self.diagram = Diagram(self.view)
+        self.parts = PhaseParts(self.view)
+        self.node = PhaseNode(self.view)
+        self.looks = PhaseLooks(self.view)
+        self.maps = HeadMaps(self.view)
+        self.working = Arithmetic(self.view, lambda: BaseScreen.view(self).parameter)
+        self.by_unit = UnitValues(self.view)
+        self.by_weight = {"gradient": GradientGrid(self.view), "update": NewWeights(self.view)}
+        self.by_weight["gradient"].shows_cursor = True
+        self.weights = WeightGrid(self.view)
+        self.units = HiddenUnits(self.view)
+        self.losses = LossCurve(self.view, lambda: self.lab, self.services)
+        self.images = PhaseImages(self.view)
 
-    def on_mount(self) -> None:
+    async def on_mount(self) -> None:
         """It opens on the row with the fewest zeros, since on row 00 every product is 0."""
         if self.TAB not in self.services.session.viewpoints:
             table = self.lab.snapshot.table
             self.viewpoint.row = 0 if table.image else int((table.inputs != 0).sum(axis=1).argmax())
         else:
-            self._from_train = self._selected_on_train
+            self._seen.parameter = self._on_train.parameter
 
     def on_screen_resume(self) -> None:
         """It opens on a weight that has been selected on Train since, or on a text that was typed there."""
-        typed = self.services.session.viewpoints.get(HOME_TAB[slot_of(self.lab)], {}).get("typed", "")
-        if isinstance(typed, str) and typed != self._typed_on_train:
-            self.viewpoint.typed = self._typed_on_train = typed
-            self.rearrange()
-        if self._selected_on_train != self._from_train:
-            self._from_train = self._selected_on_train
-            self.viewpoint.parameter = min(self._from_train, self.lab.snapshot.layout.size - 1)
+        train = self._on_train
+        if train.typed != self._seen.typed:
+            self.viewpoint.typed = train.typed
+        if train.parameter != self._seen.parameter:
+            self.viewpoint.parameter = min(train.parameter, self.lab.snapshot.layout.size - 1)
             self._go_to_part_of(self.viewpoint.parameter)
-            self.rearrange()
+        self._seen = train
 
     @property
-    def _selected_on_train(self) -> int:
-        parameter = self.services.session.viewpoints.get(HOME_TAB[slot_of(self.lab)], {}).get("parameter")
-        return max(parameter, 0) if isinstance(parameter, int) else 0
+    def _on_train(self) -> Viewpoint:
+        return self.stored_viewpoint(HOME_TAB[slot_of(self.lab)])
 
     @property
     def lab(self) -> Experiment:
@@ -101,7 +97,7 @@ class ExplainScreen(BaseScreen):
 
     @property
     def worked(self) -> WorkedEpoch:
-        """Any step or edit starts again from the epoch's first batch, in the same phase."""
+        """The next epoch, worked out. After a step or an edit it starts at its first batch."""
         if self._worked is None or self._worked.now is not self.lab.snapshot:
             if self._worked is not None:
                 self.viewpoint.batch = 0
@@ -150,25 +146,6 @@ class ExplainScreen(BaseScreen):
     def facts(self) -> dict[str, object]:
         return {"phase": self.phase.kind}
 
-    def panels(self) -> list[Framed]:
-        self.bar = PhaseBar(self.view)
-        self.diagram = Diagram(self.view)
-        self.parts = PhaseParts(self.view)
-        self.node = PhaseNode(self.view)
-        self.looks = PhaseLooks(self.view)
-        self.maps = HeadMaps(self.view)
-        self.working = Arithmetic(self.view, lambda: BaseScreen.view(self).parameter)
-        self.by_unit = UnitValues(self.view)
-        self.by_weight = {"gradient": GradientGrid(self.view), "update": NewWeights(self.view)}
-        self.by_weight["gradient"].shows_cursor = True
-        self.weights = WeightGrid(self.view)
-        self.units = HiddenUnits(self.view)
-        self.losses = LossCurve(self.view, lambda: self.lab, self.services)
-        numbers = [self.weights, self.by_unit, *self.by_weight.values()]
-        self.images = PhaseImages(self.view)
-        network = [self.images, self.diagram, self.parts, self.looks, self.node, self.maps]
-        return [self.bar, *network, *numbers, self.working, self.units, self.losses]
-
     def plan(self, room: Region) -> Placement:
         bar, rest = rows(room, 1)
         values = self.by_weight.get(self.phase.kind, self.by_unit)
@@ -198,7 +175,7 @@ class ExplainScreen(BaseScreen):
             above, below = rows(side, side.height // 2)
             plan |= {self.diagram: diagram, self.weights: above, values: below}
         else:
-            top, bottom = rows(rest, self._map_height(rest.height))
+            top, bottom = rows(rest, self._diagram_height(rest.height))
             if shown == "numbers":
                 weights, beside = columns(top, top.width // 2)
                 plan |= {self.weights: weights, values: beside}
@@ -206,8 +183,8 @@ class ExplainScreen(BaseScreen):
                 plan[self.diagram] = top
         return plan | {self.units if shown == "gates" else self.working: bottom} | watching
 
-    def _map_height(self, room: int) -> int:
-        """A map that has no room for a line between its units takes no more than it needs."""
+    def _diagram_height(self, room: int) -> int:
+        """The diagram's lines. With no room for a line between its units, it takes only what it needs."""
         most = max(room - _WORKING, room // 3, 4)
         tallest = max(max(block.shape) for block in self.lab.snapshot.layout.blocks)
         return most if most > 2 * tallest else min(most, max(tallest, 5) + 2)
@@ -227,9 +204,9 @@ class ExplainScreen(BaseScreen):
 
     def action_pick_phase(self, number: int) -> None:
         self.viewpoint.phase = number
-        self.rearrange()
+        self.changed()
 
-    def action_phase(self, direction: int) -> None:
+    def step_phase(self, direction: int) -> None:
         self.services.player.pause()
         worked = self.worked
         epoch = self.lab.epoch
@@ -237,27 +214,39 @@ class ExplainScreen(BaseScreen):
         update, phase = divmod(position + direction, len(worked.phases))
         if not 0 <= update < len(worked):
             if self.lab.step(direction).epoch == epoch:
-                self.changed()
                 return
             update = 0 if direction > 0 else len(self.worked) - 1
         self.viewpoint.phase = min(phase, len(self.worked.phases) - 1)
         self.viewpoint.batch = update
-        self.rearrange()
 
-    def action_row(self, direction: int) -> None:
+    def step_row(self, direction: int) -> None:
         view = self.view()
         batch = self.worked[self.viewpoint.batch].rows
         self.viewpoint.row = int(batch[((batch == view.row).argmax() + direction) % len(batch)])
         self.viewpoint.typed = ""
-        self.changed()
 
     def choices(self) -> dict[str, str]:
         model = self.lab.snapshot.model
         views = VIEWS | TEXT_VIEWS if has_attention(self.lab.snapshot) else VIEWS
         return (IMAGE_VIEWS if model.image else {}) | views | (STACK_VIEWS if model.is_stack else {})
 
+    ACTIONS = (
+        Action(Key.SMALL_STEP, "Go to the next phase of backprop", partial(step_phase, direction=1)),
+        Action(Key.SMALL_STEP_BACK, "Go to the previous phase", partial(step_phase, direction=-1)),
+        Action(Key.VIEWS, "Choose a view: gates, numbers or matrices", BaseScreen.ask_for_view),
+        *running.ACTIONS,
+        Action(Key.NEXT_ROW, "Select the next row", partial(step_row, direction=1)),
+        Action(Key.PREVIOUS_ROW, "Select the previous row", partial(step_row, direction=-1)),
+        TYPE_A_TEXT,
+        *editing.ACTIONS,
+        *setup.ACTIONS,
+        *looking.ACTIONS,
+        *debugging.ACTIONS,
+        *files.ACTIONS,
+    )
 
-class RnnExplainScreen(ExplainScreen, inherit_bindings=False):
+
+class RnnExplainScreen(ExplainScreen):
     """The same screen, for the session's experiment on sequences."""
 
     TAB = "Explain RNN"

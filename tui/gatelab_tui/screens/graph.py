@@ -1,6 +1,5 @@
 """The Graph screen: backpropagation on any expression, one gate at a time, and descent on it."""
 
-from decimal import Decimal
 from functools import lru_cache, partial
 from math import isfinite
 from time import monotonic
@@ -19,14 +18,15 @@ from gatelab.text.values import Whole
 from gatelab.text.wording import listed
 from gatelab_tui.base_screen import BaseScreen
 from gatelab_tui.dialogs.prompt import Question
+from gatelab_tui.drawing.canvas import nearest
 from gatelab_tui.drawing.circuit import value_text
 from gatelab_tui.key_table import Action, Key
 from gatelab_tui.keys import files, looking
-from gatelab_tui.keys.editing import NUDGE
+from gatelab_tui.keys.editing import NUDGE, nudged
 from gatelab_tui.panels.bars import VerdictLine
 from gatelab_tui.panels.circuit import CircuitMap, CircuitView, GateWorking, Inputs
 from gatelab_tui.panels.descent import Contours, DescentView, Places
-from gatelab_tui.panels.panel import Framed, Placement, columns, rows
+from gatelab_tui.panels.panel import Placement, columns, rows
 
 _OWN = "your own"  # among the examples
 _STEPS_A_SECOND = 10
@@ -43,37 +43,23 @@ class GraphScreen(BaseScreen):
     """The session holds the expression. In the viewpoint, `phase` is the step and `parameter` the entry."""
 
     TAB = "Graph"
-    AUTO_FOCUS = "Inputs"
     FOOTER = (Key.SMALL_STEP, Key.SMALL_STEP_BACK, Key.RUN, Key.EDIT, Key.PROBLEM, Key.VIEWS, Key.SETUP)
     HAS_STATUS_LINE = False
-    ACTIONS = (
-        Action(Key.SMALL_STEP, "Go through the next gate, or take a step of descent", "step(1)"),
-        Action(Key.SMALL_STEP_BACK, "Go back by one gate, or by one step of descent", "step(-1)"),
-        Action(Key.NEXT, "Take the circuit's next step", "step(1)"),
-        Action(Key.PREVIOUS, "Take back the circuit's last step", "step(-1)"),
-        Action(Key.GO_TO, "Go to any step", "go_to"),
-        Action(Key.RUN, "Finish the forward or backward pass, or run the descent", "run"),
-        Action(Key.EDIT, "Edit the selected input", "edit"),
-        Action(Key.RAISE, f"Raise the selected input by {NUDGE}", "nudge(1)"),
-        Action(Key.LOWER, f"Lower the selected input by {NUDGE}", "nudge(-1)"),
-        Action(Key.PROBLEM, "Choose an example, or type your own expression", "example", "differentiate"),
-        Action(Key.VIEWS, "Choose between the circuit and descent on its contours", BaseScreen.ask_for_view),
-        Action(Key.SETUP, "Set the descent's learning rate", "settings"),
-        Action(Key.UNDO, "Undo the last change to the circuit", "undo"),
-        Action(Key.REDO, "Redo a change to the circuit", "undo(True)"),
-        *looking.PANEL_ACTIONS,
-        *files.ACTIONS,
-    )
 
     def __init__(self) -> None:
         super().__init__()
         self._text: str | None = None  # the session's, when it was last read
         self._steps = Steps(Circuit(FIRST_EXAMPLE))
         self._unreadable = ""
+        self.map = CircuitMap(self.circuit_view)
+        self.inputs = Inputs(self.circuit_view)
+        self.working = GateWorking(self.circuit_view)
+        self.contours = Contours(self.descent_view)
+        self.places = Places(self.descent_view)
 
     @property
     def steps(self) -> Steps:
-        """Those of the session's expression, which a lesson or a file may have changed."""
+        """The steps of the session's expression, which a lesson or a file may have changed."""
         text = self.services.session.expression
         if text != self._text:
             self._read(text)
@@ -119,14 +105,6 @@ class GraphScreen(BaseScreen):
             notice = "(x + y)·z has no lowest point, so this is the example valley. u goes back."
             self._start(Circuit(EXAMPLES["valley"]), notice)
 
-    def panels(self) -> list[Framed]:
-        self.map = CircuitMap(self.circuit_view)
-        self.inputs = Inputs(self.circuit_view)
-        self.working = GateWorking(self.circuit_view)
-        self.contours = Contours(self.descent_view)
-        self.places = Places(self.descent_view)
-        return [self.map, self.contours, self.inputs, self.working, self.places]
-
     def plan(self, room: Region) -> Placement:
         circuit = self.steps.circuit
         height = min(max(6, room.height // 4), 10)
@@ -138,8 +116,8 @@ class GraphScreen(BaseScreen):
         top, bottom = rows(room, room.height - (6 if self.is_descending else height))
         inputs, rest = columns(bottom, min(width, room.width // 2))
         if self.is_descending:
-            return {self.contours: top, self.inputs: inputs, self.places: rest}
-        return {self.map: top, self.inputs: inputs, self.working: rest}
+            return {self.inputs: inputs, self.contours: top, self.places: rest}
+        return {self.inputs: inputs, self.working: rest, self.map: top}
 
     def verdicts(self) -> list[VerdictLine]:
         view = self.circuit_view()
@@ -170,14 +148,14 @@ class GraphScreen(BaseScreen):
 
     # Stepping
 
-    def action_step(self, direction: int) -> None:
+    def step(self, direction: int = 1) -> None:
         self.services.player.pause()
         if self.is_descending:
             self._descend(direction)
         else:
             self._go_to(self.circuit_view().number + direction)
 
-    def action_run(self) -> None:
+    def run(self) -> None:
         view = self.circuit_view()
         player = self.services.player
         if not self.is_descending:
@@ -191,7 +169,7 @@ class GraphScreen(BaseScreen):
             self._run_descent()
 
     def _run_descent(self) -> None:
-        """At a pace that the eye can follow, whatever the speed of training."""
+        """Descend at a pace that the eye can follow, whatever the speed of training."""
         start = self.viewpoint.updates
         began = monotonic()
         viewpoint = self.viewpoint
@@ -205,20 +183,18 @@ class GraphScreen(BaseScreen):
         self.services.player.play(work)
 
     def _descend(self, steps: int) -> None:
-        self.viewpoint.updates = max(0, min(self.viewpoint.updates + steps, MOST_ON_SHOW))
-        self.changed()
+        self.viewpoint.updates = nearest(self.viewpoint.updates + steps, MOST_ON_SHOW + 1)
 
     def _go_to(self, number: int) -> None:
         """Among arrays, the selection goes to what the step works out, so that its arithmetic shows."""
         view = self.circuit_view()
-        self.viewpoint.phase = max(0, min(number, len(view.steps.all) - 1))
+        self.viewpoint.phase = nearest(number, len(view.steps.all))
         kind, point = view.steps.all[self.viewpoint.phase]
         made = [wire.source for wire in point.wires if wire.source.varies] if kind == "back" else [point]
         if view.steps.circuit.has_arrays and view.entry and view.entry.point not in made:
             self.viewpoint.parameter = 0 if kind == "inputs" else view.number_of(made[0])
-        self.changed()
 
-    def action_go_to(self) -> None:
+    def ask_for_step(self) -> None:
         def answer(text: str) -> None:
             if self.is_descending:
                 self._descend(Whole(0, MOST_ON_SHOW)(text) - self.viewpoint.updates)
@@ -228,13 +204,13 @@ class GraphScreen(BaseScreen):
         self.services.player.pause()
         self.prompt.ask(Question("Go to step:", "", "enter goes there", answer))
 
-    def action_settings(self) -> None:
+    def ask_for_lr(self) -> None:
         def answer(text: str) -> None:
             self.viewpoint.lr = LR(text)
             self.choose("descent")
 
         self.services.player.pause()
-        hint = "the same for all three optimizers · enter sets it"
+        hint = "the same for all three optimizers"
         self.prompt.ask(Question("Learning rate η =", exact(self.viewpoint.lr), hint, answer, always=True))
 
     # Editing
@@ -246,30 +222,29 @@ class GraphScreen(BaseScreen):
             return None
         return entry
 
-    def action_edit(self) -> None:
+    def edit(self) -> None:
         view = self.circuit_view()
         count = len(view.steps.circuit.input_entries)
 
         def neighbour(direction: int) -> None:
             self.viewpoint.parameter = (view.selected + direction) % count
             self.changed()
-            self.action_edit()
+            self.edit()
 
         if not count:
-            self.action_expression()
+            self.ask_for_expression()
         elif entry := self._selected_input():
-            hint = "enter sets it · tab sets it and moves on · [1, 2] replaces the whole input · esc cancels"
+            hint = "tab sets it and moves on · [1, 2] replaces the whole input"
             self.prompt.ask(
                 Question(f"{entry.name} =", exact(entry.value), hint, partial(self._set, entry), neighbour)
             )
 
-    def action_nudge(self, direction: int) -> None:
+    def nudge(self, direction: int) -> None:
         if entry := self._selected_input():
-            with self.changing():
-                self._set(entry, str(Decimal(exact(entry.value)) + direction * NUDGE))
+            self._set(entry, nudged(entry.value, direction))
 
     def _set(self, entry: Quantity, value: str) -> None:
-        """Once the gradient is on show, say how well it foretold the change."""
+        """Set an input. Once its gradient is on show, say how well that predicted the change."""
         view = self.circuit_view()
         before = view.steps.circuit
         after = before.with_entry(entry, value)
@@ -285,7 +260,7 @@ class GraphScreen(BaseScreen):
                 f"{entry.name} moved by {by} and {result} by {real}. The gradient foretold {foretold}."
             )
 
-    def action_expression(self) -> None:
+    def ask_for_expression(self) -> None:
         circuit = self.steps.circuit
         text = self._text if self._unreadable else circuit.formula
         hint = "+ - * / ^ @ exp ln relu sum … · such as W @ x; W = [[1, 2]]; x = [[1], [0]]"
@@ -303,10 +278,10 @@ class GraphScreen(BaseScreen):
                 notice = f"Gave {listed(new)} the value 1. enter changes the selected input."
         self._start(circuit, notice)
 
-    def action_example(self) -> None:
+    def ask_for_example(self) -> None:
         def show(name: str) -> None:
             if name == _OWN:
-                self.action_expression()
+                self.ask_for_expression()
                 return
             self.viewpoint.show = "descent" if name == "valley" else "circuit"
             self._start(Circuit(EXAMPLES[name]), "u brings back what was here.")
@@ -325,16 +300,37 @@ class GraphScreen(BaseScreen):
     def _show(self, circuit: Circuit) -> None:
         Circuit(circuit.text)  # with its values it may be past the limit, and then it could not be read back
         self.services.session.change_expression(circuit.text)
-        self.changed()
 
-    def action_undo(self, is_redo: bool = False) -> None:
+    def undo(self, is_redo: bool = False) -> str:
         session = self.services.session
         source, sink = session.earlier_expressions, session.later_expressions
         if is_redo:
             source, sink = sink, source
         if not source:
-            self.changed(f"There is nothing to {'redo' if is_redo else 'undo'}.")
-            return
+            return f"There is nothing to {'redo' if is_redo else 'undo'}."
         sink.append(session.expression)
         session.expression = source.pop()
-        self.changed("Redid it." if is_redo else "Undid a change to the circuit. U redoes it.")
+        return "Redid it." if is_redo else "Undid a change to the circuit. U redoes it."
+
+    ACTIONS = (
+        Action(Key.SMALL_STEP, "Go through the next gate, or take a step of descent", step),
+        Action(
+            Key.SMALL_STEP_BACK, "Go back by one gate, or by one step of descent", partial(step, direction=-1)
+        ),
+        Action(Key.NEXT, "Take the circuit's next step", step),
+        Action(Key.PREVIOUS, "Take back the circuit's last step", partial(step, direction=-1)),
+        Action(Key.GO_TO, "Go to any step", ask_for_step),
+        Action(Key.RUN, "Finish the forward or backward pass, or run the descent", run),
+        Action(Key.EDIT, "Edit the selected input", edit),
+        Action(Key.RAISE, f"Raise the selected input by {NUDGE}", partial(nudge, direction=1)),
+        Action(Key.LOWER, f"Lower the selected input by {NUDGE}", partial(nudge, direction=-1)),
+        Action(
+            Key.PROBLEM, "Choose an example, or type your own expression", ask_for_example, "differentiate"
+        ),
+        Action(Key.VIEWS, "Choose between the circuit and descent on its contours", BaseScreen.ask_for_view),
+        Action(Key.SETUP, "Set the descent's learning rate", ask_for_lr),
+        Action(Key.UNDO, "Undo the last change to the circuit", undo),
+        Action(Key.REDO, "Redo a change to the circuit", partial(undo, is_redo=True)),
+        *looking.PANEL_ACTIONS,
+        *files.ACTIONS,
+    )

@@ -11,15 +11,14 @@ from gatelab.files.disk import write_bytes
 from gatelab.text.wording import plain
 from gatelab_tui.base_screen import BaseScreen
 from gatelab_tui.dialogs.prompt import Question
-from gatelab_tui.drawing.canvas import Line, left, span
+from gatelab_tui.drawing.canvas import Line, left, nearest, span, wrapped
 from gatelab_tui.drawing.palette import BOLD, CURSOR, DIM, GOOD, PLAIN
 from gatelab_tui.key_table import Action, Key
 from gatelab_tui.keys import files
-from gatelab_tui.panels.bars import VerdictLine, wrapped
-from gatelab_tui.panels.panel import Cursor, Framed, Placement, Scrolling, Showing, columns
+from gatelab_tui.panels.bars import VerdictLine
+from gatelab_tui.panels.panel import Cursor, Placement, Scrolling, Showing, columns
 
 _AROUND_TITLE = 8  # the frame, the indent and the tick
-_MANY = 10**6
 
 
 class LessonList(Cursor):
@@ -87,7 +86,7 @@ class LessonList(Cursor):
 
 
 def _nearest(lessons: list[Lesson], number: int) -> Lesson:
-    return lessons[max(0, min(number, len(lessons) - 1))]
+    return lessons[nearest(number, len(lessons))]
 
 
 class LessonOutline(Scrolling, Showing[Lesson]):
@@ -99,7 +98,7 @@ class LessonOutline(Scrolling, Showing[Lesson]):
         if self._lesson is not self.view:
             self._lesson = self.view
             self.down = range(0)
-        steps = [wrapped(self.app.console, step.do, max(1, width - 3), _MANY) for step in self.view.steps]
+        steps = [wrapped(step.do, width - 3) for step in self.view.steps]
         has_room_for_gaps = sum(map(len, steps)) + len(steps) - 1 <= self.size.height
         lines: list[Line] = []
         for number, text in enumerate(steps, 1):
@@ -110,31 +109,22 @@ class LessonOutline(Scrolling, Showing[Lesson]):
 
 class LessonsScreen(BaseScreen):
     TAB = "Lessons"
-    AUTO_FOCUS = "LessonList"
     FOOTER = (Key.EDIT,)
     HAS_STATUS_LINE = False
-    ACTIONS = (
-        Action(Key.EDIT, "Start the selected lesson", "open"),
-        Action(None, "Start a lesson from your own file", "own"),
-        Action(None, "Hand in: write a record of your ticks", "hand_in"),
-        *files.ACTIONS,
-    )
 
     def footer(self) -> dict[Key, str]:
         return super().footer() | {Key.EDIT: "Start"}
 
-    def panels(self) -> list[Framed]:
+    def __init__(self) -> None:
+        super().__init__()
         self.course = LessonList(self.services.tutor.finished)
         self.outline = LessonOutline(lambda: self.course.chosen)
-        return [self.course, self.outline]
 
     def plan(self, room: Region) -> Placement:
         course, outline = columns(room, min(self.course.full_width, room.width * 3 // 5))
         return {self.course: course, self.outline: outline}
 
     def draw(self) -> None:
-        if not self._can_be_drawn:
-            return
         tutor = self.services.tutor
         self.course.go_on_from(tutor.just_ended)
         tutor.just_ended = ""
@@ -143,22 +133,29 @@ class LessonsScreen(BaseScreen):
     def verdicts(self) -> list[VerdictLine]:
         return [VerdictLine("plain", self.course.chosen.summary or self.course.chosen.title)]
 
-    def action_open(self) -> None:
+    def start_chosen(self) -> None:
         self._begin(self.course.chosen)
 
-    def action_own(self) -> None:
-        hint = "enter starts it · esc cancels"
+    def ask_for_file(self) -> None:
+        hint = "enter starts it"
         self.prompt.ask(Question("Lesson file:", "", hint, lambda path: self._begin(Lesson(path))))
 
-    def action_hand_in(self) -> None:
+    def hand_in(self) -> None:
         def write(path: Path) -> None:
             write_bytes(path, self.services.tutor.record.as_csv(), overwrite=True)
             self.changed(f"Wrote {plain(path)}.")
 
         ask_first = partial(files.write_if_allowed, self, write=write)
-        hint = "enter writes your ticks as CSV · esc cancels"
+        hint = "enter writes your ticks as CSV"
         self.prompt.ask(Question("Record:", "lessons.csv", hint, ask_first, always=True))
 
     def _begin(self, lesson: Lesson) -> None:
         self.services.tutor.begin(lesson)
         self.app.call_later(self.services.action_show, self.services.session.screen)
+
+    ACTIONS = (
+        Action(Key.EDIT, "Start the selected lesson", start_chosen),
+        Action(None, "Start a lesson from your own file", ask_for_file),
+        Action(None, "Hand in: write a record of your ticks", hand_in),
+        *files.ACTIONS,
+    )

@@ -17,7 +17,7 @@ from gatelab_tui.dialogs.forms import Entry, Form
 from gatelab_tui.key_table import Action, Key
 from gatelab_tui.keys import files, looking, running
 from gatelab_tui.panels.bars import VerdictLine
-from gatelab_tui.panels.panel import Framed, Placement, columns, is_roomy, rows
+from gatelab_tui.panels.panel import Placement, columns, is_roomy, rows
 from gatelab_tui.panels.results.sweep import SweepCells, SweepChart, SweepRuns
 from gatelab_tui.panels.spaces.pictures import InputSpace
 
@@ -53,7 +53,7 @@ def _axes(typed: dict[str, str]) -> dict[str, list[str]]:
 
 
 def _words(text: str, box: str) -> list[str]:
-    """Spaces part them, except inside quotes. A comma at the end of one is only punctuation."""
+    """Split at spaces, except inside quotes. A comma at the end of a word is dropped."""
     try:
         return [word.removesuffix(",") for word in shlex.split(text)]
     except ValueError:
@@ -62,22 +62,19 @@ def _words(text: str, box: str) -> list[str]:
 
 class SweepScreen(BaseScreen):
     TAB = "Sweep"
-    AUTO_FOCUS = "SweepCells"
     FOOTER = (Key.RUN, Key.EDIT, Key.SETUP, Key.RESTART, Key.ZOOM)
-    ACTIONS = (
-        Action(Key.RUN, "Run the sweep, or stop it", "toggle_run"),
-        Action(Key.EDIT, "Go to the selected line's runs, or open a run on Train", "open"),
-        Action(Key.SETUP, "Set up the sweep: what to vary, and how many starts", "settings"),
-        Action(Key.RESTART, "Restart the sweep, from the present set-up", "restart"),
-        *looking.PANEL_ACTIONS,
-        *files.ACTIONS,
-    )
 
     def __init__(self) -> None:
         super().__init__()
         self._rows: Rows = "table"
         self._other_sweep: Sweep | None = None
         self._forms = {"table": dict(_SIZES), "sequences": dict(_LENGTHS)}
+        self.cells = SweepCells(lambda: self.sweep)
+        self.runs = SweepRuns(lambda: self.cells.cell)
+        self.progress = SweepChart(lambda: (self.sweep, self.cells.cell))
+        self.ending = InputSpace(lambda: self.runs.ending() or self.view())
+        self.ending.can_focus = False
+        self.cells.area = self.runs.area = self.panel_area  # the plan reads their cursors before placing them
 
     @property
     def _typed(self) -> dict[str, str]:
@@ -89,7 +86,7 @@ class SweepScreen(BaseScreen):
 
     @property
     def sweep(self) -> Sweep:
-        """The experiment's own sizes always fit, where others might pass a limit."""
+        """The session's sweep, made when first needed. If its values pass a limit, nothing is varied."""
         session = self.services.session
         if session.sweep is None:
             if self._source.settings.network:  # hidden sizes or cells would replace the written network
@@ -156,15 +153,6 @@ class SweepScreen(BaseScreen):
     def facts(self) -> dict[str, object]:
         return {"swept": self.sweep.finished == self.sweep.total}
 
-    def panels(self) -> list[Framed]:
-        self.cells = SweepCells(lambda: self.sweep)
-        self.runs = SweepRuns(lambda: self.cells.cell)
-        self.progress = SweepChart(lambda: (self.sweep, self.cells.cell))
-        self.ending = InputSpace(lambda: self.runs.ending() or self.view())
-        self.ending.shows_selection = False
-        self.ending.can_focus = False
-        return [self.cells, self.runs, self.progress, self.ending]
-
     def plan(self, room: Region) -> Placement:
         """The selected run's picture has a place of its own, or takes the curve's while runs are picked."""
         height = len(self.sweep.cells) + 3
@@ -189,26 +177,25 @@ class SweepScreen(BaseScreen):
             self.viewpoint.show = "ending" if self.focused is self.runs else ""
             self.changed()
 
-    def action_toggle_run(self) -> None:
+    def run_or_pause(self) -> None:
         player = self.services.player
         sweep = self.sweep
         if player.running:
             player.pause()
         else:
             player.play(lambda _, seconds: not sweep.run(seconds), flat_out=True)
-        self.changed()
 
-    def action_restart(self) -> None:
+    def restart(self) -> None:
         self.services.player.pause()
         self.services.session.sweep = None
-        self.changed()
 
-    def action_settings(self) -> None:
+    def set_up(self) -> None:
         def apply(changes: dict[str, str]) -> None:
             self.services.session.sweep = self._made(self._typed | changes)
             self._typed.update(changes)
             self.services.player.pause()
-            self.action_toggle_run()
+            self.run_or_pause()
+            self.changed()
 
         several = "Give several with spaces between, or none to leave it be."
         entries = {
@@ -224,7 +211,7 @@ class SweepScreen(BaseScreen):
         runs = Entry("Starts", "How many random starts each combination gets.", self._typed["runs"])
         self.app.push_screen(Form("Sweep", entries | {"runs": runs}, apply))
 
-    async def action_open(self) -> None:
+    async def open_selected(self) -> None:
         cell = self.cells.cell
         if not cell.results:
             self.changed("This cell has no finished runs yet.")
@@ -238,3 +225,12 @@ class SweepScreen(BaseScreen):
             shown = self.services.main_screen
             running.go_to(shown, run.epochs)
             shown.changed(f"Opened seed {run.seed}. r replays it, and u brings back what was here.")
+
+    ACTIONS = (
+        Action(Key.RUN, "Run the sweep, or stop it", run_or_pause),
+        Action(Key.EDIT, "Go to the selected line's runs, or open a run on Train", open_selected),
+        Action(Key.SETUP, "Set up the sweep: what to vary, and how many starts", set_up),
+        Action(Key.RESTART, "Restart the sweep, from the present set-up", restart),
+        *looking.PANEL_ACTIONS,
+        *files.ACTIONS,
+    )

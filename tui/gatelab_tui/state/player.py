@@ -17,7 +17,8 @@ Work = Callable[[float, float], bool]  # (at most this many epochs, and seconds)
 class Runner:
     """Works in short slices on the event loop, which answers keys far sooner than a thread would let it."""
 
-    def __init__(self, speed: float | None, changed: Callable[[], None]) -> None:
+    def __init__(self, speed: float | None, changed: Callable[[bool], None]) -> None:
+        """`changed` is called after each slice, and told whether that was the last."""
         self.speed = speed or DEFAULT_SPEED
         self._changed = changed
         self._work: Work | None = None
@@ -25,6 +26,7 @@ class Runner:
         self._last = 0.0  # the time of the last slice
         self._owed = 0.0  # the part of an epoch that has fallen due
         self._flat_out = False
+        self._holds_keys = False
         self._waits_until = 0.0
 
     @property
@@ -43,8 +45,9 @@ class Runner:
         others = [speed for speed in SPEEDS[::direction] if speed * direction > self.speed * direction]
         self.speed = others[0] if others else self.speed
 
-    def play(self, work: Work, flat_out: bool = False) -> None:
+    def play(self, work: Work, flat_out: bool = False, holds_keys: bool = False) -> None:
         self._work = work
+        self._holds_keys = holds_keys
         self._flat_out = flat_out
         self._last = perf_counter()
         self._owed = 1.0
@@ -52,11 +55,16 @@ class Runner:
         self._started.set()
 
     def give_way(self) -> None:
-        """To a key. On a large table a slice is long, and several would come before the key's frame."""
+        """Let a key's frame go first. On a large table a slice is long, and several would come before it."""
         self._waits_until = perf_counter() + _HEAD_START
 
     def pause(self) -> None:
         self._work = None
+
+    async def until_free(self) -> None:
+        """Wait for any work that the next key must not interrupt."""
+        while self.running and self._holds_keys:
+            await asyncio.sleep(0.005)
 
     async def serve(self) -> None:
         while await self._started.wait():
@@ -76,4 +84,4 @@ class Runner:
         if due:
             if not work(due, SLICE):
                 self.pause()
-            self._changed()
+            self._changed(not self.running)

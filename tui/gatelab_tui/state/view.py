@@ -37,6 +37,11 @@ class View:
     term: Term = _NO_TERM  # and the selected entry of the value that the phase is about
 
     @property
+    def is_edited(self) -> bool:
+        """Is this the network that the keys edit? A race's other side is not, and nor is a sweep's run."""
+        return bool(self.sides) and self.now is self.sides[self.active]
+
+    @property
     def trace(self) -> Trace:
         return self.update.trace if self.update else self.now.trace_at(self.row)[0]
 

@@ -100,7 +100,7 @@ class NodeValues(ScrollingText):
         at = min(self.viewpoint.node, len(values) - 1)
         values[at] = values[at]._replace(units=tuple(map(view.now.table.by_class, values[at].units)))
         count = entry_count(values[at])
-        shown = self.scrolled(count, max(1, height - 1))
+        shown = self.follow_down(self.down.start, height - 1, count)
         self.follow_across(at, 1, len(values))
         self.entitle(f"{node_name(values[at])}, row {labels.row(view.now.table, view.row)}")
         return node_lines(view.trace, values[at], view.batch_row, shown, view.digits, self.palette)

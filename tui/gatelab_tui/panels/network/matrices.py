@@ -80,11 +80,14 @@ class Grid(CursorPanel):
         if body and body[0][1] == HEADING:  # the top heading would have no rows under it
             body = lines[self.down.start + 1 : self.down.stop + 2]
             self._shown = body
+        if len(self._shown) > 1 and self._shown[-1][1] == HEADING:  # and nor would this one
+            self._shown = self._shown[:-1]
 
         cells = [GridCell(s, row, c) for s, row in body if row != HEADING for c in self._columns(sections[s])]
         values = {cell: self.value(cell) for cell in cells}
         write = self.notation(list(values.values()))
-        self.entitle(f"{self.heading} {write.factor}".strip(), self.note())
+        side = f" of {'AB'[self.view.sides.index(self.view.now)]}" if len(self.view.sides) > 1 else ""
+        self.entitle(f"{self.heading}{side} {write.factor}".strip(), self.note())
         drawn = []
         for s, row in self._shown:
             if row == HEADING:

@@ -310,7 +310,9 @@ class LossCurve(Panel, can_focus=True):
 
     def _gathered(self, seconds: float) -> Tracks:
         session = self._services.session
-        tracks = self._gatherer.tracks(session, self._lab(), self.view.parameter, self.digits, seconds)
+        tracks = self._gatherer.tracks(
+            session, self._lab(), self.view.parameter, self.viewpoint.digits, seconds
+        )
         if not (tracks.is_complete or self._timer or self._services.player.running):
             self._timer = self.set_timer(0.005, self._catch_up)
         if tracks.is_complete:
@@ -331,11 +333,11 @@ class LossCurve(Panel, can_focus=True):
         """Charts for the loss and as many others as have room. The rest are strips of bars."""
         tracks = self._tracks = self._gathered(_IN_A_FRAME)
         width -= 1
-        chart = RunChart(tracks, self.palette, self.digits, width)
+        chart = RunChart(tracks, self.palette, self.viewpoint.digits, width)
         key = chart.key_lines()
         room = height - len(key)
         others = tracks.others
-        if is_race(tracks) and height < 2 * LOWEST_CHART:  # the two losses come first
+        if is_race(tracks) and height < 3 * LOWEST_CHART:  # the two losses come first
             others = [track for track in others if track[0].role != "weight"]
         small = list(chain(*others))
         is_charted = room >= LOWEST_CHART + bool(small) and width >= NARROWEST_CHART

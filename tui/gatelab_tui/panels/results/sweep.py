@@ -149,7 +149,7 @@ class SweepRuns(_Listing, Showing[SweepCell]):
     def draw(self, width: int, height: int) -> list[Line]:
         cell = self.view
         near = cell.results[max(0, self.at - height) : self.at + height]
-        self._write = Notation.of([run.loss for run in near], self.digits, signed=False)
+        self._write = Notation.of([run.loss for run in near], self.viewpoint.digits, signed=False)
         scores = ["solved at", "unseen" if cell.setup.test else "centre"]
         if cell.setup.settings.corpus:
             scores = ["", "unseen right" if cell.setup.test else ""]

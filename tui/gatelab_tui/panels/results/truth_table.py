@@ -11,7 +11,7 @@ from gatelab.data.targets import Classes
 from gatelab.graph.arrays import Array, Indices
 from gatelab.text.numerals import Notation
 from gatelab_tui import labels
-from gatelab_tui.drawing.canvas import Line, bar, span
+from gatelab_tui.drawing.canvas import Line, bar, span, wrapped
 from gatelab_tui.drawing.columns import (
     TextColumn,
     given,
@@ -23,7 +23,6 @@ from gatelab_tui.drawing.columns import (
     words,
 )
 from gatelab_tui.drawing.palette import BOLD, PLAIN
-from gatelab_tui.panels.bars import wrapped
 from gatelab_tui.panels.panel import CursorPanel, ScrollingText
 from gatelab_tui.panels.results.scores import score_line
 
@@ -240,6 +239,6 @@ class Proof(ScrollingText):
         for number, text in enumerate([*argument, *cycle_lines(now)]):
             style = BOLD if number in (0, len(argument) - 1) else PLAIN
             glued = re.sub(r" ([<>]) 0", rf"{_GLUE}\1{_GLUE}0", text)
-            for line in wrapped(self.app.console, glued, width, 99):
+            for line in wrapped(glued, width):
                 lines.append([span(line.replace(_GLUE, " "), style)])
         return f"Is {now.table.name} separable?", lines

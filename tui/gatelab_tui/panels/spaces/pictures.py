@@ -16,6 +16,7 @@ from gatelab.analysis.pictures.input_space import Unit, input_space, plane_of_pr
 from gatelab.analysis.pictures.picture import UNSEEN, Picture
 from gatelab.analysis.surface import Plane
 from gatelab.analysis.unit_gates import role
+from gatelab.experiments.sweeps.pictures import differences
 from gatelab.graph.arrays import Array
 from gatelab_tui import labels
 from gatelab_tui.drawing.axes import bottom_labels, left_labels
@@ -51,8 +52,6 @@ class Drag(Message):
 
 class PicturePanel(CursorPanel):
     name_in_help = "Picture"
-    caption = ""  # for the frame's lower edge, in place of the picture's own note
-    shows_selection = True
     takes_key: Callable[[str], bool] | None = None  # while a line is held, it is offered each key first
     _picture: Picture | None = None
     _body = Region()
@@ -72,7 +71,11 @@ class PicturePanel(CursorPanel):
         raise NotImplementedError
 
     def hint(self) -> str:
-        return ""
+        """For the frame's lower edge. In a race, a side's first picture says how that side differs."""
+        view = self.view
+        own = [panel for panel in self.area.placed if panel.prefix == self.prefix]
+        rivals = [now for now in view.sides if now is not view.now and own[:1] == [self]]
+        return "".join(differences(view.now, rival) for rival in rivals)
 
     def own_keys(self) -> dict[str, str]:
         return _WHILE_MOVING if self.takes_key else {}
@@ -82,7 +85,7 @@ class PicturePanel(CursorPanel):
 
     @property
     def selected(self) -> Unit | None:
-        return self.view.place[:2] if self.shows_selection else None
+        return self.view.place[:2] if self.view.is_edited else None
 
     @property
     def inks(self) -> Inks:
@@ -115,7 +118,7 @@ class PicturePanel(CursorPanel):
                 line += [span("  "), *entry]
         bottom = bottom_labels(picture.across.ticks(max(3, columns // 9)), picture.across.name, columns)
         key = "" if has_key else short_key(picture, self.inks, width - 4)
-        note = self.hint() or self.caption or picture.note or key
+        note = self.hint() or picture.note or key
         self.entitle(picture.title, note)
         return [*lines, [span(" " * self._body.x), *bottom]]
 
@@ -208,7 +211,7 @@ class InputSpace(PicturePanel):
 
     def hint(self) -> str:
         can_pick = self.has_focus and not self.takes_key and len(self.view.now.table.input_names) > 2
-        return "arrows pick the axes" if can_pick else ""
+        return "arrows pick the axes" if can_pick else super().hint()
 
     def action_move(self, dx: int, dy: int) -> None:
         axes = self.plane.axes

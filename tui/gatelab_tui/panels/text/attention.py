@@ -13,7 +13,7 @@ from gatelab.course.viewpoint import Viewpoint
 from gatelab.graph.arrays import Array
 from gatelab.text.numerals import MINUS
 from gatelab.text.sparkline import BARS
-from gatelab_tui.drawing.canvas import Line, bar, left, right, span
+from gatelab_tui.drawing.canvas import Line, bar, left, nearest, right, span
 from gatelab_tui.drawing.image import beside, image_lines
 from gatelab_tui.drawing.palette import BOLD, CURSOR, DIM, PLAIN
 from gatelab_tui.panels.panel import CursorPanel, ScrollingText
@@ -39,7 +39,8 @@ class SequencePanel(CursorPanel):
 
     def select_place(self, place: int) -> None:
         last = len(self.view.reading.labels) - 1
-        self.select(steps_back=last - max(0, min(place, last)))
+        self.viewpoint.steps_back = last - nearest(place, last + 1)
+        self.select()
 
 
 class Looks(SequencePanel):

@@ -51,9 +51,9 @@ class Samples(Scrolling, SequencePanel):
             for line, copy in lines
         ]
         rows = [list(chain(*texts[at : at + across])) for at in range(0, len(texts), across)]
-        shown = self.scrolled(len(rows), height)
+        rows = self.scrolled(rows, height)
         self.entitle(f"Samples, t {short(temperature, 3)}{when}", f"= copy: {copied}/{len(lines)}")
-        return rows[shown.start : shown.stop]
+        return rows
 
     def _write(self) -> None:
         view = self.view

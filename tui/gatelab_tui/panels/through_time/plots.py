@@ -8,6 +8,7 @@ import numpy as np
 
 from gatelab.analysis.pictures.text import reach
 from gatelab.analysis.through_time.sentences import GATE_NAMES, step_back
+from gatelab.analysis.through_time.unrolled import unrolled
 from gatelab.analysis.through_time.wide import Wide
 from gatelab.graph.arrays import Array, quietly
 from gatelab.text.numerals import Notation, short
@@ -19,7 +20,7 @@ from gatelab_tui.drawing.page import Page
 from gatelab_tui.drawing.palette import BOLD, CURSOR, DIM, PLAIN
 from gatelab_tui.panels.panel import Panel
 from gatelab_tui.panels.text.attention import SequencePanel
-from gatelab_tui.panels.through_time.steps import Timed, TimeView, wide_numeral
+from gatelab_tui.panels.through_time.steps import Timed, TimeSteps, TimeView, wide_numeral
 
 _LABEL = 12
 _SENTENCE = 74  # a narrower panel leaves out the sentence about the selected step
@@ -46,7 +47,8 @@ class Strips(Timed):
         chain = view.chain
         strips = _strips(view)
         sentence = step_back(chain, view.time, min(view.digits, 3))
-        below = [[span(clipped(sentence, width - 1))]] if width >= _SENTENCE else []
+        is_said = any(isinstance(panel, TimeSteps) for panel in self.area.placed)
+        below = [[span(clipped(sentence, width - 1))]] if width >= _SENTENCE and not is_said else []
         room = max(1, height - 1 - len(below))
         wanted = sorted(range(len(strips)), key=lambda n: strips[n].rank)[:room]
         each, spare = divmod(room, len(wanted))
@@ -153,15 +155,15 @@ def _alone(value: Wide, view: TimeView) -> str:
 class _GradientChart(Panel):
     """Time runs to the right, as in the chain, so the gradient travels to the left."""
 
-    _main = -1  # which curve is blue, lies on top and has the mark: in a race B, as among the losses
     _first = 0  # the first time
 
     def _drawn(self, curves: dict[str, Array], time: int | None, *notes: str) -> list[Line]:
         """Each curve's logarithms by its name, and the notes that fit. The mark is at the selected time."""
         width, height = self.size
+        main = len(self.view.sides) - 1  # which curve is blue, lies on top and has the mark: in a race, B
         series: list[Series] = []
         for name, logs in curves.items():
-            is_main = name == list(curves)[self._main]
+            is_main = name == list(curves)[main]
             marked = min(time, len(logs) - 1) if is_main and time is not None else None
             drawable = np.where(logs < -1e9, -np.inf, np.minimum(logs, 1e9))
             series.append(
@@ -187,45 +189,38 @@ class _GradientChart(Panel):
             if length(key) + len(note) + 2 <= width:
                 key.append(span(f" {note} "))
         page = Page(width - 1, height - 1)
-        series.append(series.pop(self._main))
+        series.append(series.pop(main))
         chart(series, last + self._first, power_ticks(every, height), page)
         return [key, *page.lines()]
 
 
 class Profile(_GradientChart):
-    """Beside what a plain cell would leave, or for a plain cell beside the linear prediction."""
+    """The gradient that is left at each time, beside the rival's, a plain cell's or the linear prediction."""
 
     LEGEND = {
         "true linear": "with the activation's slopes, and from Whh alone",
         "radius": "the largest size among Whh's eigenvalues",
     }
-    _main = 0
 
     def legend(self) -> dict[str, str]:
+        if len(self.view.sides) > 1:
+            return {"A B": "the share of each side's gradient that gets back"}
         is_gated = TimeView.of(self.view).chain.cell.gated
         return {"plain": "what the same weights would leave without gates"} if is_gated else self.LEGEND
 
     def draw(self, width: int, height: int) -> list[Line]:
-        chain, time, _, _ = TimeView.of(self.view)
+        chain, time, _, digits = TimeView.of(self.view)
         self.entitle("Gradient left", "log scale, by time")
+        if len(self.view.sides) > 1:
+            lefts = [unrolled(now, self.view.row).left for now in self.view.sides]
+            curves = {f"{side} {wide_numeral(left[0], digits)}": left.logs for side, left in zip("AB", lefts)}
+            return self._drawn(curves, time)
         if chain.cell.gated:
-            plain = {"plain: the same, without gates": chain.ungated.left.logs}
-            return self._drawn({chain.cell.name.upper(): chain.left.logs} | plain, time)
+            curves = {chain.cell.name.upper(): chain.left.logs, "plain": chain.ungated.left.logs}
+            return self._drawn(curves, time, "(the same weights, without gates)")
         radius = f"spectral radius {chain.radius.text(3)}"
         singular = f"largest singular value {chain.singular.text(3)}"
         return self._drawn({"true": chain.left.logs, "linear": chain.predicted.logs}, time, radius, singular)
-
-
-class RaceProfile(_GradientChart):
-    LEGEND = {"A B": "the share of each side's gradient that gets back"}
-
-    def draw(self, width: int, height: int) -> list[Line]:
-        curves = {}
-        for letter, now in zip("AB", self.view.sides):
-            chain, time, _, digits = TimeView.of(replace(self.view, now=now, parameter=0))
-            curves[f"{letter} {wide_numeral(chain.left[0], digits)}"] = chain.left.logs
-        self.entitle("Gradient left", "log scale, by time")
-        return self._drawn(curves, time)
 
 
 class Reach(_GradientChart, SequencePanel):

@@ -13,7 +13,7 @@ from gatelab.analysis.through_time.unrolled import Unrolled, unrolled
 from gatelab.analysis.through_time.wide import Wide, joined
 from gatelab.nn.layout import Place
 from gatelab.text.numerals import MINUS, Notation, numeral, power_of_ten, short
-from gatelab_tui.drawing.canvas import Line, clipped, span
+from gatelab_tui.drawing.canvas import Line, clipped, nearest, span
 from gatelab_tui.drawing.equations import Equation
 from gatelab_tui.drawing.palette import BOLD, CURSOR, DIM, KEY, PLAIN
 from gatelab_tui.panels.panel import CursorPanel, ScrollingText
@@ -46,7 +46,8 @@ class Timed(CursorPanel):
 
     def go(self, time: int) -> None:
         T = self.view.now.model.steps
-        self.select(steps_back=T - max(0, min(time, T)))
+        self.viewpoint.steps_back = T - nearest(time, T + 1)
+        self.select()
 
     def action_move(self, dx: int, dy: int) -> None:
         self.go(self.timed.time + dx + dy)
