@@ -11,7 +11,7 @@ from textual import events
 from textual.binding import Binding
 
 from gatelab import InputError
-from gatelab.course.lessons import SLOT_ON, Lesson
+from gatelab.course.lessons import Lesson
 from gatelab.experiments.session import Session
 from gatelab.files.disk import same_file
 from gatelab.lab.settings.about import Rows
@@ -25,7 +25,7 @@ from gatelab_tui.figures import Figures
 from gatelab_tui.key_table import Action, Key, binding
 from gatelab_tui.keys.files import ask_to_open
 from gatelab_tui.keys.looking import ask_for_answer
-from gatelab_tui.lecturer import Lecturer
+from gatelab_tui.lecturer import SLOT_SHOWN, Lecturer
 from gatelab_tui.panels.bars import MAIN_KEYS
 from gatelab_tui.screens.explain import ExplainScreen, RnnExplainScreen
 from gatelab_tui.screens.graph import GraphScreen
@@ -193,7 +193,7 @@ class GatelabApp(PacedApp):
 
     async def action_turn_to(self, tab: str) -> None:
         """Explain, Compare and Sweep are about the network that was last on show."""
-        if self.current_mode in SLOT_ON:
+        if self.current_mode in SLOT_SHOWN:
             self._rows = self.main_screen.ROWS
         twins = [
             screen.TAB for screen in SCREEN_ORDER if (tab, self._rows) == (screen.UNDER_TAB, screen.ROWS)

@@ -9,13 +9,13 @@ from typing import Literal
 from textual import events
 
 from gatelab import InputError
-from gatelab.course.lessons import SLOT_ON
 from gatelab.experiments.session import Session
 from gatelab.files.sharing import SILENCE, Shared, read_shared
 from gatelab.text.reading import expanded
 from gatelab_tui.app import GatelabApp
 from gatelab_tui.autosave import Work
 from gatelab_tui.key_table import Action, Key, binding
+from gatelab_tui.lecturer import SLOT_SHOWN
 from gatelab_tui.screens.graph import GraphScreen
 from gatelab_tui.terminal.link import Link
 
@@ -142,7 +142,7 @@ class FollowerApp(GatelabApp):
 
     def _copy_in(self, shared: Session) -> None:
         session = self.session
-        if shared.screen in SLOT_ON:  # the other screens share no experiment
+        if shared.screen in SLOT_SHOWN:  # the other screens share no experiment
             session.put(shared.in_focus.fork())
             session.race_is_chosen |= shared.focus == "race"
             session.breakpoints = list(shared.breakpoints)

@@ -10,7 +10,7 @@ from time import monotonic, process_time
 
 from gatelab import Experiment, InputError
 from gatelab.course.lessons import SLOT_ON
-from gatelab.experiments.session import Session
+from gatelab.experiments.session import Session, Slot
 from gatelab.files.session_writer import Piece
 from gatelab.files.sharing import HEARTBEAT, check_shareable, closed_folder, publish, shared_pieces, touch
 from gatelab.text.wording import plain
@@ -24,9 +24,13 @@ _HEAD_START = 0.03  # seconds in which the lecturer's own frame goes out first
 _RUNNING_GAP = 0.2  # seconds between versions of the file while training
 
 
+# The experiment that each screen shows. Sweep, Lessons and Graph show none.
+SLOT_SHOWN: dict[str, Slot] = {**{str(tab): slot for tab, slot in SLOT_ON.items()}, "Explain RNN": "rnn"}
+
+
 def public(session: Session) -> Session:
     """What the present screen shows. A session must have an experiment, so a blank one may stand in."""
-    slot = next((slot for screen, slot in SLOT_ON.items() if screen == session.screen), None)
+    slot = SLOT_SHOWN.get(session.screen)
     if slot and slot in session.labs:
         shown = on_screen(replace(session, focus=slot))
         shown.breakpoints = [condition.text for condition in debugging.breakpoints(shown, shown.in_focus)]

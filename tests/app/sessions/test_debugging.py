@@ -131,7 +131,7 @@ async def test_in_a_race_only_the_side_that_solved_it_gets_the_mark(opened):
         await user.press("3")
         await go(user, 600)
         await user.until("✓ B solved")
-        a, b = panel_text(user)
+        a, b = filter(str.strip, panel_text(user))
         assert "✓" not in a and "✓" in b
 
 
