@@ -9,7 +9,6 @@ import pytest
 from pytest import approx
 
 from gatelab import RECURRENT, Experiment, findings, why
-from gatelab.analysis.surface import predict
 from gatelab.experiments.why import candidates
 from gatelab.files.exports.figures.network import sources
 from gatelab.nn.language import Part
@@ -34,7 +33,7 @@ QUICK = ("--epochs", 5, "--seed", 1)
 def test_linearity_is_read_from_the_graph(text, is_linear):
     lab = Experiment(network=text, seed=1, maxit=0)
     a, b = np.random.default_rng(0).uniform(-1, 1, (2, 9, 2))
-    Z = [predict(lab.snapshot, points).output.Z for points in (a, b, (a + b) / 2)]
+    Z = [lab.snapshot.trace_of(points).output.Z for points in (a, b, (a + b) / 2)]
     assert np.allclose(Z[0] + Z[1], 2 * Z[2]) == is_linear == lab.snapshot.model.is_linear
     assert is_linear or "not-separable" not in dict(findings(lab.snapshot))
 

@@ -1,6 +1,5 @@
 """Backpropagation against central differences, which need only the forward pass."""
 
-from collections import Counter
 from collections.abc import Hashable, Sequence
 from functools import lru_cache
 from math import isclose
@@ -31,7 +30,7 @@ class Checked(NamedTuple):
 
 
 def gradient_check(now: Snapshot, indices: Sequence[int] | None = None) -> list[Checked]:
-    """Check some parameters, or all, over the whole table."""
+    """Check some parameters, or all, on the rows of the snapshot's trace."""
     indices = range(now.layout.size) if indices is None else indices
     return [checked(now.trace, index) for index in indices]
 
@@ -70,8 +69,8 @@ def _central(trace: Trace, index: int, relative: float) -> tuple[float, float, b
 
 @lru_cache(maxsize=1)
 def _pair_of_passes(model: Network, batch: Batch, training: UpdateNumber | None, _thread: int) -> ForwardPass:
-    """Kept for the next parameter. It writes into its own arrays, so two threads must not share one."""
-    sides = []  # of each corner
+    """A forward pass for w + h and w − h at once. It writes into its own arrays, so each thread has one."""
+    sides = []  # which side of each corner, such as ReLU's, a pass is on
     for node in ordered(graph_for(model, batch, training is not None).output.Y):
         if node.operation in (op.MAXIMUM, op.MINIMUM, op.AT_LEAST):
             sides.append(node.inputs[0] >= node.inputs[1])
@@ -81,7 +80,7 @@ def _pair_of_passes(model: Network, batch: Batch, training: UpdateNumber | None,
 
 
 def summary(results: Sequence[Checked]) -> str:
-    agreeing = Counter(result.outcome for result in results)["agrees"]
+    agreeing = sum(result.outcome == "agrees" for result in results)
     parts = [f"{agreeing:,} of {counted(len(results), 'gradient')} agree with central differences"]
     for outcome in dict.fromkeys(result.outcome for result in results if result.outcome != "agrees"):
         parts.append(f"{listed([r.name for r in results if r.outcome == outcome], 3)}: {outcome}")

@@ -1,6 +1,7 @@
 """What one neuron can do, as a lecturer would write it: the proof, and the cycle of Rosenblatt's rule."""
 
 from collections.abc import Iterable, Iterator
+from itertools import compress
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from gatelab.text.wording import aligned, listed
 
 
 def proof(setup: Setup) -> Iterator[str]:
+    """For each output, a line that separates the rows, or the inequalities that contradict each other."""
     table = setup.table
     if table.tokens:
         yield "These rows are text, and not points that a line could separate."
@@ -54,24 +56,18 @@ def _contradiction(setup: Setup, output: int, found: Contradiction) -> Iterator[
     symbols = [*(f"w{k + 1}" for k in range(len(names))), bias]
     rows = np.column_stack([setup.features(table.inputs[list(found.rows)]), np.ones(len(found.rows))])
     high = table.targets[list(found.rows), output] > table.midpoint
-    neuron = (
-        " + ".join([*(f"{w}·{name}" for w, name in zip(symbols, names)), bias])
-        if len(names) < 5
-        else f"w·x + {bias}"
-    )
+    products = [f"{w}·{name}" for w, name in zip(symbols, names)] if len(names) < 5 else ["w·x"]
+    neuron = " + ".join([*products, bias])
     yield "Not separable."
     yield f"To fire when {neuron} > 0, a neuron needs:"
     sides = [_sum(zip(row, symbols)) for row in rows]
     for row, side, fires in zip(found.rows, sides, high):
         yield f"  row ({table.row_name(row)}):  {side:>{max(map(len, sides))}} {'>' if fires else '<'} 0"
+    total = _sum(zip((np.array(found.multipliers) * high) @ rows, symbols))  # the same for both classes
+    factors = ["" if short(times) == "1" else f"{short(times)} × " for times in found.multipliers]
+    multiples = [factor + named_rows(table, [row]) for factor, row in zip(factors, found.rows)]
     for fires in (True, False):
-        picked = [
-            (named_rows(table, [row]), times)
-            for row, times, h in zip(found.rows, found.multipliers, high)
-            if h == fires
-        ]
-        parts = [label if short(times) == "1" else f"{short(times)} × {label}" for label, times in picked]
-        total = _sum(zip((np.array(found.multipliers) * high) @ rows, symbols))
+        parts = list(compress(multiples, high == fires))
         lead = "Adding" if len(parts) > 1 else "Taking"
         yield f"{lead} {listed(parts, len(parts))} gives {total} {'>' if fires else '<'} 0."
     yield f"Both cannot hold, so no {boundary(setup)} separates the rows."
@@ -83,9 +79,8 @@ def _sum(terms: Iterable[tuple[float, str]], times: str = "", digits: int | None
     for factor, symbol in terms:
         if factor:
             size = short(abs(factor), digits) if digits else exact(abs(factor))
-            text += f" {'−' if factor < 0 else '+'} " + (
-                size if not symbol else symbol if size == "1" else size + times + symbol
-            )
+            term = size if not symbol else symbol if size == "1" else size + times + symbol
+            text += f" {'−' if factor < 0 else '+'} {term}"
     return text.removeprefix(" + ").replace(" − ", "−", text.startswith(" − ")) or "0"
 
 
@@ -107,10 +102,7 @@ def cycle(now: Snapshot) -> list[Array]:
 
 def cycle_lines(now: Snapshot, most: int = 13) -> list[str]:
     states = cycle(now)
-    rows = [
-        [now.layout.name(index) for index in range(now.layout.size)],
-        *([short(w) for w in state] for state in states),
-    ]
-    lines = aligned([row[:7] for row in rows[: most + 1]])
+    names = [now.layout.name(index) for index in range(min(now.layout.size, 7))]
+    lines = aligned([names, *([short(w) for w in state[:7]] for state in states[:most])])
     ending = ["  …"] if len(states) > most else []
     return ["Rosenblatt's rule goes round this cycle, one update a line:", *lines, *ending] if states else []

@@ -45,7 +45,7 @@ def separate(table: Table, features: Features, output: int = 0) -> Separator | C
 
 
 def decide(points: Array, signs: Array) -> Separator | Contradiction | None:
-    """Starts from a few rows and adds those that the line gets wrong: quick, and proofs stay short."""
+    """Solve for a few rows, and add those that the line gets wrong. That is quick, and keeps proofs short."""
     if not np.isfinite(points).all():
         return None
     A = signs[:, None] * np.column_stack([points, np.ones(len(points))])

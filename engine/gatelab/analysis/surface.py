@@ -3,24 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from gatelab.data.table import Table
 from gatelab.graph.arrays import Array
 from gatelab.lab.setup import MOST_IN_ONE_PASS
 from gatelab.lab.snapshot import Snapshot
-from gatelab.nn.trace import Trace
-from gatelab.text.errors import InputError
-from gatelab.text.wording import counted
-
-
-def predict(now: Snapshot, points: ArrayLike) -> Trace:
-    """The forward pass for any inputs, given as [point][input]."""
-    points = np.asarray(points, float)
-    inputs = len(now.table.input_names)
-    if points.ndim != 2 or points.shape[1] != inputs or not len(points):
-        raise InputError(f"points must be a list of rows, each of {counted(inputs, 'number')}")
-    return now.trace_of(points)
 
 
 @dataclass(frozen=True)
@@ -48,5 +35,5 @@ class Plane:
         """One unit's Y, as [y][x]."""
         count = min(1 + width * height * now.model.row_size // MOST_IN_ONE_PASS, width * height)
         pieces = np.array_split(self.grid(width, height), count)
-        Y = [predict(now, points).layers[layer].Y[unit, :].copy() for points in pieces]
+        Y = [now.trace_of(points).layers[layer].Y[unit, :].copy() for points in pieces]
         return np.concatenate(Y).reshape(height, width)

@@ -16,7 +16,7 @@ def role(now: Snapshot, layer: int, unit: int) -> str | None:
 
 
 def can_fire(now: Snapshot, layer: int) -> bool:
-    """Does Z = 0 part off from on in this layer? Not if a norm or a sum comes before the activation."""
+    """Is Z = 0 where this layer's units switch on? Not if a norm or a sum comes before the activation."""
     nodes = now.model.sample.layers[layer]
     return nodes.Y is not nodes.Z or nodes is now.model.sample.layers[-1] or now.model.is_stack
 
@@ -51,16 +51,7 @@ def _gates(table: Table) -> dict[bytes, str]:
     ):
         columns += [(column, name), (~column, opposite)]
     for (a, first), (b, second) in permutations(zip(bits, names), 2):
-        pairs = {
-            "AND": a & b,
-            "OR": a | b,
-            "NAND": ~(a & b),
-            "NOR": ~(a | b),
-            "AND NOT": a & ~b,
-            "OR NOT": a | ~b,
-        }
+        pairs = {"AND": a & b, "OR": a | b, "NAND": ~(a & b), "NOR": ~(a | b)}
+        pairs |= {"AND NOT": a & ~b, "OR NOT": a | ~b}
         columns += [(column, f"{first} {word} {second}") for word, column in pairs.items()]
-    found: dict[bytes, str] = {}
-    for column, name in columns:
-        found.setdefault(column.tobytes(), name)
-    return found
+    return {column.tobytes(): name for column, name in reversed(columns)}  # the first name wins

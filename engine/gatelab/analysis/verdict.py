@@ -62,7 +62,7 @@ class Verdict:
 
 
 def verdict(now: Snapshot, with_samples: bool = True) -> Verdict:
-    """Samples of a corpus can take longer than a frame of the app, so they may be left out."""
+    """How a run stands. Samples of a corpus can take longer than a frame, so they may be left out."""
     with quietly():
         if now.divergence:
             return Verdict("diverged", "bad", "Diverged", ("the numbers overflow",), {})
@@ -73,7 +73,7 @@ def verdict(now: Snapshot, with_samples: bool = True) -> Verdict:
 
 
 def diagnosis(now: Snapshot) -> Verdict:
-    """The verdict, with the first finding. How the loss is going is no news until the run stops."""
+    """The verdict, with the first finding. Findings on the loss's progress wait until the run stops."""
     judged = verdict(now, with_samples=bool(now.settings.corpus and now.stop and is_quick_to_sample(now)))
     finding = next(iter(findings(now, with_progress=bool(now.stop))), None)
     if finding is None:
@@ -122,7 +122,7 @@ def _code(now: Snapshot) -> Code:
 
 
 def _has_learned_something(now: Snapshot) -> bool:
-    """Measured rows may be too noisy for any network to get them all, so there this is no failure."""
+    """Does it beat guessing on measured rows? Those may be too noisy for any network to get them all."""
     if now.divergence or not signs.has_measured_rows(now):
         return False
     return (now.test_score or now.score).beats_guessing
@@ -186,11 +186,9 @@ def _of_sequences(now: Snapshot) -> tuple[str, ...]:
     if table.tokens:
         asked = counted(np.isfinite(table.targets).sum(), "unseen lookup")
     right = f"{percent(unseen)} of {asked} are right{needed}"
-    return (
-        (f"{right}; guessing gets {percent(now.test_score.baseline)}", right)
-        if now.table.classes
-        else (right,)
-    )
+    if not now.table.classes:
+        return (right,)
+    return f"{right}; guessing gets {percent(now.test_score.baseline)}", right
 
 
 def _of_a_quantity(now: Snapshot) -> tuple[str, ...]:
@@ -214,10 +212,8 @@ def _of_measured_classes(now: Snapshot) -> tuple[str, ...]:
     if now.test_score is None:
         return f"{right} of {len(score.table):,} {noun}s are right; {guess}", f"{right} right; {guess}"
     unseen = f"{right} of {counted(len(score.table), f'unseen {noun}')}"
-    return (
-        f"it gets {unseen} right, and {percent(now.score.value)} in training; {guess}",
-        f"{unseen} right; {guess}",
-    )
+    own = percent(now.score.value)
+    return f"it gets {unseen} right, and {own} in training; {guess}", f"{unseen} right; {guess}"
 
 
 def _of_each_row(now: Snapshot) -> str:
@@ -226,11 +222,8 @@ def _of_each_row(now: Snapshot) -> str:
     rows = len(table)
     if signs.has_sequences(now) and rows > 1:
         return f"{now.right.sum():,} of {rows:,} sequences are right; all are in training, so none is unseen"
-    where = (
-        "in the right class"
-        if len(table.class_names) > 2
-        else f"on the right side of {short(table.midpoint)}"
-    )
+    has_many_classes = len(table.class_names) > 2
+    where = "in the right class" if has_many_classes else f"on the right side of {short(table.midpoint)}"
     tied = table.tied(now.Y)
     if now.solved:
         every = f"the row is {where}" if rows == 1 else f"all {rows:,} rows are {where}"

@@ -127,7 +127,7 @@ class GraphScreen(BaseScreen):
         if fault:
             return [VerdictLine("bad", f"Stuck: {fault.text}.")]
         if self.is_descending and self.descent_view().descents.runs_away:
-            text = "It falls ever faster, and may have no lowest point. The example valley has one."
+            text = "It falls ever faster, and may have no lowest point. g offers a valley."
             return [VerdictLine("open", text)]
         if self.is_descending:
             return [

@@ -27,12 +27,11 @@ def _columns(table: Table) -> list[tuple[Code, Array]]:
 
 
 def outlier(now: Snapshot) -> Seen:
-    if not now.settings.data or now.table.image:  # a pixel that is seldom lit is no slip
+    if not now.settings.data or now.table.image:  # a pixel that is seldom lit is not a typing error
         return None
     place = "line" if isinstance(now.settings.data, Sheet) else "row"
-    return (
-        _outlier(now.table, place) or (now.setup.test and _outlier(now.setup.test, f"test {place}")) or None
-    )
+    test = now.setup.test
+    return _outlier(now.table, place) or (_outlier(test, f"test {place}") if test else None)
 
 
 @lru_cache(maxsize=4)  # the app asks again for every frame
@@ -94,7 +93,8 @@ def out_of_range(now: Snapshot) -> Seen:
     if low >= lowest - slack and high <= highest + slack:
         return None
     side, target, limit = ("above", high, highest) if high > highest + slack else ("below", low, lowest)
-    sentence = f"A {f.name} output never goes {side} {short(limit)}, but a target is {short(target)}"
+    which = "a scaled target" if now.table.encoding.targets[0].is_scaled else "a target"
+    sentence = f"A {f.name} output never goes {side} {short(limit)}, but {which} is {short(target)}"
     return sentence, {"activation": f.name, "target": target, "limit": float(limit)}
 
 
@@ -167,10 +167,8 @@ def tied_to_place(now: Snapshot) -> Seen:
     if share > now.score.value - 0.2:
         return None
     sentence = f"Moved by one pixel, {percent(share)} of {len(rows)} of its own pictures are still right"
-    return f"{sentence}: a dense layer has separate weights for each place", {
-        "moved_score": share,
-        "rows": len(rows),
-    }
+    sentence += ": a dense layer has separate weights for each place"
+    return sentence, {"moved_score": share, "rows": len(rows)}
 
 
 def memorised(now: Snapshot) -> Seen:

@@ -98,7 +98,7 @@ def large_start(now: Snapshot) -> Seen:
 
 
 def dead(now: Snapshot) -> Seen:
-    """A unit such as ReLU has no slope while it is off. A few are usual, so it counts those that are left."""
+    """Units such as ReLU that are off on every row. A few are usual, so it takes a layer with few left on."""
     # With a tiny η the run would be as slow with every unit alive.
     is_crawling = now.settings.lr < now.setup.optimizer.usual_lr / 30 and not signs.has_levelled_off(now)
     units: list[str] = []
@@ -123,7 +123,10 @@ def saturated(now: Snapshot) -> Seen:
             continue
         # An output that is right is meant to saturate, so only the confused rows count.
         rows = signs.confused(now)[now.setup.traced_rows] if is_output else slice(None)
-        steepest = _by_unit(_slopes(f, Z)[..., rows]).max(axis=1, initial=0)
+        slopes = _slopes(f, Z)[..., rows]
+        if not slopes.size:  # none of them is among the rows that were traced
+            continue
+        steepest = _by_unit(slopes).max(axis=1)
         is_flat = steepest < 0.01
         if is_flat.mean() > 0.5 or (is_output and is_flat.any()):
             units = _named(Y.units, is_flat)

@@ -37,9 +37,8 @@ def cycling(now: Snapshot) -> Seen:
     updates = len(cycle(now)) - 1
     if updates <= 0 or not now.settings.lr or not now.rates.any():
         return None
-    return f"Rosenblatt's rule is back at these weights every {counted(updates, 'update')}", {
-        "updates": updates
-    }
+    sentence = f"Rosenblatt's rule is back at these weights every {counted(updates, 'update')}"
+    return sentence, {"updates": updates}
 
 
 def frozen(now: Snapshot) -> Seen:
@@ -58,7 +57,7 @@ def frozen(now: Snapshot) -> Seen:
 
 
 def penalty(now: Snapshot) -> Seen:
-    """It pulls the weights in about as hard as the loss pushes them out, and they are small or cost much."""
+    """The penalty about cancels the gradient, and has shrunk the weights or is large beside the loss."""
     l1 = now.settings.l1
     l2 = now.settings.l2
     if not (l1 or l2) or not (now.setup.optimizer.adaptive or signs.effort(now) * (l1 + l2) > 0.2):

@@ -17,7 +17,7 @@ from gatelab.nn.layout import Block
 from gatelab.nn.trace import LayerTrace
 
 Seen = tuple[str, dict[str, Any]] | None  # a sentence and the measurements in it, or None for nothing
-FAIR_TRY = 1500  # an effort after which a run that is merely slow has begun to move
+FAIR_TRY = 1500  # the `effort` by which a run that is merely slow has begun to move
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ def is_one_cell(now: Snapshot) -> bool:
 
 
 def has_measured_rows(now: Snapshot) -> bool:
-    """Sequences are made by a rule, so they have no noise. Text is judged in its own way."""
+    """Are its rows measurements, which may be noisy? Truth tables, sequences and text are not."""
     return not has_sequences(now) and not now.table.tokens and is_measured(now.table)
 
 
@@ -77,13 +77,13 @@ def uses_gradients(now: Snapshot) -> bool:
 
 
 def loss_per_token(now: Snapshot, unseen: bool = True) -> float:
-    """On the unseen lines of a corpus if there are any, or on its training lines."""
+    """The mean loss of a token, on a corpus's unseen lines if there are any, or on its training lines."""
     loss = now.tested.loss if unseen and now.tested else now.loss  # they are on one scale
     return loss / (np.isfinite(now.table.targets).sum() if now.settings.reduction == "sum" else 1)
 
 
 def has_learned(now: Snapshot) -> bool:
-    """On its training rows, and on any test rows too. For a corpus, the aim is to beat counting pairs."""
+    """Does it score well on its training rows, and on any test rows? A corpus must beat counting pairs."""
     if now.settings.corpus and not now.divergence:
         return loss_per_token(now) < pairs_loss(now.table, now.setup.test or now.table)
     if now.divergence or ((has_sequences(now) or now.table.tokens) and now.solved is not None):
@@ -93,9 +93,9 @@ def has_learned(now: Snapshot) -> bool:
 
 def is_failing(now: Snapshot) -> bool:
     """Has it still to learn its training rows? Sequences are judged on unseen ones."""
-    return not (
-        has_learned(now) if has_sequences(now) or now.table.tokens or now.divergence else now.score.is_good
-    )
+    if has_sequences(now) or now.table.tokens or now.divergence:
+        return not has_learned(now)
+    return not now.score.is_good
 
 
 def is_stuck(now: Snapshot) -> bool:
@@ -152,7 +152,7 @@ def since_change(now: Snapshot) -> Curve:
 
 
 def effort(now: Snapshot) -> float:
-    """How far it has had the chance to go, in updates at the optimizer's usual η."""
+    """The updates since the last change, each counted by its η over the optimizer's usual η."""
     updates = (now.epoch - last_change(now)) * now.setup.updates
     return updates * now.settings.lr / now.setup.optimizer.usual_lr
 
@@ -170,7 +170,7 @@ def steepness(now: Snapshot) -> float:
 
 
 def has_levelled_off(now: Snapshot) -> bool:
-    """XOR's first few hundred epochs are flat too, so a flat loss counts only after a fair try."""
+    """Has the loss stopped falling? XOR's first few hundred epochs are flat too, so those do not count."""
     if now.stop == "converged" and now.settings.conv is None:
         return True
     return effort(now) >= FAIR_TRY and late_fall(now) < 0.02

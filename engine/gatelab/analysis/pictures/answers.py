@@ -1,12 +1,13 @@
 """A network's answers as parts of a picture: on a grid they are shading and a boundary, and on rows, dots."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from gatelab.analysis.findings.signs import constant_answer
 from gatelab.analysis.pictures.contours import NO_SEGMENTS, zero_curve
-from gatelab.analysis.pictures.picture import NO_CLASS, UNSEEN, Dots, Shading
+from gatelab.analysis.pictures.picture import NO_CLASS, UNSEEN, Axis, Dots, Picture, Shading
 from gatelab.data.table import Table
 from gatelab.data.targets import Classes, Quantity
 from gatelab.graph.arrays import Array, Indices, quietly
@@ -25,7 +26,7 @@ class Sample(NamedTuple):
 
     @classmethod
     def of(cls, now: Snapshot, keep: tuple[int, ...] = ()) -> "Sample":
-        """The rows in `keep` are among them."""
+        """An even spread of the rows, which includes those in `keep`."""
         most = max(16, min(MOST_DOTS, 20_000_000 // now.layout.size))
         table = now.table
         rows = np.union1d(_spaced(len(table), most), np.array(keep, np.int64))
@@ -39,7 +40,7 @@ class Sample(NamedTuple):
         )
 
     def dots(self, table: Table, xs: Array, ys: Array, Y: Array, output: int) -> Dots:
-        """The rows at some places, judged by their outputs Y."""
+        """A dot for each row, at the places given, marked right or wrong by the outputs Y."""
         wanted = classes_of(table, self.targets.T, output)
         given = classes_of(table, Y, output)
         wrong = (wanted != NO_CLASS) & (given != wanted) & bool(table.classes)
@@ -52,10 +53,6 @@ def _spaced(count: int, most: int) -> Indices:
     return np.unique(np.linspace(0, count - 1, min(count, most)).round().astype(np.int64))
 
 
-def class_names(table: Table) -> tuple[str, ...]:
-    return () if isinstance(table.kind, Quantity) else table.kind.names
-
-
 def classes_of(table: Table, Y: Array, output: int) -> Indices:
     """The class that each column of Y stands for. A quantity counts as low or high, for its colour."""
     with quietly():
@@ -64,8 +61,19 @@ def classes_of(table: Table, Y: Array, output: int) -> Indices:
         return table.predicted(Y if isinstance(table.kind, Classes) else Y[[output]])
 
 
-def shading(table: Table, Z: Array, Y: Array, output: int) -> Shading:
-    """From the output layer's Z and Y, as [unit][y][x]."""
+def picture_of(
+    table: Table, title: str, axes: tuple[Axis, Axis], dots: Dots, Z: Array, Y: Array, output: int
+) -> Picture:
+    """The dots, over the shading and the boundary that the output layer's Z and Y give, as [unit][y][x]."""
+    # Among several classes the boundary needs no name, since their regions have theirs.
+    name = "" if isinstance(table.kind, Classes) else f"{table.output_labels[output]}={short(table.midpoint)}"
+    class_names = () if isinstance(table.kind, Quantity) else table.kind.names
+    return Picture(
+        title, *axes, _shading(table, Z, Y, output), dots, class_names, _boundary(table, Z, Y, output), name
+    )
+
+
+def _shading(table: Table, Z: Array, Y: Array, output: int) -> Shading:
     low, high = table.span
     with quietly():
         if isinstance(table.kind, Classes):
@@ -76,7 +84,7 @@ def shading(table: Table, Z: Array, Y: Array, output: int) -> Shading:
     return Shading(classes_of(table, Y, output), np.nan_to_num(strength).clip(0, 1))
 
 
-def boundary(table: Table, Z: Array, Y: Array, output: int) -> Array:
+def _boundary(table: Table, Z: Array, Y: Array, output: int) -> Array:
     """Where the answer changes class. Where it is a tie all over, a curve would be rounding noise."""
     if not table.classes or (classes_of(table, Y, output) == NO_CLASS).all():
         return NO_SEGMENTS
@@ -90,12 +98,6 @@ def boundary(table: Table, Z: Array, Y: Array, output: int) -> Array:
     return zero_curve(Z[output] if crosses_at_zero else height)
 
 
-def boundary_name(now: Snapshot, output: int) -> str:
-    """Among several classes it needs none, since their regions are named."""
-    table = now.table
-    return "" if isinstance(table.kind, Classes) else f"{table.output_labels[output]}={short(table.midpoint)}"
-
-
 def lead(Z: Array, unit: int) -> Array:
     """How far one class's Z is above the best of the others'."""
     with quietly():
@@ -107,13 +109,23 @@ def has_given_up(now: Snapshot) -> bool:
     return now.solved is False and constant_answer(now) is not None
 
 
-def without_boundary(now: Snapshot, shades: Shading) -> str:
-    """What the network answers, in a picture with no boundary in it."""
+def as_fit(picture: Picture) -> Picture:
+    """Without its colours, which would only repeat the upward axis where that is the quantity."""
+    dots = picture.dots._replace(classes=np.ones_like(picture.dots.classes))
+    return replace(picture, shading=Shading.blank(), dots=dots)
+
+
+def with_remarks(now: Snapshot, picture: Picture) -> Picture:
+    """Where a picture of classes has no boundary in it, say what the network answers."""
     table = now.table
-    if not table.classes:
-        return ""
-    tied = float((shades.classes == NO_CLASS).mean())
-    where = "everywhere" if tied in (0, 1) else "nearly everywhere"
+    if has_given_up(now):
+        headline = f"It has given up:\n{short(constant_answer(now) or 0, 2)} everywhere"
+        return replace(picture, shading=Shading.blank(), boundary=NO_SEGMENTS, headline=headline)
+    if len(picture.boundary) or picture.note or not table.classes:
+        return picture
+    tied = float((picture.shading.classes == NO_CLASS).mean())
     if tied > 0.5:
-        return f"{'a tie' if isinstance(table.kind, Classes) else short(table.midpoint)} {where}"
-    return f"class {class_names(table)[shades.classes.max()]} {where}"
+        answer = "a tie" if isinstance(table.kind, Classes) else short(table.midpoint)
+    else:
+        answer = f"class {picture.class_names[picture.shading.classes.max()]}"
+    return replace(picture, note=f"{answer} {'everywhere' if tied in (0, 1) else 'nearly everywhere'}")

@@ -11,12 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gatelab.analysis.pictures import answers
-from gatelab.analysis.pictures.answers import Sample
+from gatelab.analysis.pictures.answers import Sample, as_fit, lead, picture_of, with_remarks
 from gatelab.analysis.pictures.contours import NO_SEGMENTS, joined
-from gatelab.analysis.pictures.input_space import Unit, as_fit, shown_output, target_axis, with_remarks
+from gatelab.analysis.pictures.input_space import Unit, shown_output, target_axis
 from gatelab.analysis.pictures.picture import NO_CLASS, Axis, Picture, grid
-from gatelab.analysis.surface import predict
 from gatelab.data.targets import Classes, Quantity
 from gatelab.graph.arrays import Array, quietly
 from gatelab.lab.snapshot import Snapshot
@@ -42,25 +40,16 @@ def hidden_space(now: Snapshot, selected: Unit | None = None, size: tuple[int, i
     output = shown_output(now, selected)
     width, height = size
     sample = Sample.of(now)
-    trace = predict(now, sample.inputs)
+    trace = now.trace_of(sample.inputs)
     with quietly():
         space = _space(now, sample, trace, output, grid(width, height))
         Z = space.Z.reshape(-1, height, width)
         # Among classes only the order matters, and the largest Z has the largest Y.
         Y = Z if isinstance(table.kind, Classes) else activated(trace.output.f, space.Z).reshape(Z.shape)
-    units = now.layout.blocks[-1].units
-    picture = Picture(
-        title="As the outputs see it" if isinstance(table.kind, Classes) else f"As {units[output]} sees it",
-        across=space.across,
-        up=space.up,
-        shading=answers.shading(table, Z, Y, output),
-        dots=sample.dots(
-            table, space.across.share(space.xs), space.up.share(space.ys), trace.output.Y, output
-        ),
-        class_names=answers.class_names(table),
-        boundary=answers.boundary(table, Z, Y, output),
-        boundary_name=answers.boundary_name(now, output),
-    )
+    unit = now.layout.blocks[-1].units[output]
+    title = "As the outputs see it" if isinstance(table.kind, Classes) else f"As {unit} sees it"
+    dots = sample.dots(table, space.across.share(space.xs), space.up.share(space.ys), trace.output.Y, output)
+    picture = picture_of(table, title, (space.across, space.up), dots, Z, Y, output)
     if isinstance(table.kind, Quantity):
         curve = joined(np.linspace(0, 1, width), space.up.share(Y[output, 0]))
         return as_fit(replace(picture, curve=curve))
@@ -102,7 +91,7 @@ def _space(now: Snapshot, sample: Sample, trace: Trace, output: int, places: tup
         return _three_classes(Z, places)
 
     if isinstance(table.kind, Classes):
-        xs = answers.lead(Z, output)
+        xs = lead(Z, output)
         across = _centred_axis(f"Z({table.class_names[output]}) − next best", xs, least=2)
     elif isinstance(table.kind, Quantity):
         xs = Z[output]
@@ -162,7 +151,7 @@ def _quantity_axis(now: Snapshot, output: int, Z: Array, trace: Trace) -> Axis:
 
 
 def _centred_axis(name: str, values: Array, least: float) -> Axis:
-    """It ends on a round number, so that it holds still while the rows travel."""
+    """An axis around 0. It ends on a round number, so that it holds still while the rows move."""
     reach = _round_up(max(float(np.abs(np.nan_to_num(values)).max()), least))
     return replace(Axis.around(name, -reach, reach, 0.1), marks=(-reach, 0, reach))
 

@@ -49,7 +49,7 @@ class Gallery(NamedTuple):
 
 
 def signed_tile(title: str, values: Array, among: Array | None = None, box: Box | None = None) -> Tile:
-    """On the scale of its own largest entry, or of the largest `among` others."""
+    """A tile that is scaled by its own largest entry, or by the largest `among` others."""
     with quietly():
         return Tile(title, values / (np.abs(values if among is None else among).max() or 1), True, box)
 
@@ -61,7 +61,7 @@ def pixel_range(table: Table) -> tuple[float, float]:
 
 
 def picture_tile(title: str, table: Table, pixels: Array, channel: int = 0) -> Tile:
-    """Three channels are red, green and blue. Of any other number, one is shown."""
+    """A picture's tile. Three channels are shown as red, green and blue, and otherwise one is shown."""
     low, high = pixel_range(table)
     shares = (pixels.reshape(table.image) - low) / (high - low)
     return Tile(title, shares if len(shares) == 3 else shares[min(channel, len(shares) - 1)])
@@ -83,7 +83,7 @@ class Drawing:
     strokes: list[tuple[int, int, float]] = field(default_factory=list)  # down, across, brightness
 
     def on(self, row: int) -> "Drawing":
-        """Any other row is shown as it is."""
+        """This drawing if it is of that row, and otherwise that row's picture untouched."""
         return self if row == self.row else Drawing(row)
 
     def source(self, now: Snapshot) -> tuple[Table, int]:
@@ -132,10 +132,8 @@ def window_at(trace: Trace, layer: int, place: Index, channel: int) -> tuple[Nod
     assert W is not None
     columns = W[0, channel].ravel() - W.min()
     windows = trace.graph.layers[layer].Y_prev
-    found = [
-        located(windows, (*place, k, 0), lambda node, *_: node in trace.graph.values)
-        for k in columns.tolist()
-    ]
+    is_named = trace.graph.values.__contains__
+    found = (located(windows, (*place, k, 0), lambda node, *_: is_named(node)) for k in columns.tolist())
     pixels = [pixel for pixel in found if pixel]
     return (pixels[0][0], Box.around(*(index for _, index in pixels))) if pixels else None
 
@@ -171,7 +169,7 @@ def window_sum(trace: Trace, layer: int, entry: Index, most_terms: int) -> Calcu
 
 
 def filters(now: Snapshot, layer: int, channel: int = 0) -> Gallery:
-    """All on one scale. A first layer's three channels are colours, with grey for 0."""
+    """A layer's weights as images, on one scale. Three input channels are colours, with grey for 0."""
     W = now.params[weights_on_image(now.model, layer)]
     units = now.layout.blocks[layer].units
     if layer == len(now.layout.blocks) - 1 and len(units) == len(now.table.class_names):

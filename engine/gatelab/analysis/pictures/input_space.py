@@ -5,13 +5,11 @@ from itertools import combinations
 
 import numpy as np
 
-from gatelab.analysis.findings.signs import constant_answer
-from gatelab.analysis.pictures import answers
-from gatelab.analysis.pictures.answers import Sample
+from gatelab.analysis.pictures.answers import Sample, as_fit, picture_of, with_remarks
 from gatelab.analysis.pictures.contours import NO_SEGMENTS, joined, zero_curve
 from gatelab.analysis.pictures.picture import Axis, Picture, Shading, UnitLine, grid
 from gatelab.analysis.separability import Contradiction, Separator, separate
-from gatelab.analysis.surface import Plane, predict
+from gatelab.analysis.surface import Plane
 from gatelab.analysis.unit_gates import can_fire
 from gatelab.data.table import Table
 from gatelab.data.targets import Classes
@@ -44,8 +42,8 @@ def input_space(
     output = shown_output(now, selected)
     width, height = _affordable(now, size)
     across, up = axes_of(plane, output)
-    points = points_on(plane, *grid(width, height))
-    trace = predict(now, points)
+    points = _points_on(plane, *grid(width, height))
+    trace = now.trace_of(points)
     Z = trace.output.Z.reshape(-1, height, width)
     Y = trace.output.Y.reshape(-1, height, width)
 
@@ -54,26 +52,16 @@ def input_space(
     sample = Sample.of(now, (plane.row, *proof_rows))
     xs = across.share(sample.inputs[:, plane.across])
     ys = up.share(_heights(plane, sample, output))
-    dots = sample.dots(table, xs, ys, predict(now, sample.inputs).output.Y, output)
+    dots = sample.dots(table, xs, ys, now.trace_of(sample.inputs).output.Y, output)
     held = np.delete(np.arange(len(table.input_names)), plane.axes)
     behind = (sample.inputs[:, held] != table.inputs[plane.row, held]).any(axis=1)
 
-    picture = Picture(
-        title=_title(now, plane),
-        across=across,
-        up=up,
-        shading=answers.shading(table, Z, Y, output),
-        dots=dots._replace(behind=behind),
-        class_names=answers.class_names(table),
-        boundary=answers.boundary(table, Z, Y, output),
-        boundary_name=answers.boundary_name(now, output),
-        lines=() if verdict else _unit_lines(now, trace, selected, (height, width)),
-        proof_rows=proof_rows,
-        note=_held_still(plane),
-    )
+    picture = picture_of(table, _title(now, plane), (across, up), dots._replace(behind=behind), Z, Y, output)
     if behind.any() and not (table.is_logic or proof or as_slice):
         title = f"The rows, by 2 of {len(table.input_names)} inputs"
         return Picture(title, across, up, Shading.blank(), dots, picture.class_names)
+    lines = () if verdict else _unit_lines(now, trace, selected, (height, width))
+    picture = replace(picture, lines=lines, proof_rows=proof_rows, note=_held_still(plane))
     if _plots_the_output(plane):
         curve = joined(np.linspace(0, 1, width), up.share(Y[output, 0]))
         picture = replace(picture, curve=curve)
@@ -101,29 +89,13 @@ def plane_of_proof(now: Snapshot, plane: Plane, output: int) -> Plane:
     return Plane(now.table, across, up, verdict.rows[0])
 
 
-def as_fit(picture: Picture) -> Picture:
-    """Where a quantity runs upwards, its colours would only say the same again."""
-    dots = picture.dots._replace(classes=np.ones_like(picture.dots.classes))
-    return replace(picture, shading=Shading.blank(), dots=dots)
-
-
-def with_remarks(now: Snapshot, picture: Picture) -> Picture:
-    """Where there is no boundary to see, say why."""
-    if answers.has_given_up(now):
-        headline = f"It has given up:\n{short(constant_answer(now) or 0, 2)} everywhere"
-        return replace(picture, shading=Shading.blank(), boundary=NO_SEGMENTS, headline=headline)
-    if len(picture.boundary) or picture.note:
-        return picture
-    return replace(picture, note=answers.without_boundary(now, picture.shading))
-
-
 def shown_output(now: Snapshot, selected: Unit | None) -> int:
     """The selected output, or else the first."""
     return selected[1] if selected and selected[0] == len(now.layout.blocks) - 1 else 0
 
 
 def axes_of(plane: Plane, output: int = 0) -> tuple[Axis, Axis]:
-    """They reach past the rows, so that a line can be seen to pass on either side of each."""
+    """The two axes. They reach past the rows, so that a line can be seen to pass on either side of each."""
     table = plane.table
     across = _input_axis(table, plane.across)
     if len(plane.axes) == 2:
@@ -140,7 +112,7 @@ def target_axis(table: Table, output: int) -> Axis:
     return Axis.around("target" if code.name == "y" else code.name, low, high, 0.15, code)
 
 
-def points_on(plane: Plane, xs: Array, ys: Array) -> Array:
+def _points_on(plane: Plane, xs: Array, ys: Array) -> Array:
     """The inputs at some places in the picture, as [point][input]."""
     points = np.tile(plane.table.inputs[plane.row], (len(xs), 1))
     for column, shares in zip(plane.axes, (xs, ys)):
@@ -172,7 +144,7 @@ def _heights(plane: Plane, sample: Sample, output: int) -> Array:
 
 
 def _affordable(now: Snapshot, size: tuple[int, int]) -> tuple[int, int]:
-    """A point costs a multiplication for each weight, and about thirty times that for each unit."""
+    """A smaller grid for a large network. A point costs 1 for each weight, and about 30 for each unit."""
     width, height = size
     cost = now.layout.size + 30 * (len(now.layout.units) + len(now.table.input_names))
     shrink = min(1, (max(2500 / cost, 40_000_000 / (cost * width * height)) ** 0.5))
@@ -180,7 +152,7 @@ def _affordable(now: Snapshot, size: tuple[int, int]) -> tuple[int, int]:
 
 
 def _lined_layers(now: Snapshot) -> list[int]:
-    """A cell's units have a Z for each time, and so no one line."""
+    """The hidden layers whose units have lines. A cell's have none, as they have a Z for each time."""
     hidden = enumerate(now.model.sample.layers[:-1])
     return [number for number, layer in hidden if can_fire(now, number) and layer.Z.ndim == 2]
 
@@ -222,7 +194,7 @@ def _shares(now: Snapshot, trace: Trace, selected: Unit | None, up: Axis, width:
 
 
 def _chords(picture: Picture) -> Array:
-    """Join the proof's rows of each class. A line cannot have the two shapes on either side, as they meet."""
+    """Segments that join the proof's rows within each class. They cross, so no line can separate them."""
     dots = picture.dots
     members = np.flatnonzero(np.isin(dots.rows, picture.proof_rows))[:8]
     pairs = [[a, b] for a, b in combinations(members, 2) if dots.classes[a] == dots.classes[b]]
@@ -234,12 +206,9 @@ def _title(now: Snapshot, plane: Plane) -> str:
     if len(plane.axes) == 1:
         return "The fitted curve" if not now.table.classes else "The output"
     if not hidden:
-        is_one_line = (
-            now.model.is_stack
-            and now.table.classes
-            and not (now.setup.features.added or isinstance(now.table.kind, Classes))
-        )
-        return "One line" if is_one_line else "The output"
+        is_straight = now.model.is_stack and not now.setup.features.added
+        has_two_classes = now.table.classes and not isinstance(now.table.kind, Classes)
+        return "One line" if is_straight and has_two_classes else "The output"
     lined = _lined_layers(now)
     names = hidden[lined[0]].units if lined else ()
     if not 0 < len(names) <= MOST_LINES:

@@ -1,4 +1,4 @@
-"""Taking hold of a unit's line. Sliding it changes the bias, and turning it changes the weights."""
+"""Moving a unit's line by hand. Sliding it changes the bias, and turning it changes the weights."""
 
 from dataclasses import dataclass, replace
 from math import atan2, cos, hypot, isfinite, sin
@@ -22,7 +22,7 @@ class Handle:
     """A straight line in a picture, where Z = steepness × the distance from it, on the side that it faces."""
 
     name: str
-    indices: tuple[int, int, int]  # of the weight across, the weight up and the bias
+    indices: tuple[int, ...]  # of the weight across, the weight up and the bias
     across: Axis
     up: Axis
     rest: float  # what any other inputs, held still, add to Z
@@ -40,9 +40,7 @@ class Handle:
         if not can_fire(now, layer):
             raise InputError(f"{name} has no activation of its own, and so no line; edit its weights instead")
         if sample.layers[layer].Y_prev.inputs[0] is not sample.x:
-            raise InputError(
-                f"{name} has no straight line among the inputs, since they do not feed it directly"
-            )
+            raise InputError(f"{name} has no straight line here, since the inputs do not feed it directly")
         if now.setup.features.added:
             raise InputError(f"with added features {name}'s line is a curve, so edit its weights instead")
         if len(plane.axes) < 2:
@@ -56,9 +54,9 @@ class Handle:
     def in_hidden_space(cls, now: Snapshot, output: int) -> "Handle":
         unit = (len(now.layout.blocks) - 1, output)
         if not has_own_axes(now):
-            block = now.layout.blocks[-1]
+            name = now.layout.blocks[-1].units[output]
             raise InputError(
-                f"{block.units[output]}'s line can be moved when two units feed it, to give classes"
+                f"{name}'s line can be moved only when two units feed it and the targets are classes"
             )
         picture = hidden_space(now, unit, size=(2, 2))
         return cls._of(now, unit, (0, 1), (picture.across, picture.up), rest=0)
@@ -70,11 +68,7 @@ class Handle:
         layer, place = unit
         block = now.layout.blocks[layer]
         across, up = axes
-        indices = (
-            block.index(place, columns[0]),
-            block.index(place, columns[1]),
-            block.index(place, len(block.sources)),
-        )
+        indices = tuple(block.index(place, column) for column in (*columns, len(block.sources)))
         w_across, w_up, b = now.params[list(indices)].tolist()
         slope_x = w_across * (across.high - across.low)
         slope_y = w_up * (up.high - up.low)
@@ -85,9 +79,8 @@ class Handle:
         handle = cls(block.units[place], indices, across, up, rest, 0.5, 0.5, 0.0, _FIRST_STEEPNESS)
         if steepness < 1e-6:
             return handle
-        return replace(handle, facing=atan2(slope_y, slope_x), steepness=steepness).pushed(
-            -Z_at_centre / steepness
-        )
+        handle = replace(handle, facing=atan2(slope_y, slope_x), steepness=steepness)
+        return handle.pushed(-Z_at_centre / steepness)
 
     @property
     def values(self) -> tuple[float, float, float]:

@@ -34,12 +34,12 @@ class Reading:
     trace: Trace
 
     def pairs(self, head: Head, symbol: str = "share") -> Array:
-        """[query's place][key's place]"""
+        """One of a head's values for each pair of places, as [query][key]."""
         length = len(self.labels)
         return self.trace[head.nodes[symbol]][:length, head.number, :length, 0]
 
     def chances(self, place: int, temperature: float = 1) -> Array:
-        """Each token's, of coming after a place: softmax(Z / temperature)."""
+        """Each token's probability of coming after a place: softmax(Z / temperature)."""
         Z = self.trace.output.Z[place, :, 0]
         with quietly():
             odds = np.exp((Z - Z.max()) / temperature) if temperature else np.arange(len(Z)) == Z.argmax()
@@ -58,7 +58,7 @@ def readable(now: Snapshot, typed: str) -> str:
 
 @lru_cache(maxsize=4)
 def reading(now: Snapshot, row: int = 0, typed: str = "", is_steady: bool = True) -> Reading:
-    """Of a row of the table, or of a typed text in its place.
+    """The pass over a row of the table, or over a typed text in its place.
 
     Lookup has new rows in every epoch, so a steady picture is of one of its unseen rows.
     """
@@ -86,7 +86,7 @@ def reach(now: Snapshot, read: Reading, place: int) -> Array:
         return np.asarray(np.nan_to_num(sizes / sizes.max()))
 
 
-class Plane(NamedTuple):
+class Embeddings(NamedTuple):
     """The tokens' embeddings in two dimensions, with the commonest token first."""
 
     labels: list[str]
@@ -99,23 +99,22 @@ def has_embeddings(now: Snapshot) -> bool:
 
 
 @once
-def embeddings(now: Snapshot) -> Plane:
-    """Along their first two principal components, which are the two directions in which they vary most."""
+def embeddings(now: Snapshot) -> Embeddings:
+    """The embeddings along their first two principal components, in which they vary most."""
     assert now.table.tokens
     E = np.nan_to_num(now.params[now.layout.arrays[0]["W"]]).clip(-1e100, 1e100)
     units = E.shape[1]
     order = np.argsort(-_counts(now.table), kind="stable")
     labels = [now.table.tokens.labels[token] for token in order]
     if units <= 2:
-        return Plane(
-            labels, np.pad(E, ((0, 0), (0, 2 - units)))[order], "e1 across" + ", e2 up" * (units - 1)
-        )
+        points = np.pad(E, ((0, 0), (0, 2 - units)))[order]
+        return Embeddings(labels, points, "e1 across" + ", e2 up" * (units - 1))
     centred = (E - E.mean(axis=0))[order]
     variances, axes = np.linalg.eigh(centred.T @ centred)
     points = centred @ axes[:, :-3:-1]
-    points *= np.where(points[:8].sum(axis=0) < 0, -1, 1)  # either sign would do, and one must be kept to
+    points *= np.where(points[:8].sum(axis=0) < 0, -1, 1)  # a fixed sign, so that the picture never flips
     kept = variances[-2:].sum() / variances.sum() if variances.any() else 1
-    return Plane(labels, points, f"PCA: {kept:.0%} of the variance")
+    return Embeddings(labels, points, f"PCA: {kept:.0%} of the variance")
 
 
 @lru_cache(maxsize=2)

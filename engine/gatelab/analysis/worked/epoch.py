@@ -64,6 +64,7 @@ class Update:
     def as_json(self) -> dict[str, object]:
         now = self.now
         layers = []
+        # In a weights file, a cell's gates are one layer.
         firsts = [layer for layer, block in zip(self.trace.layers, now.layout.blocks) if not block.goes_on]
         for layer, places in zip(firsts, file_places(now.model, now.settings.skip)):
             activity = {"Z": layer.Z, "Y": layer.Y, "delta": layer.delta} if "Whh" not in places else {}

@@ -10,7 +10,7 @@ _RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 class Matrices:
-    """A matrix has its symbol or its units' letter, and above that the number of its forward phase."""
+    """A matrix is named by its symbol or its units' letter, with the number of its forward phase raised."""
 
     def __init__(self, terms: Terms) -> None:
         self._terms = terms
@@ -18,7 +18,7 @@ class Matrices:
         self._form = MatrixForm(self._known, axes=("units", "rows"))
 
     def equations(self, phase: Phase, layer: int) -> list[MatrixEquation]:
-        """The gradients are those of one layer. The update works entry by entry, and so has none."""
+        """A phase's rules. For the gradients they are one `layer`'s, and the update has none."""
         if phase.kind == "gradient":
             return [self._gradient(layer, columns) for columns in self._groups(layer)]
         found = []
@@ -58,9 +58,8 @@ class Matrices:
                 return self._weights(graph.W.index(node.inputs[0]), columns)
         if node.operation is op.HASH:
             return _plain("random")
-        return (
-            {graph.y: _plain("y"), graph.matters: _plain("matters")}.get(node) if node.value is None else None
-        )
+        names = {graph.y: _plain("y"), graph.matters: _plain("matters")}
+        return names.get(node) if node.value is None else None
 
     def _name(self, key: Key) -> Name:
         kind, layer = key
@@ -85,7 +84,7 @@ class Matrices:
         return _plain(f"W{marks}" if chosen == block.sources else f"W{marks}[{_letter(chosen[0])}]")
 
     def _marks(self, layer: int) -> str:
-        """Where a part has several layers, as a cell has gates, each has its units' letter too."""
+        """What follows W, b, Z or δ: the phase's number, after the units' letter for a gate or the like."""
         part = self._graph.parts[self._terms.calls[self._terms.parts[layer]]]
         letter = f"_{_letter(self._graph.layout.blocks[layer].units[0])}" if len(part.weights) > 1 else ""
         return letter + self._number(layer)

@@ -61,7 +61,7 @@ class Phase(NamedTuple):
 
 
 def escaped(text: str) -> str:
-    """For LaTeX."""
+    """Text with LaTeX's special characters made harmless."""
     return text.translate(_LATEX)
 
 
@@ -137,6 +137,7 @@ class Terms:
             self.keys.setdefault(quantity.node, key)
 
     def _add_values(self) -> list[Key]:
+        """Add the inputs and the values of the forward pass, and give the keys of those values."""
         graph = self.graph
         calls = {node: n for n, call in enumerate(graph.parts) for node in call.values}
         layer_spans = {span(block.units) for block in graph.layout.blocks}
@@ -150,7 +151,7 @@ class Terms:
             if node not in calls and node not in in_layers:
                 self.quantities["input", number] = Quantity(node, units)
                 self.keys[node] = "input", number
-            elif node in in_layers or not names <= taken:  # a join has no new names
+            elif node in in_layers or names.isdisjoint(taken):  # a join only repeats earlier values
                 call = calls.get(node, len(graph.parts) - 1)
                 piece = span(units) if span(units) in layer_spans else node
                 part = parts.setdefault((call, _is_split(graph.parts[call]) and piece), len(parts))
@@ -163,7 +164,7 @@ class Terms:
         return found
 
     def _add_gradients(self, forward: list[Key]) -> None:
-        """Only of the values that some weight moves."""
+        """Add the gradient of each value that depends on some weight."""
         graph = self.graph
         moved = set(graph.W)
         for node in ordered(graph.C):
@@ -197,7 +198,7 @@ class Terms:
         return f"{'Forward' if phase.kind == 'forward' else 'δ'}: {name}"
 
     def has_rows(self, key: Key) -> bool:
-        """Has each row its own? A batch's mean has not, and nor has a weight."""
+        """Is there one such term for each row? A batch's mean and a weight are the same for all rows."""
         is_activity = key in self.quantities and key[0] != "loss"
         return is_activity and self.quantities[key].node.shape[-1] == self.graph.X.shape[-1]
 
@@ -214,11 +215,11 @@ class Terms:
         return term._replace(unit=min(term.unit, units - 1), at=min(term.at, rows - 1), place=place)
 
     def beside(self, term: Term, phase: Phase) -> list[Term]:
-        """What a phase works out for the same unit, place and row."""
+        """The terms that a phase works out for the same unit, place and row as this one."""
         return [self.nearest(term._replace(kind=kind, layer=layer)) for kind, layer in self.steps[phase]]
 
     def of_phase(self, phase: Phase, update: int = 0) -> Iterator[Term]:
-        """Row by row, place by place and unit by unit. The way back starts from the last place."""
+        """A phase's terms, by row, then place, then unit. The way back starts from the last place."""
         for shape, alike in groupby(self.steps[phase], lambda key: self.quantities[key].node.shape):
             *sizes, units, rows = shape
             groups = [list(keys) for _, keys in groupby(alike, lambda key: self.quantities[key].units)]
@@ -230,7 +231,7 @@ class Terms:
 
     @cached_property
     def by_name(self) -> dict[str, Term]:
-        """Without their places and rows."""
+        """Each term by its name, leaving out its place and its row."""
         return {
             quantity.name(unit).text: Term(0, *key, unit)
             for key, quantity in self.quantities.items()
@@ -259,12 +260,11 @@ class Terms:
         return term
 
     def _named(self, name: str) -> Term:
+        if name not in self.by_name:
+            name = re.sub(r"\( *(.*?) *\)", r"(\1)", name)
         if name in self.by_name:
             return self.by_name[name]
-        name = re.sub(r"\( *(.*?) *\)", r"(\1)", name)
         unit = re.sub(r".*\((.*)\)|∂C/∂", r"\1", name)
-        if name in self.by_name:
-            return self.by_name[name]
         if name == f"Z({unit})" and unit in self.by_name and self.by_name[unit].kind == "Z":
             return self.by_name[unit]  # it has no activation
         values = [quantity for (kind, _), quantity in self.quantities.items() if kind in ("Z", "Y")]
@@ -279,7 +279,7 @@ terms_of = lru_cache(maxsize=16)(Terms)
 
 
 def _is_split(call: Part) -> bool:
-    """A call that is made of several layers has a phase for each, and for each value between them.
+    """Does a call get several phases, one for each of its layers and for each value between them?
 
     A cell stays whole, since its layers are worked in turn at every time step.
     """
@@ -309,9 +309,8 @@ def _place_named(name: str, text: str, sizes: Index) -> Index:
     numbers = [int(part) if re.fullmatch(" *[0-9]{1,9} *", part) else 0 for part in text.split(",")]
     if len(numbers) != len(sizes) or not all(1 <= k <= size for k, size in zip(numbers, sizes)):
         last = ",".join(map(str, sizes))
-        raise InputError(
-            f"{name} has {shape_text(sizes)} places; give one before the row, as in {name}[{last}]"
-        )
+        places = shape_text(sizes)
+        raise InputError(f"{name} has {places} places; give one before the row, as in {name}[{last}]")
     return tuple(k - 1 for k in numbers)
 
 

@@ -5,7 +5,7 @@ from itertools import zip_longest
 import numpy as np
 
 from gatelab import Snapshot
-from gatelab.analysis.surface import Plane, predict
+from gatelab.analysis.surface import Plane
 from gatelab.analysis.unit_gates import role
 from gatelab.graph.arrays import Array
 from gatelab.text.numerals import Notation
@@ -47,7 +47,7 @@ class HiddenUnits(CursorPanel):
 
         map_width = max(2, min(self._card - text_width, 2 * height - 3))
         map_height = max(1, min(height - _HEADING, (map_width + 1) // 2))
-        trace = predict(view.now, Plane(table, row=view.row).grid(map_width, 2 * map_height))
+        trace = view.now.trace_of(Plane(table, row=view.row).grid(map_width, 2 * map_height))
         lines: list[Line] = [[] for _ in range(_HEADING + max(map_height, len(rows)))]
         for layer, unit in units[self.across.start : self.across.stop]:
             surface = trace.layers[layer].Y[unit].reshape(-1, map_width)
