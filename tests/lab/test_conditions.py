@@ -202,3 +202,13 @@ def test_any_named_term_can_be_watched_and_completed():
     }.items():
         with pytest.raises(InputError, match=message):
             lab.holds(text)
+
+
+def test_a_row_of_a_large_table_is_named_as_in_its_scoring_pass():
+    X = np.random.default_rng(0).normal(size=(60_000, 2))
+    network = "h = dropout(tanh(dense(x, 32)), 0.5); dense(h, 32)"
+    now = Experiment(data=np.column_stack([X, X[:, 0] > 0]), seed=1, network=network).snapshot
+    assert now.setup.is_large
+    Z = now.layout.blocks[0].of(now.params)[0] @ [*now.table.inputs[2], 1]
+    assert Watch("h33[#3]").numbers(now) == pytest.approx(np.tanh(Z))
+    assert np.isnan(Watch("kept(h33)[#3]").numbers(now))

@@ -11,13 +11,14 @@ import numpy as np
 from gatelab import RECURRENT, InputError, Snapshot, Unrolled
 from gatelab.analysis.through_time.sentences import GATE_NAMES, gradient_verdict, step_back
 from gatelab.analysis.through_time.time_step import TimeStep
+from gatelab.analysis.through_time.unrolled import unrolled
 from gatelab.analysis.through_time.wide import Wide
 from gatelab.analysis.verdict import diagnosis
 from gatelab.analysis.worked.tidying import sides
 from gatelab.experiments.session import Session
-from gatelab.graph.arithmetic import Calculation
+from gatelab.graph.arithmetic import Calculation, written
 from gatelab.lab.settings import blaming
-from gatelab.nn.layout import span
+from gatelab.nn.layout import Place, span
 from gatelab.text.numerals import short
 from gatelab.text.values import Whole
 from gatelab.text.wording import aligned, counted
@@ -97,17 +98,15 @@ def explain(
         sys.exit(mark(TimeStepExercise(Unrolled(now), t) if t else on_first_sequence(now), answers, as_json))
     if differences:
         sys.exit(check_gradients(now, digits, as_json))
+    place = now.layout.place(index)
+    if not as_json:
+        listing = _every_step if now.model.cell else _every_layer
+        lines = _one_step(now, t, place, digits) if t else listing(now, digits)
+        click.echo("\n".join([f"{labels.setup(now)}\n", *lines]))
+        return
     result = {"seed": now.settings.seed, "sequence": now.table.inputs[0].tolist()}
-    if as_json and not now.model.cell:
-        print_json(result | {"deltas": _deltas_by_time(now)})
-    elif not now.model.cell:
-        click.echo("\n".join(_every_layer(now, digits)))
-    elif as_json:
-        result |= Unrolled(now).as_json()
-        print_json(result | ({"step": _one_step_as_json(now, t, index)} if t else {}))
-    else:
-        lines = _one_step(now, t, index, digits) if t else _every_step(now, digits)
-        click.echo("\n".join(lines))
+    result |= unrolled(now, 0).as_json() if now.model.cell else {"deltas": _deltas_by_time(now)}
+    print_json(result | ({"step": _one_step_as_json(now, t, place)} if t else {}))
 
 
 def _cell_parameter(now: Snapshot, name: str | None) -> int:
@@ -140,7 +139,6 @@ def _every_layer(now: Snapshot, digits: int) -> Iterator[str]:
     deltas = _deltas_by_time(now)
     times = range(now.settings.length, 0, -1)
     rows = [[str(t), *(short(sizes[t - 1], digits) for sizes in deltas.values())] for t in times]
-    yield f"{labels.setup(now)}\n"
     yield from aligned([["t", *(f"‖δ({units})‖" for units in deltas)], *rows])
     yield "\nδ is ∂C/∂Z of a layer's units at the time t, on the first sequence."
     yield "The Jacobians and --step need a network that is one cell, such as --cell gru."
@@ -148,7 +146,6 @@ def _every_layer(now: Snapshot, digits: int) -> Iterator[str]:
 
 def _every_step(now: Snapshot, digits: int) -> Iterator[str]:
     chain = Unrolled(now)
-    yield f"{labels.setup(now)}\n"
     yield from _table(chain, digits)
     memory = chain.cell.states[-1]
     yield f"\nleft is ‖∂{memory}_T/∂{memory}_t‖. Each left, times the factor beside it, is the next one down."
@@ -206,13 +203,11 @@ def _table(chain: Unrolled, digits: int) -> list[str]:
     return list(aligned([list(columns), *map(list, zip(*columns.values()))]))
 
 
-def _one_step(now: Snapshot, t: int, parameter: int, digits: int) -> Iterator[str]:
+def _one_step(now: Snapshot, t: int, place: Place, digits: int) -> Iterator[str]:
     chain = Unrolled(now)
     worked = TimeStep(chain, t)
-    place = now.layout.place(parameter)
-    yield labels.setup(now)
     of_units = f"unit {place.unit + 1} of {counted(chain.units, 'unit')}"
-    yield f"\nForward from time {t - 1} to time {t}, for {of_units}\n"
+    yield f"Forward from time {t - 1} to time {t}, for {of_units}\n"
     yield from _arithmetic(worked.forward(place.unit), digits)
     scale = f", with gradients in units of 1e{worked.power}" if worked.power else ""
     yield f"Back from time {t} to time {t - 1}{scale}\n"
@@ -220,13 +215,12 @@ def _one_step(now: Snapshot, t: int, parameter: int, digits: int) -> Iterator[st
     yield step_back(chain, t - 1, digits)
 
 
-def _one_step_as_json(now: Snapshot, t: int, parameter: int) -> dict[str, object]:
-    worked = TimeStep(Unrolled(now), t)
-    place = now.layout.place(parameter)
+def _one_step_as_json(now: Snapshot, t: int, place: Place) -> dict[str, object]:
+    worked = TimeStep(unrolled(now, 0), t)
 
     def values(calculations: list[Calculation]) -> dict[str, float]:
         """The keys call the loss L."""
-        return {each.parts(1)[0].replace("∂C/", "∂L/"): each.result.value for each in calculations}
+        return {written(each.result, None).replace("∂C/", "∂L/"): each.result.value for each in calculations}
 
     forward = values(worked.forward(place.unit))
     return {"time": t, "forward": forward, "back": values(worked.back(place)), "back_power": worked.power}

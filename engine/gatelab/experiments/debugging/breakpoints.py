@@ -11,7 +11,7 @@ from gatelab.experiments.debugging.conditions import Condition, Sided
 from gatelab.experiments.debugging.conditions.facts import Now
 from gatelab.graph.arrays import Mask
 
-_PATIENCE = 0.004  # seconds for judging one log. What is left of it is trained again.
+_PATIENCE = 0.004  # seconds for judging some new epochs. Those that are not reached are trained again.
 
 
 class Hit(NamedTuple):

@@ -34,20 +34,19 @@ def history(now: Snapshot, watches: Sequence[str] = ()) -> Iterator[bytes]:
         while first < end:
             log = trainer.train(min(setup.stride, end - first))
             epochs = Epochs(now.timeline, segment, first + np.arange(log.epochs), log.params[:-1].T)
-            columns = [watch.numbers(epochs).tolist() for watch in watched]
-            # Worked out as a snapshot's loss is, so that the two agree in the last digit.
-            losses = (
-                [epochs.snapshot(n).loss for n in range(len(epochs))] if setup.rows.fresh else epochs.loss
-            )
+            yield csv_text(_rows(epochs, watched, shown, bool(tested))).encode()
             first += log.epochs
-            rows = []
-            for epoch, params, loss, *values in zip(
-                epochs.epoch.tolist(), log.params, map(float, losses), *columns
-            ):
-                test = setup.tested(params) or [None] * len(tested)
-                known = [None if isnan(value) else value for value in values]
-                rows.append([epoch, loss, *test, *params[:shown].tolist(), *known])
-            yield csv_text(rows).encode()
+
+
+def _rows(epochs: Epochs, watched: list[Watch], shown: int, has_test: bool) -> Iterator[tuple[object, ...]]:
+    setup = epochs.setup
+    # The loss is worked out as a snapshot's is, so that the two agree in the last digit.
+    losses = (
+        [epochs.snapshot(n).loss for n in range(len(epochs))] if setup.rows.fresh else epochs.loss.tolist()
+    )
+    tests = [setup.tested(params) or (None, None) for params in epochs.params.T] if has_test else []
+    watches = ([None if isnan(x) else x for x in watch.numbers(epochs).tolist()] for watch in watched)
+    return zip(epochs.epoch.tolist(), losses, *zip(*tests), *epochs.params[:shown].tolist(), *watches)
 
 
 def _that_apply(texts: Sequence[str], now: Snapshot) -> Iterator[Watch]:

@@ -45,12 +45,12 @@ class Condition:
         return f"Condition({self.text!r})"
 
     def check(self, racing: bool) -> None:
-        """Enough for a lesson, which may wait for a unit that the student has yet to add."""
+        """Refuse sides outside a race. Units are not checked: a lesson may wait for one to be added."""
         if not racing and any(clause.side is not None for clause in self.clauses):
             raise InputError(f"in {quoted(self.text)}, sides A and B exist only on Compare")
 
     def check_for_a_run(self, lab: Sided) -> None:
-        """Everything that it names must be there."""
+        """Refuse a condition that names anything that the run lacks."""
         self.check(racing=len(lab.snapshots) > 1)
         for clause in self.clauses:
             clause.check_for_a_run(_side_of(clause, lab.snapshots, lab.active))
@@ -71,13 +71,14 @@ class Condition:
         return np.asarray(self.holds_in([now], 0, 1)[0] * 1.0)
 
     def holds_in(self, sides: Sequence[Now], active: int, count: int, deadline: float = inf) -> Mask:
-        """For each of `count` epochs, or for as many of the first as there is time for: at least one."""
+        """Whether it holds at each of `count` epochs. The answer is cut short if the deadline passes."""
         masks = [_all_hold(clauses, sides, active, count, deadline) for clauses in self._alternatives]
         judged = min(map(len, masks))
         return masks[0] if len(masks) == 1 else np.any([mask[:judged] for mask in masks], axis=0)
 
 
 def tidied(text: str) -> str:
+    """A typed condition or watch, as plain text within the limit."""
     if not isinstance(text, str):
         raise InputError(f"{quoted(text)} is not text")
     check_limit(len(text), LONGEST, "characters")

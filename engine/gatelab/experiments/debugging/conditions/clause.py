@@ -79,7 +79,7 @@ class Clause:
             number(value)
 
     def check_for_a_run(self, now: Now) -> None:
-        """Refuse what could only be a slip."""
+        """Refuse a comparison that names something missing, or that can only be a mistake."""
         if self.fact.source is Source.SCREEN:
             raise InputError(f"only a lesson can wait for {self.name}, since training does not change it")
         for fact in self.facts:

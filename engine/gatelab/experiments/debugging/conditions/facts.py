@@ -36,6 +36,8 @@ class Source(IntEnum):
 
 @dataclass(frozen=True)
 class Fact:
+    """Something that can be read from a snapshot, from many epochs, or from the screen."""
+
     """A quantity that a condition or a watch can name."""
 
     read: Callable[[Any], Any]  # raises InputError if this experiment has no such thing
@@ -58,7 +60,7 @@ class Fact:
                 self.read(now)
 
     def at(self, now: Now) -> Any:
-        """None if it has no value, as when its unit has been removed."""
+        """Its value, or None if it has none, as when its unit has been removed."""
         try:
             with quietly():
                 return self.read(now)
@@ -91,7 +93,7 @@ def _tested(now: Snapshot) -> Any:
 
 
 def _length(gradient: Array) -> Any:
-    """Scaled first, so that the squares neither overflow nor vanish."""
+    """The gradient's length. It is scaled first, so that the squares neither overflow nor vanish."""
     largest = np.abs(gradient).max(axis=0)
     scaled = gradient / np.where(np.isfinite(largest) & (largest > 0), largest, 1)
     return largest * np.sqrt((scaled * scaled).sum(axis=0))
@@ -134,7 +136,7 @@ _TERM = re.compile(r"([∂d]C/[∂d])?([^\s(]+\( *[\w–]+ *\)|h\d+|Y\d*|C_row|[
 
 
 def one_word_facts() -> dict[str, Fact]:
-    """With those that need analysis, which is slow to import."""
+    """All the facts that are named by one word. Some need analysis, which is slow to import."""
     from gatelab.analysis.findings import findings
     from gatelab.analysis.findings.checks import CODES
     from gatelab.analysis.through_time.unrolled import Unrolled
@@ -165,7 +167,7 @@ def _role(unit: str, now: Snapshot) -> str | None:
 
 
 def fact_named(name: str) -> Fact:
-    """Whether an experiment really has the unit or the row shows only when the fact is read."""
+    """The fact with a name. Whether an experiment has its unit or its row shows only when it is read."""
     name = name.strip()
     if match := re.fullmatch(r"\|(.+)\||abs\((.+)\)", name):
         return _size_of(match[1] or match[2])
@@ -195,7 +197,7 @@ def fact_named(name: str) -> Fact:
 
 
 def _of_a_class(name: str, now: Now) -> Any:
-    """Which output a class has depends on the table."""
+    """A fact whose name has a class's output in it, such as Y(4). The table says which output that is."""
     numbered = now.table.by_number(name)
     if unknown := _CLASS_OUTPUT.search(numbered):
         raise InputError(
@@ -236,7 +238,7 @@ def parameter_at(index: int) -> Fact:
 
 
 def _gradient_of(name: str) -> Fact:
-    """Of one parameter; or its length over several, such as `layer1` or `h1.*`."""
+    """One parameter's gradient, or the gradient's length over several, such as `layer1` or `h1.*`."""
     if "." in name and "*" not in name.split("."):
         return _gradient_at(name)
     return Fact(lambda now: _length(now.trace.gradient[now.layout.select(name)]), Source.TRACE)
@@ -256,13 +258,14 @@ def _term(name: str, now: Now) -> Any:
     """Any number that Explain names, or a unit's `slope`."""
     from gatelab.analysis.worked.terms import terms_of
 
-    terms = terms_of(now.trace.graph)
-    term = terms.parse(re.sub(r"^slope\(", "Z(", name), now.table)
+    term_name = re.sub(r"^slope\(", "Z(", name)
     trace = now.trace
-    if now.setup.is_large and terms.has_rows(term.key):
+    terms = terms_of(trace.graph)
+    term = terms.parse(term_name, now.table)
+    if now.setup.is_large and terms.has_rows(term.key):  # the trace may lack the row, so it is scored alone
         trace = Trace(now.setup.model, now.params, now.setup.batch.take(slice(term.at, term.at + 1)))
         terms = terms_of(trace.graph)
-        term = term._replace(at=0)
+        term = terms.parse(term_name, now.table)._replace(at=0)
     if name.startswith("slope("):
         return trace.layers[term.layer].slope[term.entry]
     return trace[terms.quantities[term.key].node][term.entry]

@@ -100,7 +100,15 @@ def _name_line(axes: Any, line: UnitLine) -> None:
     arrow = {"arrowstyle": "-|>", "color": PURPLE, "shrinkA": 0, "shrinkB": 0}
     if line.Z is not None:
         axes.annotate("", (x, y) + 0.06 * step, (x, y), arrowprops=arrow)
-    write(axes, *((x, y) - 0.05 * step), line.name, color=PURPLE, weight="bold", path_effects=_HALO)
+    write(
+        axes,
+        x - 0.05 * step[0],
+        y - 0.05 * step[1],
+        line.name,
+        color=PURPLE,
+        weight="bold",
+        path_effects=_HALO,
+    )
 
 
 def _draw_dots(axes: Any, picture: Picture, is_flattened: bool) -> None:
