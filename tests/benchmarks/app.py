@@ -17,6 +17,7 @@ PAGE_DOWN = "\x1b[6~"
 ESCAPE = "\x1b"
 ENDLESS = ("--seed", "1", "--maxit", "1e9", "--conv", "0", "--speed", "max")
 PAUSE = "pause"
+EPOCH = "n, for a long epoch"
 
 # The keys that set a scene, and those that are timed in it. Each scene goes on from the one before.
 LAYERED = {
@@ -39,20 +40,23 @@ WRITTEN = {
     "Compare": ("1c", ["n", "+", PAUSE]),
 }
 IMAGES = {
-    "convolution": ("", [PAGE_DOWN, "+", ">", PAUSE]),
+    "convolution": ("", [PAGE_DOWN, "+", ">", EPOCH, PAUSE]),
     "draw": ("vdraw\r" + LEFT * 4, [RIGHT, ">"]),
     "maps": ("vmaps\r", [">", "+"]),
     "mistakes": ("rvmistakes\r", [RIGHT]),
     "Explain": ("2", ".>"),
-    "Compare": ("1c", [">", PAUSE]),
+    "Compare": ("1c", [">", EPOCH, PAUSE]),
 }
 SEQUENCES = {
-    "Train": ("", [LEFT, ">", "+", PAUSE]),
+    "Train": ("", [LEFT, ">", "+", EPOCH, PAUSE]),
     "attention map": ("vattention map\r", [">", "+", PAUSE]),
     "Explain": ("2", ".>"),
-    "Compare": ("1c", [">", PAUSE]),
+    "Compare": ("1c", [">", EPOCH, PAUSE]),
 }
 NORMS = "h = relu(batchnorm(dense(x, {0}))); h + relu(dense(layernorm(h), {0}))"
+# These two datasets have one size, so it is their networks that have ten times the parameters.
+WIDE_SHAPES = "maxpool(relu(conv(x, 80, 3)))"
+WIDE_LOOKUP = "h = positions(embed(x, 110)); h = h + attention(layernorm(h)); h + attention(layernorm(h))"
 PHRASES = Path(course.__file__).with_name("phrases.txt")
 
 DIALOGS = {"help": "?", "Setup": "s", "Gate": "g", "Open": "o", "palette": "\x10"}
@@ -103,9 +107,11 @@ def _course_jobs():
         "norms": ([*moons, NORMS.format(8)], WRITTEN, 50),
         "norms, 2,000 points": ([*moons, NORMS.format(32), "--size", "2000"], WRITTEN, 100),
         "shapes": (["--dataset", "shapes"], IMAGES, 50),
+        "shapes, 80 filters": (["--dataset", "shapes", "--network", WIDE_SHAPES], IMAGES, 100),
         "600 pictures of 28×28": (_pictures(600), IMAGES, 50),
         "6,000 pictures of 28×28": (_pictures(6000), IMAGES, 100),
         "lookup": (["--dataset", "lookup"], SEQUENCES, 50),
+        "lookup, 110 units": (["--dataset", "lookup", "--network", WIDE_LOOKUP], SEQUENCES, 100),
         "a corpus of 300 lines": (_corpus(1), SEQUENCES, 50),
         "a corpus of 3,000 lines": (_corpus(10), SEQUENCES, 100),
         "Graph of a 3×3 array": ([], _arrays(3), 50),
@@ -154,6 +160,15 @@ def _jobs():
     }
 
 
+def _epoch_time(term):
+    """Until the first frame, which says `running` if the epoch is not yet done."""
+    goal = term.epoch + 1
+    taken = term.answer_time("n")
+    term.expect(f"epoch {goal} +paused")
+    term.settle(0.15)
+    return taken
+
+
 def _lags(term, scenes):
     lags = {}
     for scene, (opening, timed) in scenes.items():
@@ -162,6 +177,8 @@ def _lags(term, scenes):
         for key in timed:
             if key == PAUSE:
                 lags[f"pause on {scene}"] = median(term.pause_time() for _ in range(5))
+            elif key == EPOCH:
+                lags[f"'n' on {scene}"] = median(_epoch_time(term) for _ in range(5))
             else:
                 lags[f"{key!r} on {scene}"] = median(term.answer_time(key) for _ in range(7))
     return lags

@@ -16,7 +16,7 @@ from gatelab.experiments.session import Session
 from gatelab.files.disk import same_file
 from gatelab.lab.settings.about import Rows
 from gatelab_tui.autosave import Autosave
-from gatelab_tui.base_screen import HOME_TAB, BaseScreen
+from gatelab_tui.base_screen import HOME_TAB, BaseScreen, Standing
 from gatelab_tui.dialogs.dialog import TextDialog, help_table
 from gatelab_tui.dialogs.lists import Command, CommandSearch
 from gatelab_tui.dialogs.prompt import Question
@@ -147,26 +147,13 @@ class GatelabApp(PacedApp):
         return screen
 
     @property
-    def warning(self) -> str:
-        """A problem to show beside any notice, for as long as it lasts."""
-        return (
+    def standing(self) -> Standing:
+        warning = (
             f"{self.autosave.problem} S saves elsewhere." if self.autosave.problem else self.lecturer.problem
         )
-
-    @property
-    def badge(self) -> str:
-        """A word that stays at the start of the footer."""
-        return "sharing" if self.lecturer.path else ""
-
-    @property
-    def first_keys(self) -> Sequence[Key]:
-        """The keys that go with the badge."""
-        return ()
-
-    @property
-    def pace(self) -> tuple[bool, str]:
-        """Whether it is running, and how fast it runs."""
-        return self.player.running, self.player.label
+        return Standing(
+            self.player.running, self.player.label, warning, "sharing" if self.lecturer.path else ""
+        )
 
     def check_target(self, path: Path) -> None:
         """Refuse to write over a file that a class is following."""

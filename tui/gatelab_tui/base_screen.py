@@ -6,7 +6,7 @@ from dataclasses import asdict
 from inspect import isawaitable
 from pathlib import Path
 from time import perf_counter
-from typing import Any, ClassVar, Protocol, cast
+from typing import Any, ClassVar, NamedTuple, Protocol, cast
 
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -37,6 +37,16 @@ from gatelab_tui.terminal.link import Pacer
 HOME_TAB: dict[Slot, str] = {"lab": "Train", "race": "Compare", "rnn": "RNN", "rnn_race": "Compare RNNs"}
 
 
+class Standing(NamedTuple):
+    """What the app shows in every screen's bars."""
+
+    running: bool
+    speed: str
+    warning: str = ""  # beside any notice, for as long as it is true
+    badge: str = ""  # a word at the start of the footer, such as `sharing`
+    keys: Sequence[Key] = ()  # that go with the badge
+
+
 class Services(Protocol):
     """What the app offers to its screens and their keys."""
 
@@ -48,16 +58,7 @@ class Services(Protocol):
     save_name: str
 
     @property
-    def warning(self) -> str: ...
-
-    @property
-    def badge(self) -> str: ...
-
-    @property
-    def first_keys(self) -> Sequence[Key]: ...
-
-    @property
-    def pace(self) -> tuple[bool, str]: ...
+    def standing(self) -> Standing: ...
 
     def check_target(self, path: Path) -> None: ...
 
@@ -275,10 +276,10 @@ class BaseScreen(LeanScreen):
         return [bars.tab_line(numbered, self.UNDER_TAB or self.TAB, width)]
 
     def _status_lines(self, width: int) -> list[Line]:
-        return [bars.status_line(*self.status(), *self.services.pace, width)]
+        return [bars.status_line(*self.status(), *self.services.standing[:2], width)]
 
     def _verdict_lines(self, width: int) -> list[Line]:
-        notice = f"{self.notice} {self.services.warning}".strip()
+        notice = f"{self.notice} {self.services.standing.warning}".strip()
         return bars.verdict_lines(self.verdicts(), notice, self.services.tutor, width)
 
     def _key_lines(self, width: int) -> list[Line]:
@@ -287,10 +288,10 @@ class BaseScreen(LeanScreen):
         elif isinstance(self.focused, Framed) and self.focused.own_keys():
             hints = dict(self.focused.own_keys())
         else:
-            first = {key: key.word for key in self.services.first_keys}
+            first = {key: key.word for key in self.services.standing.keys}
             last = {key: key.word for key in (Key.PALETTE, Key.HELP, Key.QUIT)}
             hints = {key.shown: word for key, word in (first | self.footer() | last).items()}
-        return [bars.key_line(hints, self.services.badge, width)]
+        return [bars.key_line(hints, self.services.standing.badge, width)]
 
     def _subject(self) -> object:
         return self.services.session.expression, [(now.model, now.table) for now in self.lab.snapshots]

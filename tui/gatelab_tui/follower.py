@@ -14,6 +14,7 @@ from gatelab.files.sharing import SILENCE, Shared, read_shared
 from gatelab.text.reading import expanded
 from gatelab_tui.app import GatelabApp
 from gatelab_tui.autosave import Work
+from gatelab_tui.base_screen import Standing
 from gatelab_tui.key_table import Action, Key, binding
 from gatelab_tui.lecturer import SLOT_SHOWN
 from gatelab_tui.screens.graph import GraphScreen
@@ -55,38 +56,24 @@ class FollowerApp(GatelabApp):
     def on_mount(self) -> None:
         self.run_worker(self._follow())
 
-    # What the bars show
-
     @property
-    def badge(self) -> str:
-        return "ended" if self._gone and self.mode == "following" else self.mode
-
-    @property
-    def first_keys(self) -> list[Key]:
-        return [] if self.mode == "following" else [Key.REJOIN]
-
-    @property
-    def warning(self) -> str:
+    def standing(self) -> Standing:
         if self.mode == "own copy":
-            return super().warning
+            return super().standing._replace(badge=self.mode, keys=[Key.REJOIN])
+        status = self._shared.status
+        is_gone = not status.live or time.monotonic() - self._heard > SILENCE
+        warning = "The lecturer has gone, and this is the last state that they shared." if is_gone else ""
         if self._trouble:
-            return f"This is the last state that could be read: {self._trouble}."
-        return "The lecturer has gone, and this is the last state that they shared." if self._gone else ""
-
-    @property
-    def pace(self) -> tuple[bool, str]:
-        if self.mode == "own copy":
-            return super().pace
-        return self._shared.status.running and not self.warning, self._shared.status.speed
-
-    @property
-    def _gone(self) -> bool:
-        return not self._shared.status.live or time.monotonic() - self._heard > SILENCE
+            warning = f"This is the last state that could be read: {self._trouble}."
+        standing = Standing(status.running and not warning, status.speed, warning, self.mode)
+        if self.mode == "looking":
+            return standing._replace(keys=[Key.REJOIN])
+        return standing._replace(badge="ended") if is_gone else standing
 
     # Reading the file
 
     async def _follow(self) -> None:
-        shown = self.warning
+        shown = self.standing.warning
         while True:
             start = time.process_time()
             if self.typeahead.idle:
@@ -95,8 +82,8 @@ class FollowerApp(GatelabApp):
                     self.pacer.request(urgent=False)  # which asks again if a reply has been lost
                 elif self.mode != "own copy" and (latest := self._read()):
                     await self._show(latest)
-            if self.warning != shown:
-                shown = self.warning
+            if self.standing.warning != shown:
+                shown = self.standing.warning
                 self.pacer.request()
             # A class shares one machine, so a heavy experiment is followed less often.
             await asyncio.sleep(max(_POLL, min(2 * (time.process_time() - start), 2)))

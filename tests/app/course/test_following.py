@@ -40,7 +40,7 @@ def panels(text):
 async def test_a_student_sees_what_the_lecturer_sees(monkeypatch):
     monkeypatch.setenv("NO_COLOR", "1")
     async with lecture(maxit=20) as (lecturer, student):
-        for keys in ("nnn", "\x1b[C\r1.5\r", "pp", "2..>", "3nx", "4 ", "7nn", "5nn,", "1u"):
+        for keys in ("nnn", "\x1b[C\r1.5\r", "pp", "2..>", "3nx", "4 ", "7nn", "5nn,", "2.", "1u"):
             lecturer.send(keys)
             lecturer.settle(0.6)
             await student.until_true(lambda: panels(student.text) == panels(lecturer.text), lecturer.text)

@@ -13,7 +13,7 @@ from gatelab.data.gates import GATES
 from gatelab_tui.dialogs.dialog import Dialog
 from gatelab_tui.dialogs.forms import FieldRows
 from gatelab_tui.dialogs.prompt import Field
-from gatelab_tui.drawing.canvas import Canvas, Line, left, span, window
+from gatelab_tui.drawing.canvas import Canvas, Line, left, nearest, span, window
 from gatelab_tui.drawing.palette import CURSOR, DIM, KEY, PLAIN
 
 _PAGE = 10
@@ -94,7 +94,7 @@ class CommandSearch(Dialog):
     def action_move(self, step: int) -> None:
         self._search()
         rows = self._matches.rows
-        self._matches.show(rows, max(0, min((self._matches.at or 0) + step, len(rows) - 1)))
+        self._matches.show(rows, nearest((self._matches.at or 0) + step, len(rows)))
 
     def submit(self) -> None:
         self._search()

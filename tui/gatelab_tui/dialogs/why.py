@@ -4,16 +4,17 @@ import asyncio
 from collections.abc import Callable
 from time import monotonic
 
+from rich.segment import Segment
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.widgets import Label
 
-from gatelab import InputError, verdict
+from gatelab import verdict
 from gatelab.experiments.why.search import Why
 from gatelab.experiments.why.trial import Trial
 from gatelab_tui.dialogs.dialog import Dialog
-from gatelab_tui.drawing.canvas import Canvas, Line, left, span
+from gatelab_tui.drawing.canvas import Canvas, Line, Meter, aligned, span
 from gatelab_tui.drawing.palette import BAD, CURSOR, DIM, GOOD, PLAIN
 from gatelab_tui.state.player import SLICE
 
@@ -33,44 +34,28 @@ class TrialList(Canvas):
 
     @property
     def chosen(self) -> Trial | None:
-        """Of those on the screen, since a better one may have come since it was drawn."""
+        """The one with the cursor. A better one may have finished since the list was drawn."""
         return self._picked or next(iter(self._shown), None)
 
     def draw(self, width: int, height: int) -> list[Line]:
         trials = self._search.trials
-        at = trials.index(self._picked) if self._picked else 0
-        first = max(0, at - ROWS + 1)
+        first = max(0, (trials.index(self._picked) if self._picked else 0) - ROWS + 1)
         self._shown = trials[first : first + ROWS]
         is_scored = self._search.is_measured
-        counts = [
-            trial.written(trial.score) if is_scored else f"{trial.mended} of {trial.runs}"
-            for trial in self._shown
-        ]
-        count_width = max(map(len, counts), default=0)
-        typical_width = max((len(trial.typical) for trial in self._shown), default=0)
-        room = max(10, width - count_width - typical_width - 4)
-        # The bars make way for long remedies.
-        longest = max((len(trial.remedy.text) for trial in self._shown), default=0)
-        bar = BAR if longest + BAR < room else 0
-        room -= bar
-
         more = len(trials) - first - len(self._shown)
-        heading = left(" Tried" + (f" ({more} more ↓)" if more else ""), room + bar + 2)
-        heading += "Unseen" if is_scored else "Mended"
-        lines = [[span(heading, DIM)]]
-        for trial, count in zip(self._shown, counts):
-            filled = round(bar * (max(trial.merit, 0) if is_scored else trial.mended / trial.runs))
+        headings = [" Tried" + f" ({more} more ↓)" * bool(more), "", "Unseen" if is_scored else "Mended", ""]
+        # The bars make way for long remedies.
+        has_bars = all(len(trial.remedy.text + trial.typical) + 2 * BAR + 4 < width for trial in self._shown)
+        headings[1] = " " * BAR * has_bars
+        rows: list[list[Segment | Meter]] = [[span(heading, DIM) for heading in headings]]
+        for trial in self._shown:
             helps = trial.beats_guessing if is_scored else trial.mended
             mood = GOOD if trial.is_reliable else PLAIN if helps else BAD
-            line = [
-                span(left(f" {trial.remedy.text}", room), CURSOR if trial is self.chosen else PLAIN),
-                span(" " + "━" * filled, mood),
-                span("·" * (bar - filled), DIM),
-                span(f" {count:>{count_width}}", mood),
-                span(f"  {trial.typical}", DIM),
-            ]
-            lines.append(line)
-        return lines
+            remedy = span(f" {trial.remedy.text}", CURSOR if trial is self.chosen else PLAIN)
+            share = trial.merit if is_scored else trial.mended / trial.runs
+            count = trial.written(trial.score) if is_scored else f"{trial.mended} of {trial.runs}"
+            rows.append([remedy, Meter(share, mood, "·"), span(count, mood), span(f" {trial.typical}", DIM)])
+        return aligned(rows, "*<><", width)
 
     def move(self, step: int) -> None:
         trials = self._search.trials
@@ -131,7 +116,9 @@ class WhyDialog(Dialog):
         else:
             state = search.text
         chosen = self._list.chosen
-        return f"{state}\nEnter restarts with {chosen.change}." if chosen else state
+        if chosen:
+            return f"{state}\nEnter restarts with {chosen.change}."
+        return state if search.is_done else f"{state}\nNo trial has finished yet."
 
     def action_move(self, step: int) -> None:
         self._list.move(step)
@@ -145,6 +132,10 @@ class WhyDialog(Dialog):
         self._show()
 
     def submit(self) -> None:
-        if self._list.chosen is None:
-            raise InputError("No trial has finished yet.")
+        assert self._list.chosen
         self._apply(self._list.chosen)
+
+    def action_submit(self) -> None:
+        """Until there is a trial to apply, the note says so."""
+        if self._list.chosen:
+            super().action_submit()

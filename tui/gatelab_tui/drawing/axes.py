@@ -8,7 +8,7 @@ from rich.cells import cell_len
 
 from gatelab.graph.arrays import Array
 from gatelab.text.numerals import MINUS, short
-from gatelab_tui.drawing.canvas import Line, clipped, right
+from gatelab_tui.drawing.canvas import Line, clipped, length, right, span
 from gatelab_tui.drawing.page import Page
 from gatelab_tui.drawing.palette import BOLD, DIM
 
@@ -55,7 +55,7 @@ def round_ticks(low: float, high: float) -> Ticks:
 
 
 def left_labels(ticks: Ticks, name: str, width: int, height: int) -> list[Line]:
-    """A line for each of the sheet's. The name takes the free line nearest the middle, if it fits."""
+    """The labels of an upright axis. Its name takes the free line nearest the middle, if it fits."""
     column = Page(width, height)
     for share, label in ticks:
         column.write(0, column.spot(0, share)[1], right(label, width), DIM)
@@ -65,15 +65,20 @@ def left_labels(ticks: Ticks, name: str, width: int, height: int) -> list[Line]:
     return column.lines()
 
 
+def with_axes(body: list[Line], sides: list[Line], foot: Line, margin: int = 0) -> list[Line]:
+    """A plot with its left and bottom labels, after a margin."""
+    lines = [[span(" " * margin), *label, span(" "), *line] for label, line in zip(sides, body)]
+    return [*lines, [span(" " * (margin + length(sides[0]) + 1)), *foot]]
+
+
 def bottom_labels(ticks: Ticks, name: str, width: int) -> Line:
-    """Labels never touch. The name takes the free place nearest the middle, or else that of a tick."""
+    """The labels of a level axis. Its name takes the free place nearest the middle, or else a tick's."""
     row = Page(width, 1)
     name = clipped(name, max(0, width - 8))
-    length = cell_len(name)
-    middle = (width - length) // 2
+    middle = (width - cell_len(name)) // 2
     for share, label in ticks:
         _write_tick(row, share, label)
-    free = [column for column in range(width) if row.is_free(column, 0, length)]
+    free = [column for column in range(width) if row.is_free(column, 0, cell_len(name))]
     if name and free:
         roomy = [column for column in free if column - 1 in free and column + 1 in free]
         row.write(min(roomy or free, key=lambda column: abs(column - middle)), 0, name, BOLD)

@@ -1,10 +1,12 @@
-"""The base of every busy widget: it draws lines, and sends only those that changed."""
+"""Lines of styled text, ways to fit them to a width, and the widget that shows them."""
 
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Protocol, cast
+from typing import NamedTuple, Protocol, cast
 
+import numpy as np
+from numpy.typing import ArrayLike
 from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.segment import Segment
@@ -14,7 +16,8 @@ from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
 
-from gatelab_tui.drawing.palette import PLAIN, Palette
+from gatelab.text.sparkline import BARS
+from gatelab_tui.drawing.palette import DIM, PLAIN, Palette
 
 Line = list[Segment]
 
@@ -96,12 +99,51 @@ def right(text: str, width: int) -> str:
     return " " * (width - cell_len(text)) + text
 
 
+class Meter(NamedTuple):
+    """A cell that is a bar, from 0 to 1. It is drawn once its column's width is known."""
+
+    share: float
+    style: Style
+    track: str = " "  # fills the rest of the column
+
+
+def aligned(rows: Sequence[Sequence[Segment | Meter]], sides: str, width: int, gap: int = 1) -> list[Line]:
+    """Rows of cells, in columns. `sides` has a sign for each column.
+
+    < and > set its text to the left or the right. * sets it to the left, and makes the lines `width` wide.
+    """
+    widths = [max(cell.cell_length if isinstance(cell, Segment) else 0 for cell in its) for its in zip(*rows)]
+    if rows and (flexible := sides.find("*")) >= 0:
+        widths[flexible] = max(0, widths[flexible] + width - sum(widths) - gap * (len(widths) - 1))
+    lines = []
+    for row in rows:
+        line: Line = []
+        for cell, side, room in zip(row, sides, widths):
+            if isinstance(cell, Meter):
+                filled = bar(cell.share, room).rstrip()
+                line += [span(filled, cell.style), span(cell.track * (room - len(filled)), DIM)]
+            else:
+                line.append(cell._replace(text=(right if side == ">" else left)(cell.text, room)))
+            line.append(span(" " * gap))
+        lines.append(line[:-1])
+    return lines
+
+
+def upright_bars(shares: ArrayLike, height: int, least: int = 0) -> list[str]:
+    """A bar for each share, from 0 to 1, as lines from the top down. None is under `least` eighths high."""
+    eighths = np.maximum(np.rint(np.nan_to_num(shares) * (8 * height - least)), least).astype(int)
+    levels = ((eighths - 8 * line).clip(0, 8).tolist() for line in reversed(range(height)))
+    return ["".join((" " + BARS)[size] for size in sizes) for sizes in levels]
+
+
 def kept_in_place(text: str) -> str:
     """A left-to-right mark after Hebrew or Arabic, so that no number or frame is turned round with it."""
     return _RIGHT_TO_LEFT.sub("\\g<0>\u200e", text)
 
 
 class Canvas(Widget):
+    """A widget that draws its own lines, and repaints only those that changed."""
+
     ALLOW_SELECT = False
     _drawn_for: Size | None = None
     _painting = False
@@ -131,7 +173,7 @@ class Canvas(Widget):
             self.refresh(*(Region(0, y, width, 1) for y in changed))
 
     def _put_off(self) -> None:
-        """It is out of sight, so it is drawn when it is next painted."""
+        """Leave a hidden widget to be drawn when it is next painted."""
         if self._drawn_for is not None:
             self._drawn_for = None
             self.refresh()

@@ -59,10 +59,6 @@ class Series(NamedTuple):
     marked: int | None = None  # the index of a point to mark with an o
 
 
-def label_width(ticks: Ticks) -> int:
-    return max(len(label) for _, label in ticks)
-
-
 def chart(
     series: Sequence[Series], end: int, ticks: Ticks, page: Page, margin: int = 0, x_axis: bool = True
 ) -> None:
@@ -70,7 +66,7 @@ def chart(
 
     x runs from 0 to `end`, and y from the first tick to the last. Their labels are at least `margin` wide.
     """
-    margin = max(margin, label_width(ticks))
+    margin = max(margin, *(len(label) for _, label in ticks))
     width = page.width - margin - 1
     height = page.height - AXIS_HEIGHT * x_axis
     if width < LEAST_WIDTH or height < LEAST_HEIGHT:
@@ -178,9 +174,8 @@ class Scale(NamedTuple):
         thin = curve.merged(np.flatnonzero(np.diff(columns, prepend=-1)))
         epochs = np.append(np.repeat(thin.epochs, 2), last.epochs)
         falls = np.append(thin.high[1:], last.high) <= thin.high
-        ends = np.where(
-            falls, [thin.high, thin.low], [thin.low, thin.high]
-        )  # in the order that it passes them
+        # A column's two extremes go in the order in which the curve passes them.
+        ends = np.where(falls, [thin.high, thin.low], [thin.low, thin.high])
         values = np.append(ends.T, last.low)
         return Series(epochs, _logs(values) if self.is_log else values, pen)
 
@@ -202,7 +197,3 @@ def bars(curve: Curve, end: int, width: int, spanning: Sequence[float] = ()) -> 
     heights[columns[firsts]] = curve.merged(firsts).high
     heights = heights[: columns[-1] + 1]
     return sparkline([*heights, np.fmin.reduce(curve.low), *spanning])[: len(heights)]
-
-
-def column_of(epoch: int, end: int, width: int) -> int:
-    return min(epoch * width // end, width - 1)

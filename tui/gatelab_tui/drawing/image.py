@@ -47,10 +47,8 @@ def image_lines(
         if palette.fills:
             codes = np.take(_SIGNED if is_signed else _GREYS, codes + _LEVELS)
     rows = codes.tolist()
-    cell = _coloured if palette.fills else _shaded
-    lines = [
-        list(map(cell, upper, lower)) for upper, lower in zip(rows[::2], [*rows[1::2], [None] * len(rows[0])])
-    ]
+    pairs = zip(rows[::2], [*rows[1::2], [None] * len(rows[0])])
+    lines = [_coloured_line(*pair) if palette.fills else list(map(_shaded, *pair)) for pair in pairs]
     if not palette.fills:  # a dot marks each pixel that is 0, so that the image has an outline
         for line in lines[:: max(int(side) // 2, 1)]:
             for x in range(0, len(line), max(int(side), 2)):
@@ -88,13 +86,24 @@ def _resized(shares: Array, side: float) -> Array:
     return shares
 
 
+def _coloured_line(uppers: Sequence[int], lowers: Sequence[int | None]) -> Line:
+    """Two rows of pixels. Each character is ▀ or ▄, whichever sends fewer changes of colour down the link."""
+    line = []
+    ink = ground = None
+    for upper, lower in zip(uppers, lowers):
+        if lower is not None and (lower == ink) + (upper == ground) > (upper == ink) + (lower == ground):
+            half, ink, ground = "▄", lower, upper
+        else:
+            half, ink, ground = "▀", upper, lower
+        line.append(_coloured(half, ink, ground))
+    return line
+
+
 @cache
-def _coloured(upper: int, lower: int | None) -> Segment:
-    below = None if lower is None else f"color({lower})"
-    if upper == lower:  # a shade in its ground's own colour looks solid, yet survives being copied as text
-        glyph = _SHADES[_GREYS.index(upper)] if upper in _GREYS[7:] else " "
-        return Segment(glyph, Style(color=below, bgcolor=below))
-    return Segment("▀", Style(color=f"color({upper})", bgcolor=below))
+def _coloured(half: str, ink: int, ground: int | None) -> Segment:
+    if ink == ground:  # a shade in its ground's own colour looks solid, yet survives being copied as text
+        half = _SHADES[_GREYS.index(ink)] if ink in _GREYS[7:] else " "
+    return Segment(half, Style(color=f"color({ink})", bgcolor=None if ground is None else f"color({ground})"))
 
 
 @cache

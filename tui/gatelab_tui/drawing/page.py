@@ -8,7 +8,7 @@ from rich.cells import cell_len
 from rich.style import Style
 
 from gatelab.graph.arrays import Array, Indices, Mask, quietly
-from gatelab_tui.drawing.canvas import Line, span
+from gatelab_tui.drawing.canvas import Line, nearest, span
 from gatelab_tui.drawing.palette import PLAIN
 
 BLANK = 0x2800  # the character with no dots; each dot adds a bit to it
@@ -72,7 +72,7 @@ class Page:
         """The character at a place given in shares, from the bottom left."""
         column = int(x * self.width)
         line = int((1 - y) * self.height)
-        return max(0, min(column, self.width - 1)), max(0, min(line, self.height - 1))
+        return nearest(column, self.width), nearest(line, self.height)
 
     def spots(self, places: Array) -> list[list[int]]:
         """`spot` for many places at once."""

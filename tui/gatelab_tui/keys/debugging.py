@@ -24,7 +24,6 @@ from gatelab_tui.dialogs.prompt import Question
 from gatelab_tui.dialogs.why import WhyDialog
 from gatelab_tui.key_table import Action, Key
 from gatelab_tui.keys.running import reaching
-from gatelab_tui.panels.results.loss_curve import LossCurve
 from gatelab_tui.state import debugging
 
 # Breakpoints and watches
@@ -123,25 +122,25 @@ def run_back(screen: BaseScreen) -> None:
 
 
 def go_to_mark(screen: BaseScreen, direction: int) -> None:
-    """A click on the time axis presses this key too, and says where it points."""
-    pointed_at = [panel.pointed_at for panel in screen.query(LossCurve) if panel.pointed_at is not None]
-
     def steps() -> Iterator[None]:
-        mark = None
-        if not pointed_at:
-            mark, epoch = yield from _next_mark(screen, direction)
-        elif isinstance(pointed_at[0], Mark):
-            mark = pointed_at[0]
-            epoch = yield from pinning_down(mark, screen.lab.snapshots[mark.side])
-        else:
-            epoch = pointed_at[0]
+        mark, epoch = yield from _next_mark(screen, direction)
         yield from reaching(screen, epoch)
-        if mark:
-            screen.notice = _about(mark, is_race=len(screen.lab.snapshots) > 1)
-        elif not pointed_at:
-            screen.notice = "The furthest that the run has been." if direction > 0 else "The start."
+        end = "The furthest that the run has been." if direction > 0 else "The start."
+        screen.notice = _about(mark, screen) if mark else end
 
     _work_through(screen, steps())
+
+
+def seek(screen: BaseScreen, goal: Mark | int) -> None:
+    """Go to what was clicked on the time axis."""
+
+    def to_mark(mark: Mark) -> Iterator[None]:
+        epoch = yield from pinning_down(mark, screen.lab.snapshots[mark.side])
+        yield from reaching(screen, epoch)
+        screen.notice = _about(mark, screen)
+
+    _work_through(screen, to_mark(goal) if isinstance(goal, Mark) else reaching(screen, goal))
+    screen.changed()
 
 
 def _next_mark(screen: BaseScreen, direction: int) -> Generator[None, None, tuple[Mark | None, int]]:
@@ -164,8 +163,8 @@ def _next_mark(screen: BaseScreen, direction: int) -> Generator[None, None, tupl
     return None, max(lab.epoch, *(now.timeline.end for now in lab.snapshots)) if direction > 0 else 0
 
 
-def _about(mark: Mark, is_race: bool) -> str:
-    side = f" of {'AB'[mark.side]}" if is_race else ""
+def _about(mark: Mark, screen: BaseScreen) -> str:
+    side = f" of {'AB'[mark.side]}" if len(screen.lab.snapshots) > 1 else ""
     if mark.kind == "breakpoint" and mark.condition:
         return f"The breakpoint {mark.condition.text}."
     return f"An edit{side}." if mark.kind == "edit" else f"The epoch of solving{side}."

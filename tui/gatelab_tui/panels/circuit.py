@@ -13,7 +13,7 @@ from gatelab.analysis.circuit.steps import CircuitStep, Steps
 from gatelab.analysis.circuit.wiring import Point
 from gatelab.graph.arrays import Array
 from gatelab.graph.entries import Index
-from gatelab_tui.drawing.canvas import Line, left, right, shortened, span
+from gatelab_tui.drawing.canvas import Line, left, nearest, right, shortened, span
 from gatelab_tui.drawing.circuit import Lettering, fitting, value_text
 from gatelab_tui.drawing.equations import Equation, with_shapes
 from gatelab_tui.drawing.page import Page
@@ -65,8 +65,8 @@ class CircuitView:
         """The entry so far from the selected one."""
         rows = self.rows or [range(1)]
         line = next(line for line, row in enumerate(rows) if self.selected in row)
-        row = rows[max(0, min(line + dy, len(rows) - 1))]
-        return row[max(0, min(self.selected - rows[line].start + dx, len(row) - 1))]
+        row = rows[nearest(line + dy, len(rows))]
+        return row[nearest(self.selected - rows[line].start + dx, len(row))]
 
     @property
     def is_at_fault(self) -> bool:
@@ -99,9 +99,8 @@ class CircuitMap(Cursor, Showing[CircuitView]):
             self.down.start - max(height - drawing.height, 0) // 2,
         )
         what = "shapes" if view.steps.circuit.has_arrays else "values"
-        self.entitle(
-            view.steps.circuit.formula, "" if self.more else f"{what} on the wires, gradients beneath"
-        )
+        note = "" if self.more else f"{what} on the wires, gradients beneath"
+        self.entitle(view.steps.circuit.formula, note)
 
         sheet = Page(width, height)
         for mark in self._marks:
@@ -146,8 +145,6 @@ class CircuitMap(Cursor, Showing[CircuitView]):
                 return CURSOR if is_lit and is_forward and mark.point is view.step.point else BOLD
             case "gradient":
                 return _GRADIENT + CURSOR if is_lit else _GRADIENT
-            case "slope":
-                return KEY if is_lit else DIM
         return KEY if is_lit else DIM
 
     def _move_to(self, x: int, y: int) -> None:

@@ -7,7 +7,7 @@ from rich.style import Style
 from gatelab.analysis.circuit.side_by_side import Descents
 from gatelab.analysis.pictures.contours import joined
 from gatelab.text.numerals import exact
-from gatelab_tui.drawing.axes import bottom_labels, left_labels
+from gatelab_tui.drawing.axes import bottom_labels, left_labels, with_axes
 from gatelab_tui.drawing.canvas import Line, clipped, left, right, span
 from gatelab_tui.drawing.circuit import value_text
 from gatelab_tui.drawing.page import Page, stroke
@@ -53,8 +53,7 @@ class Contours(Showing[DescentView]):
                 sheet.write(*sheet.spot(*place), letter, ink)
         labels = left_labels(ticks, up.name, margin, sheet.height)
         foot = bottom_labels(across.ticks(max(width // 12, 2)), across.name, sheet.width)
-        lines = [[*label, span(" "), *line] for label, line in zip(labels, sheet.lines())]
-        return [*lines, [span(" " * (margin + 1)), *foot]]
+        return with_axes(sheet.lines(), labels, foot)
 
 
 class Places(Showing[DescentView]):

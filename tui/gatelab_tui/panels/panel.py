@@ -146,7 +146,7 @@ class Cursor(Framed, can_focus=True):
     ]
 
     def action_move(self, dx: int, dy: int) -> None:
-        raise NotImplementedError
+        """Move the cursor, if the panel has one."""
 
     def point(self, x: int, y: int, twice: bool) -> None:
         """Select what was clicked on, if the panel has anything to select."""

@@ -27,7 +27,7 @@ from gatelab_tui.panels.network.diagram import Diagram
 from gatelab_tui.panels.network.hidden_units import HiddenUnits
 from gatelab_tui.panels.network.matrices import NUMBERS_WIDTH, GradientGrid, WeightGrid
 from gatelab_tui.panels.panel import Placement, Select, columns, is_roomy, rows
-from gatelab_tui.panels.results.loss_curve import LossCurve
+from gatelab_tui.panels.results.loss_curve import LossCurve, Seek
 from gatelab_tui.panels.text.attention import HeadMaps, PhaseLooks, head_of_phase, term_in_sequence
 from gatelab_tui.state.debugging import watches
 from gatelab_tui.state.view import View
@@ -194,6 +194,9 @@ class ExplainScreen(BaseScreen):
         """Selecting a unit of another layer moves to that layer's phase."""
         if message.parameter is not None:
             self._go_to_part_of(message.parameter)
+
+    def on_seek(self, message: Seek) -> None:
+        debugging.seek(self, message.goal)
 
     def _go_to_part_of(self, parameter: int) -> None:
         terms = self.worked.terms

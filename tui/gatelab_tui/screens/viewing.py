@@ -35,7 +35,7 @@ from gatelab_tui.panels.panel import (
     rows,
     stacked,
 )
-from gatelab_tui.panels.results.loss_curve import LossCurve
+from gatelab_tui.panels.results.loss_curve import LossCurve, Seek
 from gatelab_tui.panels.results.scores import UnseenBars
 from gatelab_tui.panels.results.truth_table import Proof
 from gatelab_tui.panels.spaces.pictures import Drag, PicturePanel
@@ -270,6 +270,9 @@ class ViewingScreen(BaseScreen):
     def follow_selection(self, message: Select) -> None:
         if message.parameter is not None:
             self._turn_to(message.panel)
+
+    def on_seek(self, message: Seek) -> None:
+        debugging.seek(self, message.goal)
 
     def on_drag(self, message: Drag) -> None:
         self._turn_to(message.panel)

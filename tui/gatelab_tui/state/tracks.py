@@ -40,6 +40,10 @@ class Tracks(NamedTuple):
     end: int  # the last epoch on show
     is_complete: bool  # or did the time run out?
 
+    @property
+    def is_race(self) -> bool:
+        return self.loss[0].role == "second"
+
     def is_loss(self, plotted: Plotted) -> bool:
         """By its curve, since it may have been given another name."""
         return any(plotted.curve is loss.curve for loss in self.loss)
@@ -69,7 +73,7 @@ class Gatherer:
             a, b = lab.snapshots
             loss = [self._loss("A", a, "second"), self._loss("B", b, "main")]
         else:
-            loss = [self._loss("", now, "main"), *self._haunting(lab)]
+            loss = [self._loss("", now, "main"), *self._unedited(lab)]
             if now.tested:
                 test = self._watched(_TEST_LOSS, now, "second")
                 loss.append(test._replace(name="", reading=labels.unseen(now)))
@@ -103,7 +107,7 @@ class Gatherer:
         ]
         return Plotted(name, numeral(now.loss, self._digits), joined(parts), role)
 
-    def _haunting(self, lab: Experiment) -> list[Plotted]:
+    def _unedited(self, lab: Experiment) -> list[Plotted]:
         """The run without the last edit is trained on, behind the real one."""
         timeline = lab.moment.timeline
         if timeline is not self._ghost_of:

@@ -102,6 +102,7 @@ def _cells(text: str, pen: CellStyle) -> list[Cell]:
     return cells
 
 
+@lru_cache(maxsize=1024)
 def _blank(pen: CellStyle) -> CellStyle:
     """Bold, dim and the text's colour do not show on a space."""
     return CellStyle(background=pen.background) if pen.styles <= {"1", "2"} else pen

@@ -103,7 +103,7 @@ class Ladder:
             self._draw_link(number)
         if self._fork:
             self._draw_fork(self._fork)
-        return self._sheet.lines()[: None if self._going_back or self._roomy else 2]
+        return self._sheet.lines()[: None if self._going_back else 2]
 
     def _span(self, number: int, text: str) -> tuple[int, int]:
         """Where some text starts and ends, in the middle of a rung."""

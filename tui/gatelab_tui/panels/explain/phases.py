@@ -8,7 +8,7 @@ from gatelab.analysis.worked.terms import terms_of
 from gatelab.graph.arrays import Array
 from gatelab.nn.builder import Value
 from gatelab_tui import labels
-from gatelab_tui.drawing.canvas import Line, button, length, span, window
+from gatelab_tui.drawing.canvas import Line, button, length, nearest, span, window
 from gatelab_tui.drawing.palette import CURSOR, DIM, KEY, PLAIN
 from gatelab_tui.panels.network.listings import entry_count, node_lines, node_name, part_lines
 from gatelab_tui.panels.network.matrices import Grid, GridCell, Section, WeightGrid
@@ -38,13 +38,8 @@ class PhaseBar(Panel):
         shown = next((part for part in windows if _length(names[part.start : part.stop]) <= room), [at])
 
         for n in shown:
-            line.append(
-                button(
-                    f" {names[n]} ",
-                    CURSOR if n == at else PLAIN if n < at else DIM,
-                    f"screen.pick_phase({n})",
-                )
-            )
+            style = CURSOR if n == at else PLAIN if n < at else DIM
+            line.append(button(f" {names[n]} ", style, f"screen.pick_phase({n})"))
             line.append(span("›" if n < len(names) - 1 else "", DIM))
         return [line]
 
@@ -63,7 +58,7 @@ class PhaseParts(Panel):
         view = self.view
         terms = terms_of(view.trace.graph)
         lit = terms.calls[terms.parts[view.term.layer]]
-        lines = part_lines(view.now.model, width - 2, lit, least_text=16)
+        lines = part_lines(view.now.model, width - 3, lit)
         lines = [[span("▶ " if n == lit else "  ", KEY), *line] for n, line in enumerate(lines, -1)]
         self.down = range(lit + 1 - height // 2, 0)  # so that it is in the middle
         shown = self.follow_down(lit + 1, height, len(lines))
@@ -97,7 +92,7 @@ class PhaseNode(CursorPanel):
     def action_move(self, dx: int, dy: int) -> None:
         view = self.view
         value, at = self._value
-        place, unit = divmod(max(0, min(at + dy, entry_count(value) - 1)), len(value.units))
+        place, unit = divmod(nearest(at + dy, entry_count(value)), len(value.units))
         count = len(view.reading.labels) if view.now.table.tokens else prod(value.node.shape[:-2])
         self.viewpoint.steps_back = max(count - 1 - place, 0)
         self.viewpoint.unit = unit

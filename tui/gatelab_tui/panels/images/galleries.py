@@ -7,7 +7,7 @@ from rich.cells import cell_len
 from gatelab.analysis.pictures import images
 from gatelab.analysis.pictures.images import Gallery
 from gatelab.nn.layout import Place
-from gatelab_tui.drawing.canvas import Line, clipped, span
+from gatelab_tui.drawing.canvas import Line, clipped, nearest, span
 from gatelab_tui.drawing.image import beside, colour_key, fitting_side, image_lines
 from gatelab_tui.drawing.palette import BAD, CURSOR, DIM
 from gatelab_tui.panels.images.convolution import filter_indices
@@ -59,7 +59,7 @@ class GalleryPanel(ImagePanel):
     def action_move(self, dx: int, dy: int) -> None:
         gallery, at = self.gallery()
         if gallery.size:
-            self.choose(0 if at is None else max(0, min(at + dx + dy * self._abreast, gallery.size - 1)))
+            self.choose(0 if at is None else nearest(at + dx + dy * self._abreast, gallery.size))
 
     def action_page(self, direction: int) -> None:
         self.action_move(0, direction * len(self.down))

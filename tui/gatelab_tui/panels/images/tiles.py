@@ -16,7 +16,7 @@ from gatelab.graph.entries import Index
 from gatelab.nn.layout import Place
 from gatelab.nn.trace import Trace
 from gatelab.text.numerals import short
-from gatelab_tui.drawing.canvas import Line, bar, clipped, left, length, span
+from gatelab_tui.drawing.canvas import Line, bar, clipped, left, length, nearest, span
 from gatelab_tui.drawing.image import beside, fitting_side, image_lines
 from gatelab_tui.drawing.palette import BAD, BOLD, GOOD, PLAIN
 from gatelab_tui.key_table import Key, binding
@@ -168,7 +168,7 @@ class Easel(ImagePanel):
         return beside([*blocks, *answers], [*widths, *[each] * len(sides)])
 
     def _inside(self, pixel: Index) -> Index:
-        return tuple(max(0, min(k, size - 1)) for k, size in zip(pixel, self.view.now.table.image[1:]))
+        return tuple(map(nearest, pixel, self.view.now.table.image[1:]))
 
     def _brightness(self, pixel: Index) -> float:
         now = self.view.now

@@ -12,7 +12,7 @@ from gatelab.graph.arrays import Array
 from gatelab.nn.layout import BIAS
 from gatelab.text.numerals import Notation, numeral
 from gatelab_tui import labels
-from gatelab_tui.drawing.canvas import Line, left, shortened, window
+from gatelab_tui.drawing.canvas import Line, left, nearest, shortened, window
 from gatelab_tui.drawing.network import Edge, Face, Gap, NetworkDrawing, Spot, UnitColumn, Words, width_needed
 from gatelab_tui.drawing.palette import BOLD, CURSOR, DIM, PLAIN, Palette
 from gatelab_tui.panels.panel import CursorPanel
@@ -376,7 +376,7 @@ class Diagram(CursorPanel):
     def action_move(self, dx: int, dy: int) -> None:
         place = self.view.place
         units = list(self.view.now.layout.units.values())
-        layer, unit = units[max(0, min(units.index(place[:2]) + dy, len(units) - 1))]
+        layer, unit = units[nearest(units.index(place[:2]) + dy, len(units))]
         self.select_weight(layer, unit, place.column + dx)
 
     def point(self, x: int, y: int, twice: bool) -> None:

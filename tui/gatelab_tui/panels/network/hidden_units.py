@@ -1,7 +1,5 @@
 """What the hidden units have learned: each one's surface and gate, and the code that they make together."""
 
-from itertools import zip_longest
-
 import numpy as np
 
 from gatelab import Snapshot
@@ -10,8 +8,8 @@ from gatelab.analysis.unit_gates import role
 from gatelab.graph.arrays import Array
 from gatelab.text.numerals import Notation
 from gatelab_tui import labels
-from gatelab_tui.drawing.canvas import Line, left, right, span, window
-from gatelab_tui.drawing.image import heat_map
+from gatelab_tui.drawing.canvas import Line, aligned, left, nearest, right, span, window
+from gatelab_tui.drawing.image import beside, heat_map
 from gatelab_tui.drawing.palette import BOLD, CURSOR, DIM, PLAIN
 from gatelab_tui.panels.panel import CursorPanel, ScrollingText
 
@@ -48,12 +46,11 @@ class HiddenUnits(CursorPanel):
         map_width = max(2, min(self._card - text_width, 2 * height - 3))
         map_height = max(1, min(height - _HEADING, (map_width + 1) // 2))
         trace = view.now.trace_of(Plane(table, row=view.row).grid(map_width, 2 * map_height))
-        lines: list[Line] = [[] for _ in range(_HEADING + max(map_height, len(rows)))]
-        for layer, unit in units[self.across.start : self.across.stop]:
-            surface = trace.layers[layer].Y[unit].reshape(-1, map_width)
-            for line, part in zip(lines, self._card_of(layer, unit, surface, rows)):
-                line += part
-        return lines
+        cards = [
+            self._card_of(layer, unit, trace.layers[layer].Y[unit].reshape(-1, map_width), rows)
+            for layer, unit in units[self.across.start : self.across.stop]
+        ]
+        return beside(cards, [self._card] * len(cards))
 
     def _card_of(self, layer: int, unit: int, surface: Array, rows: range) -> list[Line]:
         now = self.view.now
@@ -62,29 +59,23 @@ class HiddenUnits(CursorPanel):
         reach = float(np.nan_to_num(np.abs(surface)).max()) or 1.0
         picture = heat_map(surface, *(mine.f.span if mine.f.saturates else (-reach, reach)), self.palette)
         write = Notation.of(mine.Y[unit, at], self.view.digits, scale=1, signed=False)
-        label_width = max(len(labels.row(now.table, row)) for row in rows)
-        texts = [
-            f" {labels.row(now.table, row):>{label_width}} {write(Y)}"
-            for row, Y in zip(rows, mine.Y[unit, at])
+        outputs = [
+            [span(f" {labels.row(now.table, row)}"), span(write(Y))] for row, Y in zip(rows, mine.Y[unit, at])
         ]
 
         words = [now.layout.blocks[layer].units[unit], *(role(now, layer, unit) or "").split(" ", 2)]
         first = len(words) if len(" ".join(words)) < self._card else 3
         heading = [" ".join(words[:first]), " ".join([*words[first:], write.factor]).strip()]
         is_chosen = (layer, unit) == self.view.place[:2] and self.has_focus
-        card = [
-            [span(left(heading[0], self._card - 1), CURSOR if is_chosen else BOLD), span(" ")],
-            [span(left(heading[1], self._card - 1), BOLD), span(" ")],
+        return [
+            [span(left(heading[0], self._card - 1), CURSOR if is_chosen else BOLD)],
+            [span(left(heading[1], self._card - 1), BOLD)],
+            *beside([picture, aligned(outputs, ">>", self._card)], [surface.shape[1], self._card]),
         ]
-        map_width = surface.shape[1]
-        for shades, text in zip_longest(picture, texts):
-            beside = span(left(text or "", self._card - map_width))
-            card.append([*(shades or [span(" " * map_width)]), beside])
-        return card
 
     def _choose(self, at: int) -> None:
         if units := self._units():
-            layer, unit = units[max(0, min(at, len(units) - 1))]
+            layer, unit = units[nearest(at, len(units))]
             self.select_weight(layer, unit)
 
     def action_move(self, dx: int, dy: int) -> None:

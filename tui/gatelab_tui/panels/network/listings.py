@@ -3,10 +3,12 @@
 from math import isfinite
 
 import numpy as np
+from rich.segment import Segment
 
 from gatelab.analysis.pictures.depth import Level, depth, factor_back
 from gatelab.analysis.worked.terms import label, placed
 from gatelab.graph.arrays import Array, quietly
+from gatelab.graph.nodes import shape_text
 from gatelab.nn.builder import Value
 from gatelab.nn.language import INPUT, shape_of
 from gatelab.nn.layout import span as unit_span
@@ -15,47 +17,38 @@ from gatelab.nn.trace import Trace
 from gatelab.text.numerals import MINUS, Notation, exact, numeral, scientific, short
 from gatelab.text.sparkline import BARS
 from gatelab_tui import labels
-from gatelab_tui.drawing.canvas import Line, bar, left, span
+from gatelab_tui.drawing.canvas import Line, Meter, aligned, nearest, span
 from gatelab_tui.drawing.columns import TextColumn, tabulated, words
 from gatelab_tui.drawing.palette import BOLD, DIM, PLAIN, Palette
 from gatelab_tui.panels.panel import Panel, ScrollingText
 
 
-def part_lines(model: Network, width: int, lit: int, least_text: int = 8) -> list[Line]:
-    """A line for the input, and then one for each of `model.sample.parts`. The part `lit` is bold.
-
-    Where a text would get fewer than `least_text` columns, the shapes are left out.
-    """
+def part_lines(model: Network, width: int, lit: int) -> list[Line]:
+    """A line for the input, and then one for each of `model.sample.parts`. The part `lit` is bold."""
     blocks = dict(zip(model.sample.W, model.layout.blocks))
-    rows = [(INPUT, shape_of(model.sample.x), "")]
+    parts = [(INPUT, model.sample.x, 0)]
     for part in model.sample.parts:
-        count = sum(blocks[W].parameters for W in part.weights)
-        rows.append((part.text, shape_of(part.node), f"{count:,}" if count else ""))
-    text_width, shape_width, count_width = (max(map(len, column)) for column in zip(*rows))
-    if width - shape_width - count_width - 2 < min(least_text, text_width):
-        rows = [(text, "", count) for text, _, count in rows]
-        shape_width = 0
-    text_width = max(8, min(text_width + 2, width - shape_width - count_width - 2))
-    return [
-        [
-            span(left(text, text_width), BOLD if number == lit else PLAIN),
-            span(f" {shape:>{shape_width}}", DIM),
-            span(f" {count:>{count_width}}"),
-        ]
-        for number, (text, shape, count) in enumerate(rows, -1)
+        parts.append((part.text, part.node, sum(blocks[W].parameters for W in part.weights)))
+    shapes = [shape_of(node) for _, node, _ in parts]
+    if max(map(len, shapes)) > width // 3:  # such as 15×32, for 32 units at 15 places
+        shapes = [shape_text(node.shape[:-1]) for _, node, _ in parts]
+    rows = [
+        [span(text, BOLD if number == lit else PLAIN), span(shape, DIM), span(f"{count:,}" if count else "")]
+        for number, ((text, _, count), shape) in enumerate(zip(parts, shapes), -1)
     ]
+    return aligned(rows, "*>>", min(width, 64))
 
 
 class Parts(ScrollingText):
     """The part that holds the selected weight is bold."""
 
-    LEGEND = {"a line": "a part, the shape that it gives, and its parameters"}
+    LEGEND = {"a line": "a part, its shape (places × units), and its parameters"}
 
     def content(self, width: int) -> tuple[str, list[Line]]:
         model = self.view.now.model
         W = model.sample.W[self.view.place.block]
         lit = next(number for number, part in enumerate(model.sample.parts) if W in part.weights)
-        return f"Network: {model.parameters:,} parameters", part_lines(model, width + 1, lit, 12)
+        return f"Network: {model.parameters:,} parameters", part_lines(model, width, lit)
 
 
 def node_name(value: Value) -> str:
@@ -64,7 +57,7 @@ def node_name(value: Value) -> str:
 
 
 def entry_count(value: Value) -> int:
-    """For one row."""
+    """How many numbers a value has for one row."""
     return value.node.size // value.node.shape[-1]
 
 
@@ -106,8 +99,8 @@ class NodeValues(ScrollingText):
         return node_lines(view.trace, values[at], view.batch_row, shown, view.digits, self.palette)
 
     def action_move(self, dx: int, dy: int) -> None:
-        last = len(self.view.trace.graph.values) - 1
-        self.viewpoint.node = max(0, min(min(self.viewpoint.node, last) + dx, last))
+        count = len(self.view.trace.graph.values)
+        self.viewpoint.node = nearest(nearest(self.viewpoint.node, count) + dx, count)
         super().action_move(dx, dy)
         self.select()  # so that the screen keeps the node, and shares it
 
@@ -136,14 +129,12 @@ class Inspector(Panel):
             f"{unit} on {row}": layer.Y[view.place.unit, at],
             f"δ({unit}) on {row}": layer.delta[view.place.unit, at],
         }
-        label = max(map(len, numbers)) + 1
-        return [
-            [
-                span(left(name, label), DIM),
-                span(_in_full(value, width - label), self.palette.side(value >= 0)),
-            ]
-            for name, value in numbers.items()
+        room = width - max(map(len, numbers)) - 1
+        rows = [
+            [span(name, DIM), span(_in_full(x, room), self.palette.side(x >= 0))]
+            for name, x in numbers.items()
         ]
+        return aligned(rows, "<<", width)
 
 
 def _in_full(value: float, room: int) -> str:
@@ -169,38 +160,31 @@ class Depth(ScrollingText):
 
     def content(self, width: int) -> tuple[str, list[Line]]:
         view = self.view
-        sides = {now: depth(now) for now in (view.now, *view.sides)}
+        sides = {now: depth(now) for now in view.sides}
         levels = sides[view.now]
-        columns = {"spread": [level.spread for level in levels]}
+        sizes = {"spread": [level.spread for level in levels]}
         if width >= _WIDE:
-            columns["‖∂C/∂W‖"] = [level.gradient for level in levels]
-        columns["‖δ‖"] = [level.delta for level in levels]
+            sizes["‖∂C/∂W‖"] = [level.gradient for level in levels]
+        sizes["‖δ‖"] = [level.delta for level in levels]
         decimals = max(view.digits - 2, 0) if width >= _WIDE else 1
-        heading, *numbers = map("".join, zip(*(_column(*pair, decimals) for pair in columns.items())))
-
-        room = max(2, width + 1 - _LABEL - len(heading))
-        bins = min(room * 3 // 5, 40)
+        bins = max(1, min((width - _LABEL - len(sizes) * (decimals + 6)) * 3 // 5, 40))
         low, high = _limits(levels)
-        shares = _shares(
-            [level.delta for level in levels], [one.delta for side in sides.values() for one in side]
-        )
-        lines = [[span(" " * _LABEL + "outputs".center(bins) + heading, DIM)]]
-        for number, (level, text, share) in enumerate(zip(levels, numbers, shares), 1):
-            name = "out" if number == len(levels) else str(number)
+        shares = _shares(sizes["‖δ‖"], [level.delta for side in sides.values() for level in side])
+
+        headings = ["", "outputs".center(bins), *sizes, ""]
+        rows: list[list[Segment | Meter]] = [[span(heading, DIM) for heading in headings]]
+        for number, (level, share, *numbers) in enumerate(zip(levels, shares, *sizes.values()), 1):
+            name = span("out" if number == len(levels) else str(number), DIM)
             histogram = span(_histogram(level.outputs, low, high, bins), self.palette.side(True))
-            size = span(" " + bar(share, room - bins - 1), self.palette.side(False))
-            lines.append([span(f"{name:>{_LABEL - 1}} ", DIM), histogram, span(text), size])
+            # The sizes lie decades apart, which is the point, so each has its own exponent.
+            texts = [span(scientific(size, decimals) if isfinite(size) else "∞") for size in numbers]
+            rows.append([name, histogram, *texts, Meter(share, self.palette.side(False))])
         first, last = (short(limit, 2).replace("-", MINUS) for limit in (low, high))
         axis = f"{first} {last.rjust(bins - len(first) - 1)}"
-        lines.append([span(" " * _LABEL + axis + "log scale".rjust(width - _LABEL - len(axis)), DIM)])
+        foot = [span(" " * _LABEL + axis + "log scale".rjust(width - _LABEL - len(axis)), DIM)]
         factor = factor_back(levels)
-        return f"Depth: δ ×{short(factor, 2)} a layer back" if factor else "Depth", lines
-
-
-def _column(heading: str, sizes: list[float], decimals: int) -> list[str]:
-    """The sizes lie decades apart, which is the point, so each is written with its own exponent."""
-    texts = [heading, *(scientific(size, decimals) if isfinite(size) else "∞" for size in sizes)]
-    return [" " + text.ljust(max(map(len, texts))) for text in texts]
+        title = f"Depth: δ ×{short(factor, 2)} a layer back" if factor else "Depth"
+        return title, [*aligned(rows, "><" + "<" * len(sizes) + "*", width + 1), foot]
 
 
 def _limits(levels: list[Level]) -> tuple[float, float]:

@@ -10,7 +10,7 @@ from gatelab.graph.arrays import Array
 from gatelab.nn.layout import Layout
 from gatelab.text.numerals import Notation
 from gatelab_tui import labels
-from gatelab_tui.drawing.canvas import Line, bar, left, right, shortened, span
+from gatelab_tui.drawing.canvas import Line, bar, left, nearest, right, shortened, span
 from gatelab_tui.drawing.palette import BOLD, CURSOR, DIM
 from gatelab_tui.panels.panel import CursorPanel
 
@@ -125,14 +125,14 @@ class Grid(CursorPanel):
         sections = self.sections()
         cursor = self.cursor()
         units = [(s, row) for s, section in enumerate(sections) for row in range(len(section.rows))]
-        s, row = units[max(0, min(units.index(cursor[:2]) + dy, len(units) - 1))]
-        self.choose(GridCell(s, row, max(0, min(cursor.column + dx, sections[s].width - 1))))
+        s, row = units[nearest(units.index(cursor[:2]) + dy, len(units))]
+        self.choose(GridCell(s, row, nearest(cursor.column + dx, sections[s].width)))
 
     def point(self, x: int, y: int, twice: bool) -> None:
         if y < len(self._shown) and self._shown[y][1] != HEADING:
             s, row = self._shown[y]
             columns = self._columns(self.sections()[s])
-            at = max(0, min((x - self._label_width) // self._cell_width, len(columns) - 1))
+            at = nearest((x - self._label_width) // self._cell_width, len(columns))
             self.choose(GridCell(s, row, columns[at]), edit=twice)
 
 

@@ -1,6 +1,7 @@
 """The run over time: the loss, the selected weight and the watches, as charts or as strips of bars."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from itertools import chain
 from math import ceil
 from typing import NamedTuple, Protocol
@@ -10,6 +11,7 @@ from rich.cells import cell_len
 from rich.style import Style
 from textual import events
 from textual.binding import Binding
+from textual.message import Message
 from textual.timer import Timer
 
 from gatelab import Experiment, Race
@@ -18,18 +20,7 @@ from gatelab.experiments.marks import Mark, MarkKind
 from gatelab.experiments.session import Session
 from gatelab_tui.drawing.axes import round_up
 from gatelab_tui.drawing.canvas import Line, clipped, left, span
-from gatelab_tui.drawing.chart import (
-    AXIS_HEIGHT,
-    LEAST_HEIGHT,
-    LEAST_WIDTH,
-    Pen,
-    Scale,
-    Series,
-    bars,
-    chart,
-    column_of,
-    label_width,
-)
+from gatelab_tui.drawing.chart import AXIS_HEIGHT, LEAST_HEIGHT, LEAST_WIDTH, Pen, Scale, Series, bars, chart
 from gatelab_tui.drawing.page import Page
 from gatelab_tui.drawing.palette import BAD, BOLD, DIM, GOOD, KEY, PLAIN, Palette
 from gatelab_tui.panels.panel import Panel
@@ -60,8 +51,11 @@ class TimeAxis(NamedTuple):
     width: int
     end: int
 
+    def contains(self, x: int, y: int) -> bool:
+        return y in self.lines and 0 <= x - self.left < self.width
+
     def column(self, epoch: int) -> int:
-        return self.left + column_of(epoch, self.end, self.width)
+        return self.left + min(epoch * self.width // self.end, self.width - 1)
 
 
 class RunChart:
@@ -128,7 +122,7 @@ class RunChart:
             for track, lines in zip(charted, heights)
         ]
         indent = min(self._indent(strips, self._width), self._width - LEAST_WIDTH)
-        margin = max(4, indent - 1, *(label_width(scale.ticks) for scale in scales))
+        margin = max(4, indent - 1, *(len(label) for scale in scales for _, label in scale.ticks))
         width = max(1, self._width - margin - 1)
         end = round_up(tracks.end)
 
@@ -175,7 +169,7 @@ class RunChart:
         for kind, (glyph, style) in MARKS.items():
             sides = {axis.column(mark.epoch): mark.side for mark in marks if mark.kind == kind}
             for column, side in sides.items():
-                if kind == "solved" and is_race(self._tracks):
+                if kind == "solved" and self._tracks.is_race:
                     style = self._pen(self._tracks.loss[side].role).style + BOLD
                 page.write(column, line, glyph, style)
 
@@ -212,16 +206,15 @@ class RunChart:
 
     def _side_of(self, plotted: Plotted) -> int | None:
         """Whose training loss it is, if it is one. That is where a side's marks go."""
-        losses = self._tracks.loss[: 1 + is_race(self._tracks)]
+        losses = self._tracks.loss[: 1 + self._tracks.is_race]
         return next((side for side, loss in enumerate(losses) if loss.curve is plotted.curve), None)
 
     def _bars(self, plotted: Plotted, width: int, count: int, end: int) -> Page:
         """`count` bars would reach the epoch `end`."""
         page = Page(width, 1)
         if count:
-            text = bars(
-                plotted.curve, end, count, self._loss_range() if self._tracks.is_loss(plotted) else ()
-            )
+            spanning = self._loss_range() if self._tracks.is_loss(plotted) else ()
+            text = bars(plotted.curve, end, count, spanning)
             past = self._tracks.epoch * count // (end + 1) + 1
             page.write(0, 0, text[:past], self._pen(plotted.role).style)
             page.write(past, 0, text[past:], _FAINT)
@@ -240,10 +233,6 @@ def _write_keys(page: Page, keys: Line, first_column: int, height: int) -> None:
         spots = [(column, line) for column in (right, first_column) for line in range(height)]
         free = (spot for spot in spots if page.is_free(*spot, key.cell_length))
         page.write(*next(free, (right, number)), key.text, key.style or PLAIN)
-
-
-def is_race(tracks: Tracks) -> bool:
-    return tracks.loss[0].role == "second"
 
 
 def _label(plotted: Plotted, width: int) -> str:
@@ -271,6 +260,13 @@ class _Services(Protocol):
     pacer: Pacer
 
 
+@dataclass
+class Seek(Message):
+    """The user clicked on a mark or an epoch of the time axis."""
+
+    goal: Mark | int
+
+
 class LossCurve(Panel, can_focus=True):
     name_in_help = "Loss"
     LEGEND = {"C": "how wrong the outputs are, from epoch 0 to now"}
@@ -286,7 +282,6 @@ class LossCurve(Panel, can_focus=True):
         super().__init__(source)
         self._lab = lab
         self._services = services
-        self.pointed_at: Mark | int | None = None  # by the click that is being served
         self._gatherer = Gatherer()
         self._timer: Timer | None = None
         self._axis: TimeAxis | None = None
@@ -337,7 +332,7 @@ class LossCurve(Panel, can_focus=True):
         key = chart.key_lines()
         room = height - len(key)
         others = tracks.others
-        if is_race(tracks) and height < 3 * LOWEST_CHART:  # the two losses come first
+        if tracks.is_race and height <= 2 * LOWEST_CHART:  # the two losses come first
             others = [track for track in others if track[0].role != "weight"]
         small = list(chain(*others))
         is_charted = room >= LOWEST_CHART + bool(small) and width >= NARROWEST_CHART
@@ -383,7 +378,7 @@ class LossCurve(Panel, can_focus=True):
             notes.append("some epochs")
         solvers = {mark.side for mark in tracks.marks if mark.kind == "solved"}
         if solvers and "solved" not in tracks.breakpoints:  # whose mark hides the ✓
-            side = f"{'AB'[min(solvers)]} " if is_race(tracks) and len(solvers) == 1 else ""
+            side = f"{'AB'[min(solvers)]} " if tracks.is_race and len(solvers) == 1 else ""
             now = self.view.now
             has_other_rows = now.setup.test or is_about_training_rows(now)
             what = "training rows right" if has_other_rows and not now.setup.is_judged_unseen else "solved"
@@ -401,24 +396,19 @@ class LossCurve(Panel, can_focus=True):
 
     # Clicks
 
-    async def on_click(self, event: events.Click) -> None:
+    def on_click(self, event: events.Click) -> None:
         """A click on the time axis goes to the mark there, or else to that epoch."""
         spot = event.get_content_offset(self)
         axis = self._axis
-        if not (
-            spot and axis and self._tracks and spot.y in axis.lines and 0 <= spot.x - axis.left < axis.width
-        ):
+        if not (spot and axis and self._tracks and axis.contains(*spot)):
             return
-        column = spot.x - axis.left
 
         def distance(mark: Mark) -> tuple[int, int]:
             return abs(axis.column(mark.epoch) - spot.x), -list(MARKS).index(mark.kind)
 
         nearest = min(self._tracks.marks, key=distance, default=None)
-        epoch = min(ceil(column * axis.end / axis.width), self._tracks.end)
-        self.pointed_at = nearest if nearest and distance(nearest)[0] <= 1 else epoch
-        await self.screen.run_action("do('Go to the mark after')")
-        self.pointed_at = None
+        epoch = min(ceil((spot.x - axis.left) * axis.end / axis.width), self._tracks.end)
+        self.post_message(Seek(nearest if nearest and distance(nearest)[0] <= 1 else epoch))
 
 
 def _charts_that_fit(others: list[Track], height: int) -> int:

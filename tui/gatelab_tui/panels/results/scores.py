@@ -6,38 +6,27 @@ from rich.cells import cell_len
 from gatelab import Snapshot
 from gatelab.data.sequences import PASS_MARK
 from gatelab.experiments.sweeps.pictures import contrast
-from gatelab.text.numerals import Notation
 from gatelab.text.wording import percent
-from gatelab_tui.drawing.canvas import Line, left, right, shortened, span
+from gatelab_tui import labels
+from gatelab_tui.drawing.canvas import Line, aligned, left, right, shortened, span
 from gatelab_tui.drawing.palette import BAD, BOLD, CURSOR, DIM, GOOD
 from gatelab_tui.panels.panel import Panel, ScrollingText
 
 
 def score_line(now: Snapshot) -> Line:
-    """Such as `right: train 97.5% test 95.0%`, or `R²: train 0.912`."""
-    if now.accuracy is not None:
-        texts = {"train": percent(now.accuracy)}
-        if now.tested and now.tested.accuracy is not None:
-            texts["test"] = percent(now.tested.accuracy)
-    else:
-        texts = {"train": _r_squared(now.r2)}
-        if now.setup.test:
-            texts["test"] = _r_squared(now.test_r2)
+    """Such as `right  train 97.5%  test 95.0%`, or `R²  train 0.912`."""
     line = [span("right " if now.table.classes else "R² ", BOLD)]
-    for name, text in texts.items():
+    scores = {"train": (now.accuracy, now.r2)}
+    if now.tested:
+        scores["test"] = now.tested.accuracy, now.test_r2
+    for name, (accuracy, r2) in scores.items():
+        text = f"{accuracy:.1%}" if now.table.classes else labels.r2(r2)
         line += [span(f" {name} ", DIM), span(text + " ", BOLD)]
     return line
 
 
-def _r_squared(r2: float | None) -> str:
-    if r2 is None:
-        return "none"
-    write = Notation.of([r2], scale=1)
-    return write(r2).strip() + write.factor
-
-
 class Confusion(ScrollingText):
-    """A line for each true class, and a column for each answer. The unseen rows' count, if there are any."""
+    """A line for each true class, and a column for each answer. It counts the test rows, if there are any."""
 
     LEGEND = {"a count": "rows of that line's class, taken for that column's"}
 
@@ -49,19 +38,20 @@ class Confusion(ScrollingText):
         names = now.table.class_names
         digits = len(str(len(test or now.table)))
         label = max(6, min(max(map(cell_len, names)), 12, width - len(names) * (digits + 1)))
-        column = max(digits, min((width - label) // len(names) - 1, max(5, *map(cell_len, names))))
-        headings = "".join(" " + right(name, column) for name in shortened(names, max(column, 2)))
-        lines = [score_line(now), [span(left("target", label) + headings, DIM)]]
+        column = max(2, digits, min((width - label) // len(names) - 1, max(5, *map(cell_len, names))))
+        rows = [[span("target", DIM), *(span(right(name, column), DIM) for name in shortened(names, column))]]
         for true, name in enumerate(shortened(names, label)):
-            line = [span(left(name, label), BOLD)]
+            rows.append([span(name, BOLD)])
             for answer, count in enumerate(counts[true].tolist()):
                 style = DIM if count == 0 else GOOD if answer == true else BAD
-                line.append(span(f" {count or '·':>{column}}", style))
-            lines.append(line)
+                rows[-1].append(span(str(count or "·"), style))
+        lines = [score_line(now), *aligned(rows, "<" + ">" * len(names), width)]
         return "Outputs by target" + ", on test rows" * bool(test), lines
 
 
 class UnseenBars(Panel):
+    """A line for each side of a race: how it differs, and how many unseen rows it gets right."""
+
     LEGEND = {"a bar": "the share right, of rows that were never trained on"}
 
     def draw(self, width: int, height: int) -> list[Line]:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 from rich.cells import cell_len
+from rich.segment import Segment
 
 from gatelab.experiments.sweeps.cell import Result, SweepCell
 from gatelab.experiments.sweeps.pictures import (
@@ -18,36 +19,31 @@ from gatelab.text.errors import InputError
 from gatelab.text.numerals import Notation
 from gatelab_tui import labels
 from gatelab_tui.drawing.axes import round_up
-from gatelab_tui.drawing.canvas import Line, bar, right, shortened, span
+from gatelab_tui.drawing.canvas import Line, Meter, aligned, nearest, shortened, span
 from gatelab_tui.drawing.chart import Pen, Series, chart
 from gatelab_tui.drawing.page import Page
-from gatelab_tui.drawing.palette import BAD, BOLD, CURSOR, DIM, GOOD, PLAIN
+from gatelab_tui.drawing.palette import BAD, BOLD, CURSOR, DIM, GOOD
 from gatelab_tui.panels.panel import Cursor, Showing
 from gatelab_tui.state.view import View
 
-_GAP = "  "
 _NARROWEST_BAR = 20  # columns of figures give way until the bars have so much room
 _MOST_CURVES = 12
 
 
-def _spaced(texts: list[str], widths: list[int]) -> str:
-    return _GAP.join(map(right, texts, widths))
-
-
 class _Listing(Cursor):
-    """A heading, and a line for each item."""
+    """A line of headings, and a line for each item. The cursor is on an item's first cell."""
 
     @property
     def at(self) -> int:
         raise NotImplementedError
 
-    def listed(self, title: str, heading: str, item: Callable[[int], Line], count: int) -> list[Line]:
-        """The cursor marks an item's first part."""
-        lines = [[span(heading, DIM)]]
-        for number in self.follow_down(self.at, self.size.height - 1, count):
-            lines.append(item(number))
-            if number == self.at:
-                lines[-1][0] = span(lines[-1][0].text, CURSOR if self.has_focus else BOLD)
+    def listed(
+        self, title: str, headings: list[str], rows: list[list[Segment | Meter]], sides: str
+    ) -> list[Line]:
+        lines = aligned([[span(text, DIM) for text in headings], *rows], sides, self.size.width - 1, gap=2)
+        if rows:
+            line = lines[1 + self.at - self.down.start]
+            line[0] = span(line[0].text, CURSOR if self.has_focus else BOLD)
         self.entitle(title)
         return lines
 
@@ -85,39 +81,28 @@ class SweepCells(_Listing, Showing[Sweep]):
         longest = max(8, width // (len(varied) + 1))
         values = [shortened([cell_value(cell, name) for cell in sweep.cells], longest) for name in varied]
         names = [setting_name(name) for name in varied]
-        varied_widths = [max(map(cell_len, [name, *texts])) for name, texts in zip(names, values)]
-        start = _spaced(names, varied_widths)
+        room = width - 1 - sum(max(map(cell_len, [name, *texts])) + 2 for name, texts in zip(names, values))
         figures = [*labels.sweep_headings(sweep), "runs"]  # the last are the first to give way
-        while True:
-            figure_widths = [max(len(name), 6) for name in figures]
-            bar_width = width - len(start + _spaced(figures, figure_widths)) - 2 * len(_GAP) - 1
-            if bar_width >= _NARROWEST_BAR or len(figures) <= 2:
+        while (bar_width := room - sum(max(len(name), 6) + 2 for name in figures)) < _NARROWEST_BAR:
+            if len(figures) <= 2:
                 break
             figures = [name for name in figures[:-1] if not name.startswith("centre")]
-        bar_width = max(bar_width, 0)
         title, low, high = "Share of starts solved", "0%", "100%"
         if self.cell.setup.settings.corpus:
             title = "Mean share of unseen characters right"
         elif self.cell.is_fit:
             title, low, high = "Median R²" + " on unseen rows" * bool(self.cell.setup.test), "0", "1"
-        scale = low + high.rjust(bar_width - len(low)) if bar_width > 8 else " " * bar_width
+        scale = low + high.rjust(bar_width - len(low)) if bar_width > 8 else ""
 
-        def item(number: int) -> Line:
+        rows: list[list[Segment | Meter]] = []
+        for number in self.follow_down(self.at, height - 1, len(sweep.cells)):
             cell = sweep.cells[number]
-            filled = bar(labels.sweep_bar(cell), bar_width).rstrip()
-            first, *others = map(right, labels.sweep_figures(cell, figures), figure_widths)
-            return [
-                span(_spaced([texts[number] for texts in values], varied_widths)),
-                span(
-                    _GAP + filled, self.palette.side(True) if number == self.at else self.palette.faint(True)
-                ),
-                span("·" * (bar_width - len(filled)), DIM),
-                span(_GAP + first, PLAIN if cell.is_fit else BOLD),
-                span(_GAP + _GAP.join(others)),
-            ]
-
-        heading = _GAP.join([start, scale, _spaced(figures, figure_widths)])
-        return self.listed(title, heading, item, len(sweep.cells))
+            ink = self.palette.side(True) if number == self.at else self.palette.faint(True)
+            first, *others = labels.sweep_figures(cell, figures)
+            rows.append([span(texts[number]) for texts in values])
+            rows[-1] += [Meter(labels.sweep_bar(cell), ink, "·"), span(first, BOLD), *map(span, others)]
+        headings = [*names, scale, *(name.rjust(6) for name in figures)]
+        return self.listed(title, headings, rows, ">" * len(names) + "*" + ">" * len(figures))
 
 
 class SweepRuns(_Listing, Showing[SweepCell]):
@@ -126,7 +111,7 @@ class SweepRuns(_Listing, Showing[SweepCell]):
 
     @property
     def at(self) -> int:
-        return max(0, min(self.viewpoint.run, len(self.view.results) - 1))
+        return nearest(self.viewpoint.run, len(self.view.results))
 
     def action_move(self, dx: int, dy: int) -> None:
         self.viewpoint.run = max(0, self.at + dy + (dx if abs(dx) > 1 else 0))
@@ -148,34 +133,36 @@ class SweepRuns(_Listing, Showing[SweepCell]):
 
     def draw(self, width: int, height: int) -> list[Line]:
         cell = self.view
-        near = cell.results[max(0, self.at - height) : self.at + height]
-        self._write = Notation.of([run.loss for run in near], self.viewpoint.digits, signed=False)
-        scores = ["solved at", "unseen" if cell.setup.test else "centre"]
-        if cell.setup.settings.corpus:
-            scores = ["", "unseen right" if cell.setup.test else ""]
-        elif cell.is_fit:
-            scores = ["R²", "unseen R²" if cell.setup.test else ""]
-        names = ["seed", f"loss{self._write.factor}", " ", *scores]
-        least = [max([0, *(len(str(run.seed)) for run in near)]), self._write.width, 1, len("converged"), 0]
-        self._widths = [max(len(name), size) for name, size in zip(names, least)]
-        return self.listed("Its runs", _spaced(names, self._widths), self._item, len(cell.results))
+        runs = [cell.results[number] for number in self.follow_down(self.at, height - 1, len(cell.results))]
+        write = Notation.of([run.loss for run in runs], self.viewpoint.digits, signed=False)
+        columns = _run_columns(cell)
+        rows: list[list[Segment | Meter]] = []
+        for run in runs:
+            mark = span({True: "✓", False: "✗", None: " "}[run.solved], GOOD if run.solved else BAD)
+            rows.append([span(str(run.seed)), span(write(run.loss)), mark])
+            rows[-1] += [span(text(run)) for text in columns.values()]
+        return self.listed("Its runs", ["seed", f"loss{write.factor}", "", *columns], rows, ">>>>>")
 
-    def _item(self, number: int) -> Line:
-        run = self.view.results[number]
-        if run.test_accuracy is not None:
-            last = f"{run.test_accuracy:.0%}"
-        else:
-            last = str(int(run.centre)) if run.solved and run.centre is not None else ""
-        ending = run.stop.removeprefix("max-epochs") if run.solved_at is None else str(run.solved_at)
-        if self.view.is_fit and not self.view.setup.settings.corpus:
-            ending = labels.r2(run.r2)
-            last = labels.r2(run.test_r2) if self.view.setup.test else ""
-        mark = {True: "✓", False: "✗", None: " "}[run.solved]
-        return [
-            span(_spaced([str(run.seed), self._write(run.loss)], self._widths)),
-            span(_GAP + mark + _GAP, GOOD if run.solved else BAD),
-            span(_spaced([ending, last], self._widths[3:])),
-        ]
+
+def _run_columns(cell: SweepCell) -> dict[str, Callable[[Result], str]]:
+    """The headings that apply to a cell's runs, and how to write a run's figure under each."""
+
+    def ending(run: Result) -> str:
+        return run.stop.removeprefix("max-epochs") if run.solved_at is None else str(run.solved_at)
+
+    def right(run: Result) -> str:
+        return "" if run.test_accuracy is None else f"{run.test_accuracy:.0%}"
+
+    def centre(run: Result) -> str:
+        return str(int(run.centre)) if run.solved and run.centre is not None else ""
+
+    if cell.is_fit and not cell.setup.settings.corpus:
+        unseen = {"unseen R²": lambda run: labels.r2(run.test_r2)} if cell.setup.test else {}
+        return {"R²": lambda run: labels.r2(run.r2), **unseen}
+    first = "ended" if cell.is_fit else "solved at"
+    if cell.setup.test:
+        return {first: ending, "unseen": right}
+    return {first: ending} if cell.is_fit else {first: ending, "centre": centre}
 
 
 class SweepChart(Showing[tuple[Sweep, SweepCell]]):

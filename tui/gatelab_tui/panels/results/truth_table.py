@@ -11,7 +11,7 @@ from gatelab.data.targets import Classes
 from gatelab.graph.arrays import Array, Indices
 from gatelab.text.numerals import Notation
 from gatelab_tui import labels
-from gatelab_tui.drawing.canvas import Line, bar, span, wrapped
+from gatelab_tui.drawing.canvas import Line, bar, nearest, span, wrapped
 from gatelab_tui.drawing.columns import (
     TextColumn,
     given,
@@ -49,11 +49,8 @@ class Rows(CursorPanel):
         order = self.order()
         scores = self.scores()
         self._top = len(scores) + 1
-        at = (
-            int((order == self.view.row).argmax())
-            if self.has_focus or not self.view.now.table.is_cloud
-            else 0
-        )
+        follows = self.has_focus or not self.view.now.table.is_cloud  # or else the worst rows stay in sight
+        at = int((order == self.view.row).argmax()) if follows else 0
         shown = self.follow_down(at, height - self._top, len(order))
         self._rows = order[shown.start : shown.stop]
         title, columns = self.table(width)
@@ -63,7 +60,7 @@ class Rows(CursorPanel):
     def action_move(self, dx: int, dy: int) -> None:
         order = self.order()
         at = int((order == self.view.row).argmax()) + dy
-        self.select(row=int(order[max(0, min(at, len(order) - 1))]))
+        self.select(row=int(order[nearest(at, len(order))]))
 
     def point(self, x: int, y: int, twice: bool) -> None:
         if 0 <= y - self._top < len(self._rows):
@@ -124,9 +121,8 @@ class TruthTable(Rows):
     def _gate(self) -> str:
         now = self.view.now
         layer, unit = self.view.place[:2]
-        gate = (
-            role(now, layer, unit) if now.table.classes and not isinstance(now.table.kind, Classes) else None
-        )
+        is_binary = now.table.classes and not isinstance(now.table.kind, Classes)
+        gate = role(now, layer, unit) if is_binary else None
         return f"{now.layout.blocks[layer].units[unit]} {gate}" if gate else ""
 
     def _visible(self, width: int) -> tuple[list[TextColumn], range, int]:

@@ -8,9 +8,9 @@ from rich.style import Style
 from gatelab import Snapshot
 from gatelab.analysis.landscape import Landscape, landscape
 from gatelab.graph.arrays import Array, quietly
-from gatelab.text.numerals import short
+from gatelab.text.numerals import MINUS, short
 from gatelab_tui import labels
-from gatelab_tui.drawing.axes import bottom_labels, left_labels
+from gatelab_tui.drawing.axes import bottom_labels, left_labels, with_axes
 from gatelab_tui.drawing.canvas import Line, span
 from gatelab_tui.drawing.image import heat_map
 from gatelab_tui.drawing.palette import Palette
@@ -44,7 +44,7 @@ class LandscapeMap(Panel):
         high = heights.max()
         scale = _labels_apart(10 ** np.linspace(low, high, 3))
         left_end, right_end, bottom, top = (
-            short(end, 3) for end in (*found.across[[0, -1]], *found.up[[-1, 0]])
+            short(end, 3).replace("-", MINUS) for end in (*found.across[[0, -1]], *found.up[[-1, 0]])
         )
         gutter = max(len(bottom), len(top))
         has_scale = width >= 26
@@ -55,7 +55,6 @@ class LandscapeMap(Panel):
         body = heat_map(_stretched(heights, columns, 2 * lines), low, high, self.palette)
         _draw_path(body, found, self.palette)
 
-        margin = span(" " * ((room - columns) // 2))
         sides = left_labels([(0, bottom), (1, top)], "", gutter, lines)
         ramp = heat_map(np.linspace(1, 0, 2 * lines)[:, None], 0, 1, self.palette)
         losses = left_labels(list(zip((0, 0.5, 1), scale)), "", max(map(len, scale)), lines)
@@ -64,8 +63,9 @@ class LandscapeMap(Panel):
         sample = f"{rows} of the rows" if rows < len(now.table) else "o start  @ now"
         self.entitle(f"Loss by {labels.weight(now, across)}, {labels.weight(now, up)}", sample)
         above: list[Line] = [[]] * ((height - 1 - lines) // 2)
-        drawn = [[margin, *side, span(" "), *line, *key] for side, line, key in zip(sides, body, keys)]
-        return [*above, *drawn, [margin, span(" " * (gutter + 1)), *foot]]
+        return above + with_axes(
+            [line + key for line, key in zip(body, keys)], sides, foot, (room - columns) // 2
+        )
 
 
 def _affordable(now: Snapshot) -> tuple[int, int]:

@@ -19,7 +19,7 @@ from gatelab.analysis.unit_gates import role
 from gatelab.experiments.sweeps.pictures import differences
 from gatelab.graph.arrays import Array
 from gatelab_tui import labels
-from gatelab_tui.drawing.axes import bottom_labels, left_labels
+from gatelab_tui.drawing.axes import bottom_labels, left_labels, with_axes
 from gatelab_tui.drawing.canvas import Line, clipped, shortened, span
 from gatelab_tui.drawing.palette import BOLD
 from gatelab_tui.drawing.picture import COLOURED, HATCHED, Inks, glyph_of, paint
@@ -112,7 +112,7 @@ class PicturePanel(CursorPanel):
         if is_free and cell_len(picture.up.name) > self._gutter:
             sheet.write(0, 0, up_name, self.inks.words)
         gutter = left_labels(ticks, picture.up.name, self._gutter, rows)
-        lines = [[span(" " * margin), *label, span(" "), *body] for label, body in zip(gutter, sheet.lines())]
+        lines = sheet.lines()
         if has_key:
             for line, entry in zip(lines, picture_key(self.view, picture, self.inks)):
                 line += [span("  "), *entry]
@@ -120,7 +120,7 @@ class PicturePanel(CursorPanel):
         key = "" if has_key else short_key(picture, self.inks, width - 4)
         note = self.hint() or picture.note or key
         self.entitle(picture.title, note)
-        return [*lines, [span(" " * self._body.x), *bottom]]
+        return with_axes(lines, gutter, bottom, margin)
 
     def _columns(self, room: int, rows: int) -> int:
         return max(4, min(room - self._gutter - 2, _WIDEST * rows))
@@ -237,9 +237,6 @@ class HiddenSpace(PicturePanel):
         has_own = has_own_axes(self.view.now)
         axes = "the hidden units' outputs" if has_own else "the output's sum, and room for the rows"
         return super().legend() | {"axes": axes}
-
-    def action_move(self, dx: int, dy: int) -> None:
-        """It has no cursor."""
 
 
 KEY_WIDTH = 32

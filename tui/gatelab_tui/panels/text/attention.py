@@ -5,6 +5,7 @@ from math import floor, isfinite, log10
 
 import numpy as np
 from rich.cells import cell_len
+from rich.segment import Segment
 
 from gatelab.analysis.heads import Head, habits, heads
 from gatelab.analysis.pictures.text import mark
@@ -12,8 +13,7 @@ from gatelab.analysis.worked.terms import Term, terms_of
 from gatelab.course.viewpoint import Viewpoint
 from gatelab.graph.arrays import Array
 from gatelab.text.numerals import MINUS
-from gatelab.text.sparkline import BARS
-from gatelab_tui.drawing.canvas import Line, bar, left, nearest, right, span
+from gatelab_tui.drawing.canvas import Line, Meter, aligned, left, nearest, right, span, upright_bars
 from gatelab_tui.drawing.image import beside, image_lines
 from gatelab_tui.drawing.palette import BOLD, CURSOR, DIM, PLAIN
 from gatelab_tui.panels.panel import CursorPanel, ScrollingText
@@ -33,8 +33,8 @@ class SequencePanel(CursorPanel):
         return every[max(len(every) - 1 - self.viewpoint.heads_back, 0)]
 
     def action_move(self, dx: int, dy: int) -> None:
-        last = len(heads(self.view.now.model.sample)) - 1
-        self.viewpoint.heads_back = max(0, min(min(self.viewpoint.heads_back, last) - dy, last))
+        count = len(heads(self.view.now.model.sample))
+        self.viewpoint.heads_back = nearest(nearest(self.viewpoint.heads_back, count) - dy, count)
         self.select_place(self.view.query + dx)
 
     def select_place(self, place: int) -> None:
@@ -91,11 +91,8 @@ class Looks(SequencePanel):
                     style = CURSOR if view.phase and name == list(rows)[-1] else BOLD
                 lines[-1] += [span(right("", step - len(texts[place]))), span(texts[place], style)]
         if "share" in rows:
-            tall = height - len(lines)
-            eighths = np.rint(np.nan_to_num(rows["share"][shown]) * tall * 8).astype(int)
-            for level in reversed(range(tall)):
-                blocks = ((" " + BARS)[size] * 3 for size in (eighths - 8 * level).clip(0, 8))
-                text = " " * margin + "".join(block.rjust(step) for block in blocks)
+            for blocks in upright_bars(rows["share"][shown], height - len(lines)):
+                text = " " * margin + "".join((block * 3).rjust(step) for block in blocks)
                 lines.append([span(text, self.palette.side(True))])
         return lines
 
@@ -182,17 +179,13 @@ class PhaseLooks(Looks):
         if dx and len(view.term.place) == 1:
             self.viewpoint.unit = max(0, view.term.unit + dx)
         elif dx:
-            self.viewpoint.key = max(0, min(view.term.unit + dx, len(view.reading.labels) - 1))
+            self.viewpoint.key = nearest(view.term.unit + dx, len(view.reading.labels))
         self.select_place(view.query + dy)
 
     def action_page(self, direction: int) -> None:
-        self.viewpoint.heads_back = (self.viewpoint.heads_back - direction) % self._heads
-        self.select()
-
-    @property
-    def _heads(self) -> int:
-        head = head_of_phase(self.view)
-        return head.nodes["share"].shape[1] if head else 1
+        if head := head_of_phase(self.view):
+            self.viewpoint.heads_back = (self.viewpoint.heads_back - direction) % head.nodes["share"].shape[1]
+            self.select()
 
 
 class HeadMaps(SequencePanel):
@@ -243,13 +236,16 @@ class Heads(ScrollingText):
     }
 
     def content(self, width: int) -> tuple[str, list[Line]]:
+        def row(head: str, share: float) -> list[Segment | Meter]:
+            return [
+                span(f"  {head}", DIM),
+                Meter(share, self.palette.side(True)),
+                span(share_text(share), BOLD),
+            ]
+
         found = habits(self.view.now)
         lines: list[Line] = []
         for name, shares in found.shares.items():
-            lines.append(
-                [span(name), span(right(f"even: {share_text(found.even[name])}", width - len(name)), DIM)]
-            )
-            for head, share in shares.items():
-                track = span(bar(share, width - len(head) - 7), self.palette.side(True))
-                lines.append([span(f"  {head} ", DIM), track, span(" " + share_text(share), BOLD)])
+            lines += aligned([[span(name), span(f"even: {share_text(found.even[name])}", DIM)]], "*>", width)
+            lines += aligned([row(*pair) for pair in shares.items()], "<*>", width)
         return f"Heads, on {found.rows}", lines

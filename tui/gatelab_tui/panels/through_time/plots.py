@@ -12,9 +12,9 @@ from gatelab.analysis.through_time.unrolled import unrolled
 from gatelab.analysis.through_time.wide import Wide
 from gatelab.graph.arrays import Array, quietly
 from gatelab.text.numerals import Notation, short
-from gatelab.text.sparkline import BARS, sparkline
+from gatelab.text.sparkline import sparkline
 from gatelab_tui.drawing.axes import power_ticks
-from gatelab_tui.drawing.canvas import Line, clipped, length, span
+from gatelab_tui.drawing.canvas import Line, clipped, length, span, upright_bars
 from gatelab_tui.drawing.chart import AXIS_HEIGHT, LEAST_HEIGHT, Pen, Series, chart
 from gatelab_tui.drawing.page import Page
 from gatelab_tui.drawing.palette import BOLD, CURSOR, DIM, PLAIN
@@ -73,15 +73,13 @@ class Strips(Timed):
         return np.asarray(np.add.reduceat(values, self._steps) / counts)
 
     def _bars(self, strip: _Strip, tall: int) -> list[Line]:
-        eighths = np.maximum(1, np.rint(self._by_column(strip.heights) * (8 * tall - 1))).astype(int)
         is_positive = self._by_column(strip.signs) >= 0
         turns = (np.flatnonzero(np.diff(is_positive)) + 1).tolist()
-        stretches = list(pairwise([0, *turns, len(eighths)]))  # each of one colour
-        lines = []
-        for row in reversed(range(tall)):
-            text = "".join([(" " + BARS)[n] for n in np.clip(eighths - 8 * row, 0, 8).tolist()])
-            bars = [span(text[a:b], self.palette.side(bool(is_positive[a]))) for a, b in stretches]
-            lines.append([span(" " * _LABEL), *bars])
+        runs = list(pairwise([0, *turns, len(is_positive)]))  # each of one colour
+        lines = [
+            [span(" " * _LABEL), *(span(text[a:b], self.palette.side(bool(is_positive[a]))) for a, b in runs)]
+            for text in upright_bars(self._by_column(strip.heights), tall, least=1)
+        ]
         lines[-1][0] = span(strip.label.ljust(_LABEL), PLAIN if strip.rank else BOLD)
         lines[-1].append(span(" " + strip.number))
         return lines
@@ -111,9 +109,8 @@ def _strips(view: TimeView) -> list[_Strip]:
         values = np.nan_to_num(values).clip(-1e300, 1e300)
         low = min(values.min(), 0)
         heights = (values - low) / (max(values.max(), 0) - low or 1) if is_signed else values
-        return _Strip(
-            label, heights, np.sign(values), write(values[view.time - 1]) if view.time else "", rank
-        )
+        number = write(values[view.time - 1]) if view.time else ""
+        return _Strip(label, heights, np.sign(values), number, rank)
 
     inputs = chain.x.reshape(chain.T, -1).T
     strips = [strip(name, x, rank=3) for name, x in zip(chain.model.inputs, inputs)]
@@ -122,10 +119,8 @@ def _strips(view: TimeView) -> list[_Strip]:
         rank = 0 if letter == cell.keeps else 4 if is_candidate else 2
         strips.append(strip(f"{letter} {GATE_NAMES[letter]}", values[:, unit], rank, is_signed=is_candidate))
     for name, state in reversed(chain.states.items()):
-        is_memory = state is chain.memory
-        plain = strip(
-            f"{name} {'state' if is_memory else 'shown'}", state[1:, unit, 0].floats, 1 if is_memory else 7
-        )
+        label, rank = (f"{name} state", 1) if state is chain.memory else (f"{name} shown", 7)
+        plain = strip(label, state[1:, unit, 0].floats, rank)
         is_large = abs(state[view.time, unit].floats.item()) >= 1e4
         strips.append(plain._replace(number=_alone(state[view.time, unit], view)) if is_large else plain)
     return strips + _gradient_strips(view)
@@ -166,11 +161,8 @@ class _GradientChart(Panel):
             is_main = name == list(curves)[main]
             marked = min(time, len(logs) - 1) if is_main and time is not None else None
             drawable = np.where(logs < -1e9, -np.inf, np.minimum(logs, 1e9))
-            series.append(
-                Series(
-                    np.arange(len(logs)) + self._first, drawable, Pen.of_side(self.palette, is_main), marked
-                )
-            )
+            pen = Pen.of_side(self.palette, is_main)
+            series.append(Series(np.arange(len(logs)) + self._first, drawable, pen, marked))
         every = np.concatenate([one.y for one in series])
         last = max(map(len, curves.values())) - 1
 
