@@ -14,7 +14,8 @@ from gatelab_tui.cli import gatelab
 
 def pytest_configure():
     """Settings for speed, which the workers and the commands that tests start inherit."""
-    os.environ.setdefault("OMP_NUM_THREADS", "1")  # the workers already fill the cores
+    for threads in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):  # the workers already fill the cores
+        os.environ.setdefault(threads, "1")
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or every command compiles gatelab anew
 
 
@@ -22,6 +23,17 @@ def pytest_collection_finish():
     """Looking for garbage among the modules, again and again, would take a quarter of the time."""
     gc.freeze()
     gc.set_threshold(500_000, 2)
+
+
+def pytest_runtest_setup():
+    """Between two tests, nearly all that is young is garbage. So nothing is looked at twice."""
+    gc.collect(0)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """Tests of real terminals mostly wait, so `-n auto` starts one more worker than there are cores."""
+    return 1 + (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count())
 
 
 @pytest.fixture(autouse=True)

@@ -86,6 +86,14 @@ class Terminal:
             assert time.perf_counter() - start < patience, f"never saw {pattern!r} in\n{self.text}"
         return time.perf_counter() - start
 
+    def until(self, condition, patience=30):
+        """Keep reading until something holds that the screen does not show."""
+        deadline = time.monotonic() + patience
+        while not condition():
+            assert time.monotonic() < deadline, f"it never came true in\n{self.text}"
+            time.sleep(0.2)
+            self.settle(0.005)
+
     def settle(self, quiet=0.3):
         while self.read(quiet):
             pass

@@ -19,7 +19,7 @@ def waiting():
         gc.collect()
         return [thing for thing in gc.garbage if isinstance(thing, Snapshot | Tape | Trainer)]
 
-    gc.collect()
+    gc.freeze()  # what earlier tests left is of no interest
     gc.set_debug(gc.DEBUG_SAVEALL)
     yield waiting
     gc.set_debug(0)

@@ -76,7 +76,8 @@ def test_an_abrupt_end_loses_nothing(ending):
 def test_a_running_experiment_is_saved_as_it_goes():
     with Terminal("--seed", "7", "--maxit", "1e9") as term:
         term.expect("paused")
-        term.expect(r"epoch [5-9]\d\d ", " ")
+        term.expect("running", " ")
+        term.until(lambda: autosave.earlier() and autosave.latest()[0].lab.epoch > 100)
         term.child.kill(signal.SIGKILL)
     assert autosave.latest()[0].lab.epoch > 100
 
@@ -113,8 +114,8 @@ def test_after_resizing_and_dialogs_the_terminal_shows_what_a_repaint_does():
             term.settle(1)
             shown = term.text
             term.screen.erase_in_display(2)
-            term.send("\x0c")
-            term.settle(1)
+            term.expect(re.escape(shown), "\x0c")
+            term.settle(0.1)
             assert term.text == shown and "╭─" in shown
 
 
@@ -128,7 +129,7 @@ def test_a_cursor_reply_in_two_parts_is_no_key(cut):
     with Terminal("--seed", "7") as term:
         term.expect("Quit")
         term.expect("epoch 3 ", "nnn")
-        term.expect("enter sets it", "\r")
+        term.expect("enter Apply", "\r")
         term.settle()
         term.screen.write_process_input = answer_slowly
         term.expect("= 4", "4")
@@ -140,7 +141,7 @@ def test_a_cursor_reply_in_two_parts_is_no_key(cut):
 def test_escape_is_still_a_key_while_a_reply_is_due():
     with FarTerminal(256, "--seed", "7", "--maxit", "1e9") as term:
         term.expect("Quit")
-        term.expect("(?s)running.*enter sets it", " \r")
+        term.expect("(?s)running.*enter Apply", " \r")
         term.expect("Quit", "\x1b", patience=10)
 
 
@@ -166,7 +167,7 @@ def test_one_escape_is_enough_under_gnu_screen(tmp_path):
     with Terminal("-c", "/dev/null", "-S", "test", GATELAB, command="screen", env=own) as term:
         try:
             term.expect("Quit")
-            term.expect("enter sets it", "\r")
+            term.expect("enter Apply", "\r")
             term.expect("Quit", "\x1b", patience=10)
         finally:
             subprocess.run(["screen", "-S", "test", "-X", "quit"], env=os.environ | own)
