@@ -187,7 +187,7 @@ def test_an_overfitted_network_is_offered_a_remedy_that_is_closer_on_unseen_rows
     search = gatelab.why(lab)
     mended = search.best.cell.open(7100)
     mended.run()
-    assert "closer to the unseen targets" in search.text
+    assert "closer to the unseen targets" in search.text and search.trials[0] is search.best
     assert mended.snapshot.tested.loss < lab.snapshot.tested.loss / 2
 
 

@@ -245,3 +245,13 @@ def test_the_target_outlasts_the_test_file_or_the_weights_that_chose_it():
     assert lab.configure(split=0.67).table.class_names == ("ash", "elm", "oak")
     lab = Experiment(data=[[0.5, 1], [0.25, 1]], weights=[{"W": [[1]], "b": [0]}])
     assert lab.reset(new=True).table.targets.tolist() == [[1], [1]]
+
+
+def test_the_surface_is_labelled_in_the_files_own_units(cli):
+    # Standardised, each input is ±1, which is drawn from −1 to 1.
+    Path("far.csv").write_text("year,cost,y\n2010,500,0\n2020,500,1\n2010,700,1\n2020,700,0\n")
+    lines = cli(
+        "train", "--data", "far.csv", "-n", "[3, 2]", "--activation", "leaky_relu", "--maxit", 1
+    ).stdout.splitlines()
+    assert lines[-1].split() == ["2010", "2020"]
+    assert (lines[-2].split()[0], lines[-14].split()[0]) == ("500", "700")

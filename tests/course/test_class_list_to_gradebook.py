@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+import gatelab
 import student
 from data.test_readers import workbook
 from gatelab import InputError, grade, set_homework
@@ -252,3 +253,12 @@ def test_no_student_is_lost_in_silence():
     assert read("Ann,Lee\nBo,Chen\nCy,Day\n", "1,2").titles == ["Ann,Lee"]
     with pytest.raises(InputError, match="one to a line"):
         read("Ann Lee, Bo Chen, Cy Day\n")
+
+
+def test_a_sheet_in_rich_text_is_named_and_not_marked():
+    made = gatelab.set_homework(["Ann"], "rich", seed=1, ask="Delta(*)")
+    assert made.blanks == 3
+    sheet = made.sheets["Ann"]
+    sheet.write_text("{\\rtf1\\ansi\n" + sheet.read_text().replace("\n", "\\\n") + "}")
+    grades = gatelab.grade(made.key, sheet)
+    assert grades.missing == ["Ann"] and "plain text" in grades.unreadable[0].reason

@@ -47,3 +47,13 @@ def test_a_setting_that_the_rows_would_ignore_is_refused(settings):
         with pytest.raises(InputError) as refusal:
             make(**settings)
         assert refusal.value.setting == list(settings)[-1]
+
+
+def test_the_files_of_both_sides_lie_beside_the_lesson(tmp_path):
+    folder = tmp_path / "week"
+    folder.mkdir()
+    (folder / "w.json").write_text('{"layers": [{"W": [[1, 2]], "b": [3]}]}')
+    step = 'do = "Race."\nscreen = "Compare"\nsetup = {}\nagainst = { weights = "w.json" }'
+    (folder / "mine.toml").write_text(f'title = "T"\n[[steps]]\n{step}\n')
+    race = Lesson(folder / "mine.toml").steps[0].start(folder)
+    assert race.snapshots[0].params.tolist() == [1, 2, 3]

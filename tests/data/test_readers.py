@@ -2,6 +2,7 @@ import gzip
 import io
 import zipfile
 
+import numpy as np
 import pytest
 
 import reference
@@ -481,3 +482,14 @@ def test_a_matrix_as_python_prints_it(read, text):
 def test_invisible_marks_and_colours_make_no_new_word(sheet_of):
     text = "a,kind\n\u200e1.5,red\u200b\n2,\x1b[31mred\x1b[0m\n3,blue\n"
     assert cells(sheet_of(text)) == {"a": ["1.5", "2", "3"], "kind": ["red", "red", "blue"]}
+
+
+def test_records_are_read_and_nested_cells_are_refused():
+    assert cells(as_sheet([{"a": 1, "y": "no"}, {"y": "yes", "a": 2}])) == {
+        "a": ["1", "2"],
+        "y": ["no", "yes"],
+    }
+    X = np.eye(3)
+    for nested in ((X, X[0]), {"X": X, "y": X[0]}, [((0, 1), 1), ((1, 1), 0)]):
+        with pytest.raises(InputError, match="column_stack"):
+            as_sheet(nested)

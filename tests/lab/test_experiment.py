@@ -145,3 +145,9 @@ def test_a_newcomers_slips_are_named():
         _ = lab.nonsense
     with pytest.raises(TypeError, match="by name"):
         Experiment("XOR")
+
+
+@pytest.mark.parametrize("epochs", [2.5, -1, "solved"])
+def test_a_run_takes_a_whole_number_of_epochs(epochs):
+    with pytest.raises(InputError, match="epochs"):
+        Experiment().run(epochs)

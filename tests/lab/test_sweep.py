@@ -91,3 +91,8 @@ def test_a_run_with_no_r2_counts_as_the_worst_only_if_it_diverged():
     assert cell.r2 == approx(0.3)
     cell.results[0] = first._replace(r2=None, stop="diverged")
     assert cell.r2 == 0.2
+
+
+def test_a_lone_value_is_one_cell():
+    (cell,) = Sweep(Experiment(), {"lr": "12", "nnum": 3}, 1).cells
+    assert (cell.setup.settings.lr, cell.setup.settings.nnum) == (12, (3,))

@@ -69,11 +69,6 @@ def surface(now: Snapshot, plane: Plane, unit: int, room: int = 60) -> str:
     return text + (held if len(text + held) <= room or not held else f" at {row(now.table, plane.row)}")
 
 
-def corners(plane: Plane) -> list[str]:
-    """The labels for a plane's left, right, bottom and top."""
-    return [*(short(limit, 2) for axis in plane.axes for limit in plane.table.limits(axis)), "", ""][:4]
-
-
 def rows_name(now: Snapshot) -> str:
     """Such as `XOR`, or `recall, length 10`."""
     settings = now.settings

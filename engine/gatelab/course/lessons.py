@@ -88,14 +88,15 @@ class Step(msgspec.Struct, forbid_unknown_fields=True):
         """The step's experiment, if it has a set-up. Any files that it names are in `folder`."""
         if self.setup is None:
             return None
-        files = {
-            name: folder / path
-            for name in ("data", "test", "weights", "corpus")
-            if isinstance(path := self.setup.get(name), str)
-        }
         defaults = RECURRENT if self.slot in ("rnn", "rnn_race") else DEFAULTS
-        lab = Experiment(defaults.changed(seed=1), **self.setup | files)
-        return Race.against(lab, **self.against) if self.slot in ("race", "rnn_race") else lab
+        lab = Experiment(defaults.changed(seed=1).changed(**_with_files_in(folder, self.setup)))
+        is_race = self.slot in ("race", "rnn_race")
+        return Race.against(lab, **_with_files_in(folder, self.against)) if is_race else lab
+
+
+def _with_files_in(folder: Path, settings: dict[str, Any]) -> dict[str, Any]:
+    files = [name for name in ("data", "test", "weights", "corpus") if isinstance(settings.get(name), str)]
+    return settings | {name: folder / settings[name] for name in files}
 
 
 def footprint(subject: Experiment | Race | str) -> dict[str, str]:

@@ -93,7 +93,8 @@ class Experiment(Changeable[Moment], Runnable):
     # Moving along the timeline
 
     def seek(self, epoch: int, seconds: float = inf) -> Snapshot:
-        epoch = Whole()(epoch)
+        with blaming("epoch"):
+            epoch = Whole()(epoch)
         timeline = self.moment.timeline
         nearest = timeline.at(epoch).nearest(epoch)
         if not nearest.epoch <= self.epoch <= epoch:

@@ -29,7 +29,7 @@ class Race(Changeable[tuple[Moment, Moment]], Runnable):
         self.active = 0
 
     @classmethod
-    def against(cls, lab: Experiment, **changes: Any) -> "Race":
+    def against(cls, lab: Experiment, /, **changes: Any) -> "Race":
         """A copy of `lab` from its start, against one with some changes: by default, the usual rival."""
         changes = {setting_named(name): value for name, value in changes.items()} or _rival(lab.snapshot)
         right = lab.fork()

@@ -12,8 +12,10 @@ from gatelab.experiments.debugging.breakpoints import FirstHit, Hit, LastHit, Lo
 from gatelab.experiments.debugging.conditions import Condition
 from gatelab.experiments.debugging.watches import Recorder, Watch
 from gatelab.graph.arrays import Array
+from gatelab.lab.settings import blaming
 from gatelab.lab.snapshot import Snapshot, Stop
 from gatelab.lab.timeline import Moment, Segment
+from gatelab.text.values import Whole
 
 Conditions = str | Condition | Iterable[str | Condition]
 Pause = Stop | Literal["until"]
@@ -105,13 +107,14 @@ class Runnable(ABC):
         Running again after a stop goes on, to the next multiple of maxit at most. The reason is "until" at
         the first epoch where `until` holds, which may be this one, or where a breakpoint comes true anew.
         """
+        with blaming("epochs"):
+            goal = inf if epochs == inf else self.epoch + Whole()(epochs)
         conditions = self._all_checked(breakpoints)
         if until is not None:
             conditions.append(self._checked(until))
             if conditions[-1].holds(self):
                 return self._pause_at(Hit(conditions[-1], self.epoch))
         lookout = FirstHit(conditions, self) if conditions else None
-        goal = self.epoch + epochs
         deadline = perf_counter() + seconds
         while self.epoch < goal:
             maxits = [moment.segment.setup.settings.maxit for moment in self.moments]

@@ -60,10 +60,11 @@ class Choice:
         return tuple(self._options)
 
     def __call__(self, value: Any) -> str:
-        choice = str(value).strip().lower()
-        if choice not in self.options:
-            raise InputError(f"{quoted(value)} is not one of {', '.join(self.options)}")
-        return choice
+        typed = str(value).strip().lower()
+        for choice in (typed, typed.replace("_", "-")):  # a written network has leaky_relu
+            if choice in self._options:
+                return choice
+        raise InputError(f"{quoted(value)} is not one of {', '.join(self.options)}")
 
 
 class ChoiceList(Choice):
@@ -103,7 +104,7 @@ class Numbers:
         self.most = most
 
     def __call__(self, value: Any) -> tuple[float, ...]:
-        parts = _parts(value.strip("[] ,") if isinstance(value, str) else value, r"\s*[,;]\s*|\s+")
+        parts = _parts(value, r"\s*[,;]\s*|\s+")
         if not 0 < len(parts) <= self.most:
             raise InputError(f"takes 1 to {self.most:,} numbers, not {len(parts):,}")
         return tuple(map(number, parts))
@@ -120,6 +121,7 @@ def limits(value: Any) -> tuple[float, float]:
 
 
 def _parts(value: Any, separator: str) -> list[Any]:
+    """The items of a list, which as text may be in brackets."""
     if isinstance(value, str):
-        return re.split(separator, value.strip())
+        return re.split(separator, value.strip().strip("[](), "))
     return list(value) if isinstance(value, Iterable) else [value]

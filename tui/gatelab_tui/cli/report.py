@@ -144,15 +144,19 @@ def _proof(now: Snapshot) -> Iterator[str]:
 
 
 def _surface(now: Snapshot, width: int = 33, height: int = 13) -> Iterator[str]:
+    """The first output over the first two inputs, with all three in the file's own units."""
     plane = Plane(now.table)
     low, high = now.table.span
     least, most = now.table.encoding.targets[0].unscaled(np.array([low, high]))
     yield f"\nSurface {labels.surface(now, plane, 0)}, from {short(least)} [{SHADES}] to {short(most)}\n"
-    left, right, bottom, top = labels.corners(plane)
+    codes = now.table.encoding.input_codes
+    ends = [codes[axis].unscaled(np.array(now.table.limits(axis))) for axis in plane.axes]
+    left, right, bottom, top = [*(short(end, 4) for pair in ends for end in pair), "", ""][:4]
+    margin = max(7, len(top), len(bottom))
     for y, row in enumerate(levels(plane.outputs(now, width, height), low, high)):
         label = top if y == 0 else bottom if y == height - 1 else ""
-        yield f"{label:>7} │{''.join(SHADES[level] for level in row)}│"
-    yield f"{'':9}{left}{right:>{width - len(left)}}"
+        yield f"{label:>{margin}} │{''.join(SHADES[level] for level in row)}│"
+    yield f"{'':{margin + 2}}{left}{right:>{width - len(left)}}"
 
 
 def _rows(now: Snapshot) -> Iterator[str]:

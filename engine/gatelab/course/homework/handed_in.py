@@ -12,7 +12,7 @@ from gatelab.course.marking import feedback
 from gatelab.course.marking.lines import AnswerLine, read_lines
 from gatelab.course.marking.marker import MarkedPaper, marked, shows_no_work
 from gatelab.course.marking.paper import read_paper
-from gatelab.text.errors import inside
+from gatelab.text.errors import InputError, inside
 from gatelab.text.reading import read_text
 from gatelab.text.wording import listed, plain
 
@@ -93,6 +93,8 @@ class MarkedSheet:
 
 def sheet_lines(text: str, most: int = MOST_LINES) -> list[AnswerLine]:
     """A sheet's lines. The text of a network, a graph or `ask` is kept whole, with any = in it."""
+    if text.startswith("{\\rtf"):  # as TextEdit and WordPad save by default
+        raise InputError("it is rich text (RTF); save it as plain text")
     lines = read_lines(text, most)
     typed = text.split("\n")
     for number, line in enumerate(lines):

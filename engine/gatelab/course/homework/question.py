@@ -146,9 +146,11 @@ def _matching(exercise: Exercise, pattern: str) -> list[AnyTerm]:
     """The terms that fit a pattern with *. A bare name stands for all its entries, places and rows."""
     glob = re.sub(r"[\[?]", r"[\g<0>]", pattern.translate(_IN_ASCII))
     names = {term: exercise.name(term).translate(_IN_ASCII) for term in exercise.asked}
-    return [
-        term for term, name in names.items() if fnmatchcase(name, glob) or fnmatchcase(name, f"{glob}[[]*")
-    ]
+    for case in (str, str.lower):  # the case counts only where it must, as between W and w
+        globs = case(glob), case(glob) + "[[]*"
+        if found := [term for term in names if any(fnmatchcase(case(names[term]), one) for one in globs)]:
+            return found
+    return []
 
 
 def usual(exercise: Exercise, step_of: Callable[[AnyTerm], Hashable]) -> list[AnyTerm]:

@@ -38,7 +38,7 @@ def read_paper(exercise: Exercise, lines: Iterable[AnswerLine], givens: Mapping[
     answered: dict[AnyTerm, list[tuple[AnswerLine, Answer]]] = {}
     for line in lines:
         given = line.name if line.name in givens else given_names.get(key_of(line.name))
-        if given == "loss" and re.search(r"\d", line.value):  # a value for C, and not the name of a loss
+        if given == "loss" and givens[given].isalpha() and re.search(r"\d", line.value):  # C was meant
             given = None
         if given and not _is_output(line, given, givens[given], exercise, typed_names):
             paper.altered += [] if _is_same(line.value, givens[given]) else [given]

@@ -52,11 +52,9 @@ def as_sheet(source: Any, words: Collection[str] = (), part: str = "train") -> S
             return replace(read_npz(plain(source), content, part), edition=EDITION)
     if isinstance(source, str | PathLike):
         return sheet_from_text(plain(source), _content(source), words)
-    with prefixed("data: "):
-        is_array = isinstance(source, np.ndarray) and source.ndim == 2 and source.dtype.kind in "biuf"
-        if is_array and source.size:
-            return replace(_from_array(source), edition=EDITION)
-        return replace(typed_sheet("data", _python(source, words)), edition=EDITION)
+    if isinstance(source, np.ndarray) and source.ndim == 2 and source.dtype.kind in "biuf" and source.size:
+        return replace(_from_array(source), edition=EDITION)
+    return replace(typed_sheet("data", _python(source, words)), edition=EDITION)
 
 
 def read_body(path: str | PathLike[str]) -> Body:
@@ -148,12 +146,16 @@ def _python(source: Any, words: Collection[str]) -> Body:
     """The cells of a list of rows, or of named columns. A list's first row can be a header if it has text."""
     names = None
     try:
+        if isinstance(source, list) and source and isinstance(source[0], Mapping):  # as csv.DictReader gives
+            source = {name: [row.get(name) for row in source] for name in source[0]}
         if isinstance(source, Mapping) or hasattr(source, "columns"):
             names = [cell_text(name) for name in source]
             source = zip(*(source[name] for name in source), strict=True)
         given = [list(cells) for cells in islice(source, MOST_ROWS + 2)]
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, AttributeError):
         raise InputError("it must be a file's path, a list of rows, or named columns of one length") from None
+    if given and any(isinstance(cell, list | tuple) or getattr(cell, "ndim", 0) for cell in given[0]):
+        raise InputError("a cell holds several values; give one table, such as np.column_stack([X, y])")
     cells = Cells([Row(line, list(map(cell_text, row))) for line, row in enumerate(given, 1)])
     if names is None and given and any(isinstance(cell, str) for cell in given[0]):
         return header_and_body(cells, words)

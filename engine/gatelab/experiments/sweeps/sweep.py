@@ -51,7 +51,7 @@ class Sweep:
         """With `also`, every cell comes a second time, with those changes."""
         with blaming("runs"):
             self.runs = RUNS(runs)
-        options = {setting_named(name): list(values) for name, values in vary.items()}
+        options = {setting_named(name): _as_list(values) for name, values in vary.items()}
         count = prod(map(len, options.values()))
         if not 0 < count <= MOST_CELLS or count * self.runs > MOST_RUNS:
             raise InputError(f"a sweep has 1 to {MOST_CELLS} cells and at most {MOST_RUNS:,} runs in all")
@@ -193,6 +193,11 @@ def _train_apart(
         for _ in cell.train(seeds):
             pass
     return cell.results, cell.ends or {}
+
+
+def _as_list(values: Any) -> list[Any]:
+    """A lone value is a list of one. Text is such a value, or "12" would be 1 and 2."""
+    return list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
 
 
 def _usable_cores() -> int:

@@ -61,7 +61,13 @@ class Why:
 
     @property
     def trials(self) -> list[Trial]:
-        """The trials, best first: by the starts mended, by the score if some were not, and by size."""
+        """All that were run, with any remedy that is recommended first."""
+        best = self.best
+        return sorted(self._ranked, key=lambda trial: trial is not best or trial is self.unchanged)
+
+    @property
+    def _ranked(self) -> list[Trial]:
+        """By the starts mended, by the score if some were not, and by the size of the change."""
 
         def rank(trial: Trial) -> tuple[float, ...]:
             mended = trial.mended / trial.runs
@@ -81,7 +87,7 @@ class Why:
     def best(self) -> Trial | None:
         """The first trial that helps. On measured rows it must beat guessing, and no change, beyond luck."""
         if not self.is_measured:
-            return next((trial for trial in self.trials if trial.mended), None)
+            return next((trial for trial in self._ranked if trial.mended), None)
         leader = self._leader
         same = self.unchanged
         if not (leader and same and same.beats_guessing) or leader.clearly_beats(same):
@@ -94,7 +100,7 @@ class Why:
 
     @property
     def _leader(self) -> Trial | None:
-        return next((trial for trial in self.trials if trial.beats_guessing), None)
+        return next((trial for trial in self._ranked if trial.beats_guessing), None)
 
     @property
     def basis(self) -> str:
