@@ -116,7 +116,8 @@ async def test_the_verdict_waits_for_a_result_and_for_the_step(opened):
     ],
 )
 def test_an_unknown_view_is_refused(cli, step, words):
-    lesson_of(f"{NEURON}\n{step}")
+    with pytest.raises(InputError, match=words):
+        lesson_of(f"{NEURON}\n{step}")
     result = cli("lesson", "mine.toml")
     assert result.exit_code == 2 and words in result.stderr
 
