@@ -5,6 +5,7 @@ import pytest
 
 from gatelab import Race
 from gatelab.course.lessons import Lesson
+from playing import do_step
 
 
 @pytest.fixture
@@ -13,16 +14,15 @@ def lesson(opened):
 
     @asynccontextmanager
     async def lesson(name):
+        Lesson(name).try_out()
         async with opened(speed=math.inf, lesson=Lesson(name)) as user:
             tutor = user.app.tutor
 
             async def do(*keys):
                 if tutor.done:
                     await user.press("N")
-                assert not tutor.done and tutor.step.do in user.prose
-                await user.press(*keys)
+                await do_step(user, keys, "".join(key if len(key) == 1 else " " for key in keys))
                 await user.until("(?s)✓ done.*paused")
-                assert tutor.step.then in user.prose
                 lab = user.app.main_screen.lab
                 return [side.snapshot for side in lab.sides] if isinstance(lab, Race) else lab.snapshot
 

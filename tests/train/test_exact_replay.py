@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from gatelab import RECURRENT, Experiment, Race, Settings, Sweep, load, save
+from gatelab.experiments.sweeps import workers
 from gatelab.files.exports.epochs_csv import history
 
 END = 150  # well past the change of player
@@ -141,9 +142,23 @@ def test_the_history_is_of_the_run_itself(name):
         assert float(rows[epoch]["loss"]) == lab.seek(epoch).loss
 
 
+@pytest.fixture(scope="module")
+def two_workers():
+    """They serve one sweep after another, since starting them takes longer than their work."""
+    both = [workers.Worker(), workers.Worker()]
+    closers = [worker.close for worker in both]
+    for worker in both:
+        worker.close = lambda: None
+    yield both
+    assert [worker.call(abs, -1).result() for worker in both] == [1, 1], "the sweep did their work itself"
+    for close in closers:
+        close()
+
+
 @pytest.mark.parametrize(("runs", "cores"), [(1, 1), (11, 1), (11, 3)])
 @pytest.mark.parametrize("name", SETUPS)
-def test_each_run_of_a_sweep_ends_as_it_does_alone(name, runs, cores):
+def test_each_run_of_a_sweep_ends_as_it_does_alone(name, runs, cores, two_workers, monkeypatch):
+    monkeypatch.setattr(workers, "Worker", iter(two_workers).__next__)
     sweep = Sweep(start(name), {}, runs=runs)
     (cell,) = sweep.cells
     cell.ends = {}
