@@ -353,6 +353,9 @@ def test_the_command_takes_one_file_and_lists_the_mistakes(cli):
     [
         "Y = {}, C = {}",
         "Y={};C={}",
+        "Y = {} -> C = {}",
+        "Y = σ(1) = {} => C = {}",
+        "Y = {}, so C = −ln Y = {}",
         "Y = {}    C = {}",
         "Y ≈ {} and C ≈ {}",
         "a) Y = ~{}\n(b) C = {}",

@@ -262,3 +262,9 @@ def test_a_sheet_in_rich_text_is_named_and_not_marked():
     sheet.write_text("{\\rtf1\\ansi\n" + sheet.read_text().replace("\n", "\\\n") + "}")
     grades = gatelab.grade(made.key, sheet)
     assert grades.missing == ["Ann"] and "plain text" in grades.unreadable[0].reason
+
+
+def test_the_key_of_another_week_is_refused():
+    first, second = (gatelab.set_homework(["Ann", "Bo"], f"week{seed}", seed=seed) for seed in (1, 2))
+    with pytest.raises(InputError, match="key of other homework"):
+        gatelab.grade(first.key, second.sheets.values())

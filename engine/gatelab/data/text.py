@@ -106,12 +106,6 @@ def _table(name: str, kind: Tokens, inputs: Array, targets: Array, *notes: str) 
     )
 
 
-def line_of(table: Table, row: int) -> str:
-    """A row of a corpus, as its text."""
-    assert table.tokens
-    return table.tokens.text(table.inputs[row]).strip(END)
-
-
 def typed_row(table: Table, text: str) -> tuple[Array, Array, int]:
     """A typed sequence as a row's inputs and targets, and how many places it fills."""
     tokens = table.tokens

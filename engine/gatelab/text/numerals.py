@@ -121,16 +121,16 @@ def scientific(value: float, decimals: int, sign: str = "") -> str:
     return f"{mantissa}e{int(exponent)}" if exponent else mantissa
 
 
-def fitted(value: float, width: int, decimals: int, sign: str = "+", figures: int = 2) -> str:
+def fitted(value: float, width: int, decimals: int, sign: str = "+") -> str:
     """`value`, rightly rounded, in exactly `width` characters, which must be at least 7.
 
-    It has `decimals` decimals where that fits and shows `figures` figures, so that columns line up.
+    It has `decimals` decimals where that fits and shows two figures, so that columns line up.
     A gradient of 3e-9 is not shown as 0: its size is often the lesson.
     """
     if not isfinite(value):
         return ("?" if isnan(value) else "-∞" if value < 0 else "+∞").rjust(width)
     value += 0.0  # no negative zero
-    if value == 0 or abs(value) >= 10 ** max(figures - 1 - decimals, -5):
+    if value == 0 or abs(value) >= 10 ** max(1 - decimals, -5):
         for places in range(decimals, -1, -1):
             if len(text := f"{value:{sign}.{places}f}") <= width:
                 return text.rjust(width)

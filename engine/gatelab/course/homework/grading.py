@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from gatelab.course.homework import roster
 from gatelab.course.homework.handed_in import MarkedSheet, question_of, sheet_lines
-from gatelab.course.homework.key import read_key
 from gatelab.course.homework.question import CHECKSUM
+from gatelab.course.homework.roster import read_key
 from gatelab.course.homework.setting import PRINT, PRIVATE_FOLDER, SOLUTIONS, make_folder
 from gatelab.course.homework.submissions import Senders, Submission, submissions
 from gatelab.files.disk import check_writable, same_file, write_bytes
@@ -125,6 +125,7 @@ def grade(key: Place, sheets: Place | Iterable[Place]) -> Grades:
 
     files: dict[str, list[Submission]] = defaultdict(list)
     notes: dict[str, list[str]] = defaultdict(list)
+    checksums: dict[str, str] = {}  # on each student's sheet
     tried: set[str] = set()  # who handed in something that cannot be read
     for file in submissions(map(Path, [sheets] if isinstance(sheets, str | PathLike) else sheets)):
         sent_by = senders.of(file)
@@ -140,9 +141,12 @@ def grade(key: Place, sheets: Place | Iterable[Place]) -> Grades:
             notes[owner].append(f"handed in under the name of {listed(sent_by)}: {file.where}")
             for sender in sent_by:
                 notes[sender].append(f"handed in the sheet of {owner}: {file.where}")
-        checksum = _CHECKSUM_LINE.search(file.text)
-        if checksum and checksum[1] != entries[owner].given.get(CHECKSUM) and checksum[1] in by_checksum:
-            notes[owner].append(f"has the numbers of {by_checksum[checksum[1]]}: {file.where}")
+        if checksum := _CHECKSUM_LINE.search(file.text):
+            checksums[owner] = checksum[1]
+            if checksum[1] != entries[owner].given.get(CHECKSUM) and checksum[1] in by_checksum:
+                notes[owner].append(f"has the numbers of {by_checksum[checksum[1]]}: {file.where}")
+    if len(checksums) > 1 and by_checksum.keys().isdisjoint(checksums.values()):
+        raise InputError(f"no sheet has the numbers that {plain(key)} set; is it the key of other homework?")
 
     for name, stem in roster.file_stems(entries).items():
         with inside(f"{plain(key)} is damaged, in the question for {name}: "):

@@ -1,11 +1,16 @@
-"""A class's names: telling them apart, and naming files after them."""
+"""A class's names: telling them apart, naming files after them, and the lecturer's key of their questions."""
 
 import re
 import sys
 import unicodedata
 from collections.abc import Iterable
+from pathlib import Path
+from typing import Literal
 
-from gatelab.text.errors import InputError, quoted
+import msgspec
+
+from gatelab.text.errors import InputError, inside, quoted
+from gatelab.text.reading import read_text
 from gatelab.text.wording import plain
 
 MOST_STUDENTS = 5_000
@@ -67,3 +72,33 @@ def file_stems(names: Iterable[str]) -> dict[str, str]:
 def _is_safe(char: str) -> bool:
     can_be_written = bool(char.encode(sys.getfilesystemencoding(), "ignore"))
     return can_be_written and (unicodedata.category(char)[0] in "LMN" or char in " .,'-_@()")
+
+
+class KeyEntry(msgspec.Struct, omit_defaults=True):
+    name: str
+    given: dict[str, str]
+    listed: dict[str, str] = {}  # the class list's cells that identify the student
+
+
+class AnswerKey(msgspec.Struct):
+    format: Literal["gatelab homework"]
+    version: Literal[1, 2]  # 2 has any question, and the class list
+    seed: int
+    students: list[KeyEntry]
+
+
+def key_bytes(seed: int, students: list[KeyEntry]) -> bytes:
+    key = AnswerKey("gatelab homework", 2, seed, students)
+    return msgspec.json.format(msgspec.json.encode(key), indent=1) + b"\n"
+
+
+def read_key(path: Path) -> dict[str, KeyEntry]:
+    text = read_text(path)
+    with inside(
+        f"{plain(path)} is not a key that `homework set` wrote: ", msgspec.DecodeError, RecursionError
+    ):
+        students = msgspec.json.decode(text, type=AnswerKey).students
+        names = checked(entry.name for entry in students)
+        if len(names) < len(students):
+            raise InputError("a student has no name")
+    return dict(zip(names, students))

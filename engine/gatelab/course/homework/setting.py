@@ -11,8 +11,8 @@ from gatelab.course.homework import roster, sheets
 from gatelab.course.homework.class_list import ClassList, read_class_list
 from gatelab.course.homework.drawing import GraphMaker, NetworkMaker, QuestionMaker
 from gatelab.course.homework.handed_in import checked_text
-from gatelab.course.homework.key import KeyEntry, key_bytes
 from gatelab.course.homework.question import DECIMALS, USUAL, Question, ask_text
+from gatelab.course.homework.roster import KeyEntry, key_bytes
 from gatelab.course.marking.epochs import MOST_BY_HAND
 from gatelab.files.disk import ExistsError, reporting_failure, write_bytes
 from gatelab.lab.settings import DEFAULTS, blaming, flag

@@ -15,7 +15,9 @@ _SIGN = re.compile(r"[=≈＝]|:(?!=)|\t")
 _BULLET = re.compile(r"^(?:[-*•]|\d{1,4}[.)]|\(?[a-z]\))\s+")
 # The gap between two answers on one line, as in `h1 = 0.5, h2 = 0.3`. Group 1 is the end of the first.
 _NEXT_ANSWER = re.compile(
-    r"([=≈] *[-+−–]?[\d.,/eE+-]{0,40}\d)(?:[,;] *| {2,}| and )(?=(?:new )?[^\s\d=≈+*/·×−-][^\s=≈]* *[=≈])"
+    r"([=≈] *[-+−–]?[\d.,/eE+-]{0,40}\d)"
+    r"(?:[,;]? +(?:and|so|then) +|[,;] *| *(?:[-=]>|[→⇒]) *| {2,})"
+    r"(?=(?:new )?[^\s\d=≈+*/·×−-](?:, |[^\s=≈])* *[=≈])"
 )
 _HEADING = re.compile(r"(row|update|batch)\s*#?(\d{1,10})\b\s*(?:$|[:.]|of\b)", re.IGNORECASE)
 _WITHOUT_SIGN = re.compile(  # as in a row of a table, or in `Y is 0.5`

@@ -75,11 +75,10 @@ class TimeStepExercise(Exercise):
         return [term]
 
     def _find(self, name: str) -> str | None:
-        """The step's own time may be written or left out, and the loss may be called L."""
+        """The term that a name means. The step's own time may be left out, and the loss may be called L."""
         name = re.sub(r"^([d∂])L/", r"\1C/", name).removesuffix(self._time)
-        return self._names.get(spelled_with_place(name)) or self._names.get(
-            spelled_with_place(name + self._time)
-        )
+        without, with_time = (self._names.get(spelled_with_place(name + time)) for time in ("", self._time))
+        return without or with_time
 
     def link(self, term: str) -> Link | None:
         if term not in self._activations:
