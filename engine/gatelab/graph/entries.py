@@ -75,8 +75,9 @@ def _in_part(at: Index, region: Region, shape: Shape) -> Index | None:
             result.append(0)
             continue
         k, size = next(axes)
-        if isinstance(choice, slice) and k in range(size)[choice]:
-            result.append(range(size)[choice].index(k))
-        elif isinstance(choice, slice) or k != choice % size:
+        chosen = range(size)[choice]
+        if isinstance(chosen, range) and k in chosen:
+            result.append(chosen.index(k))
+        elif k != chosen:
             return None
     return tuple(result)

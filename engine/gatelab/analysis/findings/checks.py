@@ -1,10 +1,9 @@
-"""Every finding, with what it needs. The order follows the arithmetic: rows, then updates, then units."""
+"""Every finding, with what it needs, in the order of reporting: rows, then updates, then units."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from gatelab.analysis.findings import in_the_rows as rows
-from gatelab.analysis.findings import in_the_text as text
 from gatelab.analysis.findings import in_the_units as units
 from gatelab.analysis.findings import in_the_updates as updates
 from gatelab.analysis.findings.signs import (
@@ -27,6 +26,8 @@ from gatelab.lab.snapshot import Snapshot
 
 @dataclass(frozen=True)
 class Check:
+    """One kind of finding: how to look for it, and when."""
+
     code: str
     gist: str  # which may name its evidence, in braces
     look: Callable[[Snapshot], Seen]
@@ -62,7 +63,7 @@ CAUSES = (
     Check("vanishing", "the gradient vanishes", units.vanishing_in_time, (is_one_cell, is_stuck)),
     Check("exploding", "the gradient explodes", units.exploding_in_time, (is_one_cell, is_failing)),
 )
-# These say what is left wrong, and not how training came to leave it so.
+# These say which rows are still wrong, and not why.
 SYMPTOMS = (
     Check("rare-class", "class {class} is mostly missed", rows.rare_class, (has_settled,)),
     Check("contradictory-rows", "two rows contradict each other", rows.conflict, (is_stuck, has_settled)),
@@ -76,7 +77,7 @@ PROGRESS = (
 # The other checks take each row to have one answer, which text has not.
 OF_TEXT = (
     *(check for check in CAUSES if check.code in ("diverged", "no-gradient", "frozen")),
-    Check("overfitting", "it learns its lines by heart", text.by_heart, (is_stuck, has_trained)),
-    Check("one-layer", "one layer misses the value", text.one_layer, (is_stuck, has_trained, has_settled)),
+    Check("overfitting", "it learns its lines by heart", rows.by_heart, (is_stuck, has_trained)),
+    Check("one-layer", "one layer misses the value", units.one_layer, (is_stuck, has_trained, has_settled)),
 )
 CODES = tuple(dict.fromkeys(check.code for check in CAUSES + SYMPTOMS + PROGRESS + OF_TEXT))

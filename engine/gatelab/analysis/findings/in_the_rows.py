@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from gatelab.analysis.findings.signs import Seen, has_measured_rows
+from gatelab.analysis.findings.signs import Seen, has_measured_rows, loss_per_token
 from gatelab.analysis.proof import boundary, named_rows
 from gatelab.analysis.separability import Contradiction, separate
 from gatelab.data.encoding import Code
@@ -12,6 +12,7 @@ from gatelab.data.images import moved
 from gatelab.data.scores import GOOD
 from gatelab.data.sheet import Sheet
 from gatelab.data.table import Table
+from gatelab.data.text import pairs_loss
 from gatelab.graph.arrays import Array
 from gatelab.lab.snapshot import Snapshot
 from gatelab.text.numerals import short
@@ -179,3 +180,15 @@ def memorised(now: Snapshot) -> Seen:
         return None
     sentence = f"It gets {percent(own)} of its own sequences but {percent(unseen)} of unseen ones"
     return sentence, {"score": own, "test_score": unseen}
+
+
+def by_heart(now: Snapshot) -> Seen:
+    """On its own lines of a corpus it beats counting pairs, and on unseen lines it does clearly worse."""
+    if not (now.settings.corpus and now.tested):
+        return None
+    own = loss_per_token(now, unseen=False)
+    unseen = loss_per_token(now)
+    if not own < min(pairs_loss(now.table, now.table), 0.8 * unseen):
+        return None
+    sentence = f"The loss is {short(own, 3)} on its own lines but {short(unseen, 3)} on unseen ones"
+    return sentence, {"score": own, "test_score": unseen, "measure": "loss"}

@@ -8,6 +8,7 @@ import numpy as np
 
 from gatelab.analysis.findings import signs
 from gatelab.analysis.findings.signs import Seen
+from gatelab.analysis.heads import ITS_VALUE, OTHER_VALUES, habits, heads
 from gatelab.analysis.through_time.unrolled import unrolled
 from gatelab.analysis.through_time.wide import power_text
 from gatelab.graph.arrays import Array
@@ -21,7 +22,7 @@ from gatelab.nn.builder import Value
 from gatelab.nn.cells import CELLS
 from gatelab.nn.language import spelled
 from gatelab.text.numerals import short
-from gatelab.text.wording import counted, listed
+from gatelab.text.wording import counted, listed, percent
 
 
 def _named(units: Iterable[str], marks: Iterable[bool]) -> list[str]:
@@ -184,3 +185,17 @@ def _log10_left(now: Snapshot) -> float:
 @lru_cache(maxsize=4)  # the app asks again for every frame
 def _log10_left_at_start(first: Segment) -> float:
     return _log10_left(Snapshot(Timeline((first,)), first.start))
+
+
+def one_layer(now: Snapshot) -> Seen:
+    """No head of the only layer of attention picks out the value that is asked for."""
+    if not now.setup.is_lookup or len({head.nodes["share"] for head in heads(now.model.sample)}) != 1:
+        return None
+    shares = habits(now).shares
+    best = max(shares[ITS_VALUE], key=shares[ITS_VALUE].__getitem__)
+    right = shares[ITS_VALUE][best]
+    others = shares[OTHER_VALUES][best]
+    if not right < 0.5:
+        return None
+    sentence = f"In its one layer, {percent(right)} of the attention goes to the right value"
+    return f"{sentence} and {percent(others)} to the others", {"right": right, "others": others}

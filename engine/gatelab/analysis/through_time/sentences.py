@@ -6,24 +6,18 @@ from gatelab.analysis.through_time.unrolled import Trend, Unrolled
 from gatelab.analysis.through_time.wide import Wide, power_text
 from gatelab.text.numerals import MINUS, short
 
-GATE_NAMES = {
-    "i": "input",
-    "f": "forget",
-    "g": "candidate",
-    "o": "output",
-    "r": "reset",
-    "z": "keep",
-    "n": "candidate",
-}
+_LSTM_GATES = {"i": "input", "f": "forget", "g": "candidate", "o": "output"}
+_GRU_GATES = {"r": "reset", "z": "keep", "n": "candidate"}
+GATE_NAMES = _LSTM_GATES | _GRU_GATES
 
 
 def gradient_verdict(chain: Unrolled) -> str:
+    """Whether the gradient vanishes or explodes, how fast, and how much of it gets back to time 0."""
     trend = chain.trend
     text = f"{trend.kind.capitalize()}: ×{power_text(trend.log_rate, 3)} a step"
     if chain.cell.gated:
-        return (
-            f"{text}; {chain.left[0].text(3)} is left, and {chain.ungated.left[0].text(3)} without the gates."
-        )
+        ungated = chain.ungated.left[0].text(3)
+        return f"{text}; {chain.left[0].text(3)} is left, and {ungated} without the gates."
     if trend.half_life and trend.kind != "stable":
         change = "halving" if trend.kind == "vanishing" else "doubling"
         steps = short(trend.half_life, 2)

@@ -161,6 +161,7 @@ class Unrolled:
         return to_before, joined([at_time_0, to_memory[:-1]])
 
     def _to_memory(self, to_memory: Wide, gradients: Wide) -> Wide:
+        """The memory's whole gradient, from those that arrive at the states. With one state, that is it."""
         return gradients if len(self.states) == 1 else to_memory @ gradients
 
     def factors(self, steps: slice) -> Wide:
@@ -192,7 +193,7 @@ class Unrolled:
 
     @cached_property
     def _way_back(self) -> tuple[Wide, Wide, Wide]:
-        """For each time: what is left, the gradient that reaches each state, and all of the memory's."""
+        """For each time: what is left, the gradients arriving at the states, and all of the memory's."""
         n = self.units
         at_end = joined([self._dH_T, wide(np.zeros((n * (len(self.states) - 1), 1)))])
         to_memory = self._jacobians(slice(self.T - 1, self.T))[1]
@@ -236,7 +237,7 @@ class Unrolled:
 
     @cached_property
     def predicted(self) -> Wide:
-        """What would be left by the simple account, which has only Whh, or only the direct path.
+        """The linear prediction of what is left, from Whh alone, or from the direct path alone.
 
         That is ‖Whh^(T−t)‖ in a plain cell, and in a gated one the best unit's product of its keeping gates.
         """

@@ -63,7 +63,7 @@ class Wide:
 
     @property
     def fits(self) -> Mask:
-        """Which of them a float can hold."""
+        """Which of the numbers a float can hold."""
         return np.asarray((np.abs(self.power) < 1020) | (self.mantissa == 0))
 
     def levelled(self, axis: int | tuple[int, ...] = _MATRIX) -> tuple[Array, Array]:
@@ -94,7 +94,7 @@ class Wide:
         return wide(self.mantissa / other.mantissa, self.power - other.power)
 
     def __matmul__(self, other: "Wide") -> "Wide":
-        """With a column, it goes term by term, since a state of 1e-600 may stand beside the bias's 1."""
+        """A product with one column is done term by term: a state of 1e-600 may stand beside the bias's 1."""
         if other.shape[-1] == 1:
             return (self * other.mT).sum(-1)[..., None]
         A, row_powers = self.levelled(-1)
@@ -223,7 +223,7 @@ def _where(condition: Mask, chosen: Wide, otherwise: Wide) -> Wide:
 
 
 def power_text(exponent: float, digits: int = 4) -> str:
-    """10^exponent."""
+    """10^exponent as text."""
     if abs(exponent) < 300 or exponent == -inf:
         return short(10**exponent, digits)
     if abs(exponent) > 1e9:

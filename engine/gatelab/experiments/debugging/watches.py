@@ -7,8 +7,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from gatelab.experiments.debugging.conditions import Sided, at_once, tidied
-from gatelab.experiments.debugging.conditions.clause import split_at_sign, split_opening
+from gatelab.experiments.debugging.conditions import Sided, at_once, split_at_sign, split_opening, tidied
 from gatelab.experiments.debugging.conditions.facts import Now, Source, number_named, parameter_at
 from gatelab.experiments.debugging.epochs import Epochs
 from gatelab.graph.arrays import Array, Indices
@@ -18,8 +17,8 @@ from gatelab.lab.timeline import Segment, Timeline, sample_gap, sampled_epochs
 from gatelab.text.errors import InputError, quoted
 
 _MOST_CURVES = 64  # that a segment remembers
-_MOST_VALUES = 8192  # of each
-_LATEST_EDITS = 32
+_MOST_VALUES = 8192  # in each of those curves
+_LATEST_EDITS = 32  # which are always drawn
 _MICROSECONDS_A_CURVE = 100_000  # about how long a costly value's points may take in all
 _MICROSECONDS_A_SNAPSHOT = 300
 
@@ -73,8 +72,9 @@ class Watch:
         size = at_once(source, now.setup)
         parts = [now]
         if source > Source.LOG and len(now) > size:
-            places = np.arange(len(now))
-            parts = [now.take(places[first : first + size]) for first in range(0, len(now), size)]
+            parts = [
+                now.take(places) for places in np.split(np.arange(len(now)), range(size, len(now), size))
+            ]
         return np.concatenate([np.broadcast_to(self._fact.numbers(part), len(part)) for part in parts])
 
 

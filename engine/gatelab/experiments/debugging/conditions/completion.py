@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gatelab.experiments.debugging.conditions import LONGEST, QUOTE_OR_JOINER, Sided
-from gatelab.experiments.debugging.conditions.clause import split_at_sign, split_opening
+from gatelab.experiments.debugging import conditions
 from gatelab.experiments.debugging.conditions.facts import Fact, Source, fact_named, one_word_facts
 from gatelab.graph.nodes import Name
 from gatelab.lab.snapshot import Snapshot
@@ -24,12 +23,13 @@ class Completion(NamedTuple):
     line: str  # the whole text, with that word put in
 
 
-def completions(text: str, lab: Sided, numbers_only: bool = False) -> list[Completion]:
-    """Only what this experiment really has is offered."""
-    joiners = [match.end() for match in QUOTE_OR_JOINER.finditer(text[:LONGEST]) if match[1]]
-    side, _, last = split_opening(text[max(joiners, default=0) :].lstrip())
-    now = lab.snapshots[lab.active if side is None or len(lab.snapshots) == 1 else side]
-    name, sign, value = split_at_sign(last)
+def completions(text: str, lab: conditions.Sided, numbers_only: bool = False) -> list[Completion]:
+    """The ways to go on with a text. Only what this experiment really has is offered."""
+    start = text[: conditions.LONGEST]
+    joiners = [match.end() for match in conditions.QUOTE_OR_JOINER.finditer(start) if match[1]]
+    side, _, last = conditions.split_opening(text[max(joiners, default=0) :].lstrip())
+    now = conditions.side_of(side, lab.snapshots, lab.active)
+    name, sign, value = conditions.split_at_sign(last)
     if not sign:
         typed = last
         words: Iterable[str] = _names(now, now.table.by_number(typed), numbers_only)
@@ -69,7 +69,7 @@ def _names(now: Snapshot, typed: str, numbers_only: bool) -> Iterator[str]:
 
 
 def _terms(now: Snapshot, typed: str) -> Iterator[str]:
-    """A name first, then any place, and then the row."""
+    """Explain's terms, a part at a time: the name, then any place, and then the row."""
     from gatelab.analysis.worked.terms import placed, terms_of
 
     terms = terms_of(now.trace.graph)
@@ -99,7 +99,7 @@ def _exists(fact: Fact, now: Snapshot) -> bool:
 
 
 def _parameters(layout: Layout, typed: str) -> Iterator[str]:
-    """Only the units that fit are gone through, since there may be millions of parameters."""
+    """The parameters of the units that fit what is typed. In all there may be millions."""
     typed_unit, dot, _ = typed.strip('"').lower().partition(".")
     for block in layout.blocks:
         for unit in block.units:
