@@ -493,3 +493,16 @@ def test_records_are_read_and_nested_cells_are_refused():
     for nested in ((X, X[0]), {"X": X, "y": X[0]}, [((0, 1), 1), ((1, 1), 0)]):
         with pytest.raises(InputError, match="column_stack"):
             as_sheet(nested)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "colour,sex\nred,F\nblue,F\nred,F\ngreen,F\nblue,M\nblue,M\n",
+        "T,sex\n34.5,M\n16.4,M\n39.9,M\n30.6,F\n",
+        "cap,ring\nx,t\nf,p\nx,f\nb,t\nf,t\nf,p\nx,t\nf,f\n",
+    ],
+)
+def test_t_and_f_among_other_letters_are_not_truth_values(sheet_of, text):
+    header, *rows = (line.split(",") for line in text.split())
+    assert cells(sheet_of(text)) == dict(zip(header, map(list, zip(*rows))))

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection
-from itertools import zip_longest
+from itertools import compress, zip_longest
 from typing import NamedTuple
 
 from gatelab.data.readers.cells import BAR, HEADING_ROWS, Cells, Row, bus_names, reach
@@ -65,7 +65,7 @@ class Pattern:
         table = [row.cells for row in sample if len(row.cells) >= self.length]
         self.columns = [[cell for cell in column if cell] for column in zip(*table)]
         self.numeric = [_is_numeric(column, rows[-1].cells) for column in self.columns]
-        self.has_truths = any(cell.lower() in TRUTHS for cell in rows[-1].cells)
+        self.has_truths = any(cell.lower() in TRUTHS for cell in compress(rows[-1].cells, self.numeric))
         self.is_logic = all(numeric or not column for numeric, column in zip(self.numeric, self.columns))
         self._rows = rows[:1000]
         self._copies = Counter(tuple(row.cells) for row in self._rows)
@@ -87,9 +87,9 @@ class Pattern:
                 tally["free"] += 1
             elif numeric and spelling in TRUTHS and (self.has_truths or len(cell) > 1):
                 tally["truths"] += 1
-            elif (numeric and is_number(number_and_unit(cell)[0])) or (
-                spelling not in TRUTHS and self._recurs(row, place)
-            ):
+            elif numeric and spelling in TRUTHS:  # a column of numbers may well be called T
+                tally["names"] += 1
+            elif (numeric and is_number(number_and_unit(cell)[0])) or self._recurs(row, place):
                 tally["values"] += 1
             else:
                 tally["names" if numeric else "words"] += 1
@@ -300,12 +300,13 @@ def _is_indexed(body: Body) -> bool:
 
 
 def _is_numeric(column: list[str], last_row: list[str]) -> bool:
-    """Is the column mostly values? F alone is a word, unless the table is all truth values."""
-    values = sum(is_value(number_and_unit(cell)[0]) for cell in column)
-    is_mostly_values = 2 * values >= len(column) > 0
-    letters = {cell.lower() for cell in column}
+    """Is the column mostly values? Beside other letters, T, F and x are words, as F is beside M."""
+    cells = [number_and_unit(cell)[0].lower() for cell in column]
+    if any(map(is_number, cells)):
+        return 2 * sum(map(is_value, cells)) >= len(cells)
     is_all_truths = all(cell.lower() in (*TRUTHS, *DONT_CARES, "0", "1", "", BAR) for cell in last_row)
-    return is_mostly_values and (is_all_truths or not letters <= {"f", "x", "-", "?"})
+    is_doubtful = set(cells) <= {"f", "x", "-", "?"} and not is_all_truths
+    return bool(cells) and all(map(is_value, cells)) and not is_doubtful
 
 
 def counts_up(cells: list[str]) -> bool:
