@@ -506,3 +506,19 @@ def test_records_are_read_and_nested_cells_are_refused():
 def test_t_and_f_among_other_letters_are_not_truth_values(sheet_of, text):
     header, *rows = (line.split(",") for line in text.split())
     assert cells(sheet_of(text)) == dict(zip(header, map(list, zip(*rows))))
+
+
+@pytest.mark.parametrize(
+    ("written", "values"),
+    [
+        (["12,50 €", "1.200,00 €", "3,25\xa0€"], [12.5, 1200, 3.25]),
+        (["12 %", "50 %", "7,5 %"], [0.12, 0.5, 0.075]),
+        (["4\u202f649\u202f880", "2\u202f006\u202f475", "1\u202f000\u202f001"], [4649880, 2006475, 1000001]),
+        (["789", "1.694", "947"], None),
+        (["8.134 €", "6.027 €", "1.244 €"], None),
+        (["(4.2)", "(5.1)", "0.5"], None),
+    ],
+)
+def test_numbers_as_other_countries_and_accountants_write_them(sheet_of, written, values):
+    column = sheet_of("v\ty\n" + "".join(f"{cell}\t1\n" for cell in written)).columns[0]
+    assert column.values.tolist() == values if values else column.slip

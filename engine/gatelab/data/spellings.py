@@ -50,7 +50,7 @@ _AMOUNT = re.compile(rf"([-+−]?[{CURRENCIES}]?[\d.,]*\d)\s?((?:[^\W\d]|°)\D*(
 def number_in(cell: str, mark: str) -> float | None:
     """The number that a cell spells, if `mark` is the decimal mark. `$1,200.50` and `12%` are numbers."""
     parts = _NUMBER.fullmatch(cell.translate(_FULL_WIDTH))
-    if not parts or not _GROUPED[mark].fullmatch(parts["digits"]):
+    if not parts or not _GROUPED[mark].fullmatch(parts["digits"].rstrip()):  # `12 €` ends them in a space
         return None
     digits = re.sub(rf"[^-\d{mark}]", "", parts["digits"]).replace(mark, ".")
     sign = "" if parts["sign"] in "+" else "-"

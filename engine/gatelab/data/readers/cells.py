@@ -29,7 +29,7 @@ _RULE_CELL = re.compile(r":?-+:?")
 _QUOTED = re.compile(r'"[^"]*"')
 _DECIMAL_COMMA = re.compile(r"[-+−]?[\d.]+,\d+(?:[eE][-+]?\d+)?%?")
 _BIT_PAIR = re.compile("[01],[01]")
-_SPACED_NUMBERS = re.compile(r"\d\.?\s+[-+.\d]+\s+[-+.\d]|\.\d+\s+[-+.\d]")
+_SPACED_NUMBERS = re.compile(r"\d\.? +[-+.\d]+ +[-+.\d]|\.\d+ +[-+.\d]")
 
 _ARROW = re.compile(r"--?>|=>|→|\s[:=]\s")
 _NUMBERS = r"[-+−.,\d\seE]+"

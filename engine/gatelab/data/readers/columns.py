@@ -38,8 +38,8 @@ from gatelab.text.wording import listed, plain
 _FEW = 10  # different values. Among so few, `5more` beside 2, 3 and 4 is a category and not a slip
 _SAMPLE = 2000  # cells that are searched for a decimal mark
 _PLAIN = re.compile(r"-?[0-9]{1,99}(\.[0-9]*)?")
-_NEARLY_A_NUMBER = re.compile(r"-?[1-9]\d?/[1-9]\d?|-?[\d.,]+ ?(±|\+/-) ?[\d.,]+")
-_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
+_NEARLY_A_NUMBER = re.compile(r"-?[1-9]\d?/[1-9]\d?|-?[\d.,]+ ?(±|\+/-) ?[\d.,]+|\(\$?\d+[.,][\d.,]+\)")
+_THOUSANDS = re.compile(r"(€\s?)?[1-9]\d{0,2}\.\d{3}(\s?€)?")
 _THREE_DECIMALS = re.compile(r"-?\d+\.\d{3}")
 _MULTIPLES = {"k", "K", "M", "B", "bn"}  # as in $1.2M. But K may be kelvins, and B bytes.
 _LETTER_PAIRS = ({"y", "n"}, {"m", "f"})  # which mean the same in either case
@@ -231,15 +231,14 @@ def _measures(cells: Sequence[str], counts: Counter[str], odd: list[str], mark: 
 
 
 def _check_bits_and_thousands(cells: Sequence[str], mark: str | None) -> None:
-    """Refuse plain digits that may mean something else: `01` as two bits, or `1.200` beside `950`."""
+    """Refuse digits that may mean something else: `01` as two bits, `1.200` beside `950`, or `1.200 €`."""
     bits = re.compile(f"[01]{{{len(cells[0])}}}")
     if len(cells[0]) > 1 and all(map(bits.fullmatch, cells)) and min(cells)[0] == "0":
         raise _BadCell(min(cells), "looks like several bits; give each its own column")
     pointed = [cell for cell in cells[:_SAMPLE] if "." in cell]
-    # A program that writes 950 would write 1.2, with no zeros after it.
-    if not mark and all(map(_THOUSANDS.fullmatch, pointed)) and any(cell[-1] == "0" for cell in pointed):
+    if pointed and not mark and all(map(_THOUSANDS.fullmatch, pointed)):
         whole = [int(cell) for cell in cells[:_SAMPLE] if re.fullmatch("[1-9][0-9]{2}", cell)]
-        if max(whole, default=0) > max(map(float, pointed)):
+        if "€" in "".join(pointed) or max(whole, default=0) > max(map(float, pointed)):
             reason = "has a point that could mark decimals or thousands; write thousands with none"
             raise _BadCell(pointed[0], reason)
 
@@ -268,7 +267,7 @@ def _check_words(counts: Counter[str], odd: list[str], mark: str | None) -> None
         own, others = ("point", "decimal commas") if mark == "," else ("decimal comma", "points")
         raise _BadCell(mixed[0], f"has a {own}, but other numbers have {others}")
     if all(map(_NEARLY_A_NUMBER.fullmatch, odd)):
-        raise _BadCell(odd[0], "is not a number; write one decimal")
+        raise _BadCell(odd[0], "is not a number; write it plainly, as in -0.5")
     numbers = [cell for cell in counts.keys() - set(odd) if is_number(cell)]
     odd_cells = sum(counts[cell] for cell in odd)
     # F beside M is a word. Beside T and a single `R`, it is a truth value.
