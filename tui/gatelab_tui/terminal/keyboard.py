@@ -6,7 +6,7 @@ import re
 from collections.abc import Awaitable, Callable
 
 from textual.app import App
-from textual.events import Event, Key
+from textual.events import Callback, Event, Key
 from textual.message_pump import MessagePump
 
 from gatelab_tui.terminal.link import at_most
@@ -112,5 +112,5 @@ class Typeahead:
 
 async def _drained(node: MessagePump) -> None:
     done = asyncio.Event()
-    if node.call_later(done.set):
+    if node.post_message(Callback(done.set)):
         await at_most(0.25, done)  # a widget that is being removed may never answer
