@@ -353,6 +353,8 @@ def test_the_command_takes_one_file_and_lists_the_mistakes(cli):
     [
         "Y = {}, C = {}",
         "Y={};C={}",
+        "Y = 0.5 + 0.5 = 1, sigmoid(1) = {} (4 dp)\nC = {} // the loss",
+        "> Y =\n> {}\nC =\n{}",
         "Y = {} -> C = {}",
         "Y = σ(1) = {} => C = {}",
         "Y = {}, so C = −ln Y = {}",

@@ -99,13 +99,13 @@ def sheet_lines(text: str, most: int = MOST_LINES) -> list[AnswerLine]:
     typed = text.split("\n")
     for number, line in enumerate(lines):
         if whole := _WHOLE_LINE.match(typed[line.number - 1]):
-            lines[number] = line._replace(name=whole[1].lower(), value=whole[2].strip())
+            lines[number] = line._replace(name=whole[1].lower(), value=whole[2].strip(), parts=())
 
-    # In a sheet that has been put in capitals, the first of two Ys is the target y.
+    # Where an editor has put the names in capitals, the first of two Ys is the target y.
     counts = Counter(line.name for line in lines)
     for number, line in enumerate(lines):
         is_twice = _OUTPUT.fullmatch(line.name) and counts[line.name] == 2 and not counts[GRAPH]
-        if is_twice and not counts[line.name.lower()] and "STUDENT" in counts:
+        if is_twice and not counts[line.name.lower()] and counts.keys() & {"STUDENT", "Student"}:
             lines[number] = line._replace(name=line.name.lower())
             counts[line.name.lower()] = 1
     return lines

@@ -12,7 +12,7 @@ from gatelab.text.errors import InputError, quoted
 MOST_CHARACTERS = 2_000  # in a line
 
 _SIGN = re.compile(r"[=≈＝]|:(?!=)|\t")
-_BULLET = re.compile(r"^(?:[-*•]|\d{1,4}[.)]|\(?[a-z]\))\s+")
+_BULLET = re.compile(r"^(?:[-*•>]|\d{1,4}[.)]|\(?[a-z]\))\s+")
 # The gap between two answers on one line, as in `h1 = 0.5, h2 = 0.3`. Group 1 is the end of the first.
 _NEXT_ANSWER = re.compile(
     r"([=≈] *[-+−–]?[\d.,/eE+-]{0,40}\d)"
@@ -24,6 +24,7 @@ _WITHOUT_SIGN = re.compile(  # as in a row of a table, or in `Y is 0.5`
     r'(.{0,200}?[\w)\]"*`$])(?: +is +| *(?:->|→) *|[\s,;|]{1,80})'
     r'(["(]?[-+−–]?[.,]?\d[\d.,eE+-]{0,40}[")]?)[\s,;|]*'
 )
+_REMARK = re.compile(r"(?<=\d) +(//.*|\((\d ?)?[a-zA-Z][a-zA-Z. ]+\))$")  # such as `(4 dp)`
 _NUMBER = re.compile(r"([-+]?(?:\d+(?:\.\d*)?|\.\d+))(?:(?:e|[x×*·]10(?:\^|\*\*)?)\(?([-+]?\d{1,3})\)?)?")
 _PRINTED = re.compile(r"(?:tensor|array|np\.float\d\d)\(([^()]*)\)")  # as Python shows a number
 _FRACTION = re.compile(r"([-+]?\d{1,9})/([1-9]\d{0,8})")
@@ -40,6 +41,7 @@ class AnswerLine(NamedTuple):
     row: str = ""  # from the heading above it, if any
     update: str = ""
     is_sure: bool = True  # without an =, it may be only a title or a remark
+    parts: tuple["AnswerLine", ...] = ()  # its statements, if it may be several answers and not working
 
 
 def read_lines(text: str, most: float = inf) -> list[AnswerLine]:
@@ -61,17 +63,29 @@ def read_lines(text: str, most: float = inf) -> list[AnswerLine]:
         typed = re.split(r"(?<!\[)#", whole, maxsplit=1)[0].strip()
         if len(typed) > MOST_CHARACTERS:
             raise InputError(f"line {number} is longer than the limit of {MOST_CHARACTERS:,} characters")
-        for statement in _NEXT_ANSWER.sub("\\1\n", _BULLET.sub("", typed)).split("\n"):
-            name, *values = _SIGN.split(statement)
-            if not values and (bare := _WITHOUT_SIGN.fullmatch(statement)):
-                name, *values = bare.groups()
-            value = values[-1].strip(" _?…") if values else ""
-            if name.strip() and values:
-                is_sure = "=" in statement or "≈" in statement
-                lines.append(AnswerLine(number, name.strip(), value, row, update, is_sure))
-            elif value and lines:  # it goes on from the line above, as Explain's do
-                lines[-1] = lines[-1]._replace(value=value)
+        typed = _BULLET.sub("", typed)
+        name, value = _name_and_value(typed)
+        if name:
+            line = AnswerLine(number, name, value, row, update, is_sure="=" in typed or "≈" in typed)
+            if len(statements := _NEXT_ANSWER.sub("\\1\n", typed).split("\n")) > 1:
+                parts = (AnswerLine(number, *_name_and_value(each), row, update) for each in statements)
+                line = line._replace(parts=tuple(parts))
+            lines.append(line)
+        elif value and lines:  # it goes on from the line above, as Explain's do
+            lines[-1] = lines[-1]._replace(value=value, parts=())
+        elif lines and not lines[-1].value and re.fullmatch(r"[-+−]?\d*[.,]\d+", typed):
+            lines[-1] = lines[-1]._replace(value=typed)  # a blank was filled in on the line below
     return lines
+
+
+def _name_and_value(statement: str) -> tuple[str, str]:
+    """Both are empty for a line that states nothing. A remark after the number is left out."""
+    name, *values = _SIGN.split(statement)
+    if not values and (bare := _WITHOUT_SIGN.fullmatch(statement)):
+        name, *values = bare.groups()
+    if not values:
+        return "", ""
+    return name.strip(), _REMARK.sub("", values[-1].strip(" _?…"))
 
 
 @lru_cache(maxsize=256)  # several readers ask about each line

@@ -1,7 +1,7 @@
 """A student's paper: the lines that state its exercise, and the answers among its other lines."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from math import isclose, isfinite, isnan
@@ -31,8 +31,15 @@ class Paper:
 
 def read_paper(exercise: Exercise, lines: Iterable[AnswerLine], givens: Mapping[str, str]) -> Paper:
     """Sort the lines into answers, blanks and problems. `givens` state the question, and may be repeated."""
-    lines = list(lines)
     given_names = {key_of(name): name for name in givens}
+
+    def statements(line: AnswerLine) -> Sequence[AnswerLine]:
+        """`Y = 0.6, C = 0.5` is two answers, but `Y = 0.1 + 0.3 = 0.4, σ(0.4) = 0.6` is only working."""
+        names = {part.name for part in line.parts}
+        are_known = all(key_of(name) in given_names or exercise.knows(name) for name in names)
+        return line.parts if are_known and len(names) == len(line.parts) > 1 else [line]
+
+    lines = [statement for line in lines for statement in statements(line)]
     typed_names = {line.name for line in lines}
     paper = Paper()
     answered: dict[AnyTerm, list[tuple[AnswerLine, Answer]]] = {}
