@@ -212,3 +212,8 @@ def test_a_row_of_a_large_table_is_named_as_in_its_scoring_pass():
     Z = now.layout.blocks[0].of(now.params)[0] @ [*now.table.inputs[2], 1]
     assert Watch("h33[#3]").numbers(now) == pytest.approx(np.tanh(Z))
     assert np.isnan(Watch("kept(h33)[#3]").numbers(now))
+
+
+def test_a_cells_units_act_as_no_gate():
+    lab = Experiment(cell="gru", nnum=3, seed=1, lim=(-9, 9))
+    assert all(lab.holds(f"role {unit} = none") for unit in ("r1", "z2", "n3"))

@@ -16,9 +16,13 @@ def role(now: Snapshot, layer: int, unit: int) -> str | None:
 
 
 def can_fire(now: Snapshot, layer: int) -> bool:
-    """Is Z = 0 where this layer's units switch on? Not if a norm or a sum comes before the activation."""
+    """Has each of a layer's units one Z for a row, and does it switch on where that is 0?
+
+    Not in a cell or a convolution, nor where a norm or a sum comes before the activation.
+    """
     nodes = now.model.sample.layers[layer]
-    return nodes.Y is not nodes.Z or nodes is now.model.sample.layers[-1] or now.model.is_stack
+    has_activation = nodes.Y is not nodes.Z or nodes is now.model.sample.layers[-1] or now.model.is_stack
+    return has_activation and nodes.Z.ndim == 2
 
 
 def acts_as(now: Snapshot, layer: int, unit: int) -> str | None:

@@ -152,9 +152,8 @@ def _affordable(now: Snapshot, size: tuple[int, int]) -> tuple[int, int]:
 
 
 def _lined_layers(now: Snapshot) -> list[int]:
-    """The hidden layers whose units have lines. A cell's have none, as they have a Z for each time."""
-    hidden = enumerate(now.model.sample.layers[:-1])
-    return [number for number, layer in hidden if can_fire(now, number) and layer.Z.ndim == 2]
+    """The hidden layers whose units have lines."""
+    return [layer for layer in range(len(now.layout.blocks) - 1) if can_fire(now, layer)]
 
 
 def _unit_lines(

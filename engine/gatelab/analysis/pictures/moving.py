@@ -37,10 +37,10 @@ class Handle:
         layer, place = unit
         name = now.layout.blocks[layer].units[place]
         sample = now.model.sample
-        if not can_fire(now, layer):
-            raise InputError(f"{name} has no activation of its own, and so no line; edit its weights instead")
         if sample.layers[layer].Y_prev.inputs[0] is not sample.x:
             raise InputError(f"{name} has no straight line here, since the inputs do not feed it directly")
+        if not can_fire(now, layer):
+            raise InputError(f"{name} has no activation of its own, and so no line; edit its weights instead")
         if now.setup.features.added:
             raise InputError(f"with added features {name}'s line is a curve, so edit its weights instead")
         if len(plane.axes) < 2:
