@@ -12,6 +12,7 @@ from gatelab.analysis.circuit.descent import Descent, runs_away
 from gatelab.analysis.circuit.gates import FUNCTIONS, MULTIPLY
 from gatelab.analysis.circuit.quantities import GateReader, Quantity, called, entries
 from gatelab.analysis.circuit.wiring import Point, Wire, Wiring, array_text, literal
+from gatelab.analysis.once import once
 from gatelab.graph import operations as op
 from gatelab.graph.arithmetic import Apply, Calculation, Expression, Operand
 from gatelab.graph.arrays import Array, quietly
@@ -75,7 +76,6 @@ class Circuit:
         self.has_arrays = any(point.has_arrays for point in self.points.values())
         self.is_by_hand = sum(point.node.size for point in self.points.values()) <= MOST_BY_HAND
         self.reached: list[Point] = []  # the gates that the gradient goes back through, in that order
-        self._readers: dict[Point, GateReader] = {}
         _check_products(expression, self.gates)
         self._forward_and_back()
         self.fault = self._fault_forward() or self._fault_backward()
@@ -182,10 +182,9 @@ class Circuit:
         """The wires along which a gradient comes back to a value."""
         return [wire for wire in point.uses if wire.target in self._feeding and point.varies]
 
+    @once
     def reader(self, point: Point) -> GateReader:
-        if point not in self._readers:
-            self._readers[point] = GateReader(point, self.result, inf if self.is_by_hand else MOST_TERMS)
-        return self._readers[point]
+        return GateReader(point, self.result, inf if self.is_by_hand else MOST_TERMS)
 
     # The two passes
 

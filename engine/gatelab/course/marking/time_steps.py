@@ -84,13 +84,11 @@ class TimeStepExercise(Exercise):
         if term not in self._activations:
             return None
         f, unit = self._activations[term]
-        Y = self._find(unit)
         formula = self.formula(term)
-        activated = self.formula(Y)
-        if f.is_linear or not (Y and isinstance(formula, Apply) and isinstance(activated, Apply)):
+        if f.is_linear or not isinstance(formula, Apply):
             return None
-        Z = self._find(f"Z({unit})")  # a gate's has no name
-        return Link(f, formula.operands[0], self.operand(Z) if Z else activated.operands[-1], self.operand(Y))
+        Y = self._find(unit) or unit
+        return Link(f, formula.operands[0], self.operand(f"Z({unit})"), self.operand(Y))
 
     def layer(self, term: str) -> Hashable:
         return None
