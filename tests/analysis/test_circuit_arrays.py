@@ -162,6 +162,12 @@ def test_a_descent_that_fails_says_where():
         Circuit("ln(x)", x=1).descended(5, lr=2)
 
 
+def test_a_base_of_0_adds_nothing_to_the_arithmetic_of_its_exponent():
+    circuit = Circuit("sum(u^p)", u=[0, 2], p=3)
+    (gradient,) = circuit.named("df/dp")
+    assert circuit.arithmetic(gradient).parts(4)[2:] == ("0 + 1 × 8 × ln(2)", "= 5.545")
+
+
 def test_a_runaway_descent_is_not_blamed_on_its_rate_and_its_first_steps_stay_in_sight():
     first = Circuit(EXAMPLES["first"])
     with pytest.raises(InputError, match="may have no lowest point"):

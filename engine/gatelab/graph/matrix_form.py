@@ -76,7 +76,7 @@ class MatrixForm:
     def _opened(self, node: Node) -> _Form:
         """A node's own formula, even if it has a name."""
         if node.symbol:
-            return self._around(called(node.symbol[0]), node.symbol[1], node)
+            return self._around(called(node.symbol[0]), node.symbol[1])
         if plainer := node.usual_form or self._rewritten(node):
             return self._form(plainer)
         if isinstance(node, Carried):
@@ -92,18 +92,16 @@ class MatrixForm:
             syntax, product = (_TIMES, "") if is_scaling else (_ENTRYWISE, "entrywise")
             return self._joined(syntax, node.inputs, node, product)
         if node.operation is op.ADD and (windows := _overlaid(node)):
-            return self._around(called(_word("overlay")), windows, node)
-        if syntax_of_entries := node.operation.notation:
-            return self._joined(
-                syntax_of_entries, node.inputs, node, "quotient" * (node.operation is op.DIVIDE)
-            )
+            return self._around(called(_word("overlay")), windows)
+        if notation := node.operation.notation:
+            return self._joined(notation, node.inputs, node, "quotient" * (node.operation is op.DIVIDE))
         return self._reduction(node, _REDUCTIONS.get(node.operation, Name("Σ", r"\sum")))
 
     def _carried(self, node: Carried) -> _Form:
         if node in self._circles:
             return _Form(*_word("carried"))
         self._circles.add(node)
-        form = self._around(_indexed("t+1" if node.scan.reverse else "t−1"), node.after, node)
+        form = self._around(_indexed("t+1" if node.scan.reverse else "t−1"), node.after)
         self._circles.remove(node)
         return form
 
@@ -121,47 +119,37 @@ class MatrixForm:
         assert node.operation
         source = node.inputs[0]
         if _is_transpose(node):
-            return self._around(_TRANSPOSED, source, node) if source.size > 1 else self._form(source)
+            return self._around(_TRANSPOSED, source) if source.size > 1 else self._form(source)
         if len(node.inputs) > 1:
             parts = self._joined(_STACKED, node.inputs, node)
             return _Form(f"[{parts.text}]", f"[{parts.latex}]")
         if node.operation is not op.PERMUTE and _lengths(node) == _lengths(source):
             return self._form(source)
         if node.operation is op.SLICE:
-            return self._around(_indexed(_region_text(node.regions[0], source)), source, node)
+            return self._around(_indexed(_region_text(node.regions[0], source)), source)
         syntax = called(_word("pad" if node.operation is op.PLACE else node.operation.name))
         if node.operation is op.REPEAT:
             return self._joined(syntax, [source], node) if source.value is None else self._form(source)
-        return self._around(syntax, source, node)
+        return self._around(syntax, source)
 
-    def _around(self, syntax: Syntax, source: Node, node: Node) -> _Form:
+    def _around(self, syntax: Syntax, source: Node) -> _Form:
         """A pattern with one source. Its shapes are shown only if they change inside that source."""
-        return self._joined(syntax, [source], node, shows_own_change=False)
+        return self._joined(syntax, [source], source)
 
-    def _joined(
-        self,
-        syntax: Syntax,
-        sources: Sequence[Node],
-        node: Node,
-        product: str = "",
-        shows_own_change: bool = True,
-    ) -> _Form:
-        """The sources in a pattern, each in brackets if it needs them."""
+    def _joined(self, syntax: Syntax, sources: Sequence[Node], node: Node, product: str = "") -> _Form:
+        """The sources in a pattern that gives `node`, each in brackets if it needs them."""
         parts = []
         shapes_change = product == "matrix"
         for place, source in enumerate(sources):
             form = self._form(source)
             is_mixed = product and form.product not in ("", product)
-            is_quotient_times = node.operation is op.MULTIPLY and form.product == "quotient"
+            is_quotient_times = syntax is _TIMES and form.product == "quotient"
             is_loose = form.binding < (syntax.later if place else syntax.first)
             bracket = ("({})" if is_loose or is_mixed or is_quotient_times else "{}").format
             shape = shape_text(source.shape) if "({})" in syntax.text else f"({shape_text(source.shape)})"
-            parts.append(
-                (bracket(form.text), bracket(form.latex), bracket(form.shapes) if form.shapes else shape)
-            )
-            shapes_change |= bool(form.shapes) or (
-                shows_own_change and source.size > 1 and source.shape != node.shape
-            )
+            shape = bracket(form.shapes) if form.shapes else shape
+            parts.append((bracket(form.text), bracket(form.latex), shape))
+            shapes_change |= bool(form.shapes) or (source.size > 1 and source.shape != node.shape)
         text, latex, shapes = map(_filled, (syntax.text, syntax.latex, syntax.text), zip(*parts))
         return _Form(text, latex, syntax.binding, shapes if shapes_change else "", product)
 
@@ -186,11 +174,9 @@ class MatrixForm:
             return first[:, None].T if first.size > 1 else None
         if node.operation is op.SLICE and self._is_open(first, *PRODUCTS) and first.shape == (1, *node.shape):
             return first.T if node.size > 1 else None
-        if node.operation is op.SLICE and first.ndim == node.ndim >= 2:
-            cuts = [(axis, cut) for axis, cut in enumerate(node.regions[0], -node.ndim) if cut != _ALL]
-            if len(cuts) == 1 and cuts[0][0] >= -2 and isinstance(cut := cuts[0][1], slice):
-                terms = self._cut(first, cuts[0][0], range(first.shape[cuts[0][0]])[cut])
-                return reduce(add, terms) if terms and terms[0].inputs != (first,) else None
+        if node.operation is op.SLICE and node.ndim >= 2 and (axis := _only_cut(node.regions[0])) in (-2, -1):
+            terms = self._cut(first, axis, range(first.shape[axis])[cast(slice, node.regions[0][axis])])
+            return reduce(add, terms) if terms and terms[0].inputs != (first,) else None
         return self._tidied(node, first, last)
 
     def _tidied(self, node: Node, first: Node, last: Node) -> Node | None:
@@ -248,11 +234,9 @@ class MatrixForm:
             return [node]
         if self._is_open(node, *PRODUCTS):
             A, B = node.inputs
-            return (
-                [a @ B for a in self._cut(A, -2, wanted)]
-                if axis == -2
-                else [A @ b for b in self._cut(B, -1, wanted)]
-            )
+            if axis == -2:
+                return [rows @ B for rows in self._cut(A, axis, wanted)]
+            return [A @ columns for columns in self._cut(B, axis, wanted)]
         if self._is_open(node, op.PERMUTE) and _is_transpose(node):
             return [part.T for part in self._cut(node.inputs[0], -3 - axis, wanted)]
         if self._is_open(node, op.ADD) and node.inputs[0].shape == node.inputs[1].shape:
@@ -262,10 +246,7 @@ class MatrixForm:
             return [part.sum(*places) for part in self._cut(node.inputs[0], axis, wanted)]
         if self._is_open(node, op.SLICE) and node.regions[0][-2:] == (_ALL, _ALL):
             return [part[node.regions[0]] for part in self._cut(node.inputs[0], axis, wanted)]
-        if (
-            self._is_open(node, op.PLACE)
-            and node.size * node.inputs[0].shape[axis] == node.inputs[0].size * node.shape[axis]
-        ):
+        if self._is_open(node, op.PLACE) and _only_cut(node.regions[0]) == axis:
             spans = [range(node.shape[axis])[cast(slice, region[axis])] for region in node.regions]
             touched = [(source, span) for source, span in zip(node.inputs, spans) if set(span) & set(wanted)]
             if not touched:
@@ -294,6 +275,12 @@ def _number(value: float) -> _Form:
 
 def _lengths(node: Node) -> list[int]:
     return [size for size in node.shape if size > 1]
+
+
+def _only_cut(region: Region) -> int:
+    """The axis, counted from the end, if a region is a slice of just one. Otherwise it is 0."""
+    cuts = [axis for axis in range(-len(region), 0) if region[axis] != _ALL]
+    return cuts[0] if len(cuts) == 1 and isinstance(region[cuts[0]], slice) else 0
 
 
 def _is_transpose(node: Node) -> bool:

@@ -42,9 +42,8 @@ class Worked:
 
     def formula(self, node: Node, *index: int) -> Expression:
         """How an entry is made from known ones."""
-        if not (
-            found := located(node, index, lambda other, *at: other is not node and self._known(other, *at))
-        ):
+        found = located(node, index, lambda other, *at: other is not node and self._known(other, *at))
+        if not found:
             return _NOTHING
         if found[0] is not node:
             return self.entry(found[0], *found[1])

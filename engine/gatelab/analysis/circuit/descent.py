@@ -76,11 +76,9 @@ class Descent:
 def runs_away(path: Array) -> bool:
     """Does a path end at its lowest value, falling a hundred times as fast as it began?"""
     values = path[:, -1].tolist()
-    return (
-        len(values) > 2
-        and values[-1] == min(values)
-        and values[-2] - values[-1] > 100 * abs(values[0] - values[1]) > 0
-    )
+    if len(values) < 3 or values[-1] > min(values):
+        return False
+    return bool(values[-2] - values[-1] > 100 * abs(values[0] - values[1]) > 0)
 
 
 def inputs_in(w: Array, points: Mapping[str, Point]) -> dict[str, Array]:

@@ -16,10 +16,8 @@ def document(steps: Steps, digits: int, markdown: bool = False) -> Iterator[str]
     turn = next(number for number, step in enumerate(steps.all) if step.kind == "start")
     inputs = circuit.inputs.values()
     given = [_array(point.symbol[markdown], point.value, digits, markdown) for point in inputs]
-    ends = [
-        (result.symbol, result.value),
-        *((rate_name(result.symbol, x.symbol), x.gradient) for x in inputs),
-    ]
+    ends = [(result.symbol, result.value)]
+    ends += [(rate_name(result.symbol, point.symbol), point.gradient) for point in inputs]
     results = [_array(name[markdown], array, digits, markdown) for name, array in ends]
     sections = {
         "Inputs": given,

@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gatelab.analysis.circuit.wiring import Point, Wire
-from gatelab.analysis.worked.tidying import rate_name, tidied
-from gatelab.graph.arithmetic import Expression, Operand, evaluate
+from gatelab.analysis.worked.tidying import parts_of, rate_name, tidied
+from gatelab.graph import operations as op
+from gatelab.graph.arithmetic import Apply, Expression, Operand, evaluate
 from gatelab.graph.backward import backward
 from gatelab.graph.entries import Index
 from gatelab.graph.matrix_form import MatrixEquation, MatrixForm
@@ -94,10 +95,9 @@ class GateReader:
         self._output = point.gate.f(*self._inputs.values(), **point.options)
         d = leaf(point.shape)
         self._shares = backward({self._output: d})
-        wholes = {
-            node: Quantity(wire.source, ()) for wire, node in self._inputs.items() if node.value is None
-        }
-        leaves = {node: whole.point.value for node, whole in wholes.items()} | {d: point.gradient}
+        sources = {node: wire.source for wire, node in self._inputs.items() if node.value is None}
+        leaves = {node: source.value for node, source in sources.items()} | {d: point.gradient}
+        wholes = {node: Quantity(source, ()) for node, source in sources.items()}  # with no entry chosen
         wholes |= {d: Quantity(point, (), result), self._output: Quantity(point, ())}
 
         def known(node: Node, *index: int) -> Operand | None:
@@ -119,9 +119,12 @@ class GateReader:
         return self._back(backward({self._output: ONE}), wire, ())
 
     def _back(self, gradients: dict[Node, Node], wire: Wire, index: Index) -> Expression:
-        """The usual formula fails for an input that makes no difference, as for x⁰ at 0. Then it is 0."""
+        """The usual formula fails where an input makes no difference, as in x⁰ at 0. Such terms are 0."""
         formula = tidied(self._worked.entry(gradients[self._inputs[wire]], *index))
-        return Operand(0.0) if wire.share[index] == 0 and not isfinite(evaluate(formula)) else formula
+        if isfinite(evaluate(formula)) or not isfinite(wire.share[index]):
+            return formula
+        terms = [term if isfinite(evaluate(term)) else Operand(0.0) for term in parts_of(formula, op.ADD)]
+        return Apply(op.ADD, terms) if len(terms) > 1 else terms[0]
 
     def forward_rule(self) -> MatrixEquation:
         return self._matrices.equation(self._output)

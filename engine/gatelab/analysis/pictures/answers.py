@@ -68,9 +68,8 @@ def picture_of(
     # Among several classes the boundary needs no name, since their regions have theirs.
     name = "" if isinstance(table.kind, Classes) else f"{table.output_labels[output]}={short(table.midpoint)}"
     class_names = () if isinstance(table.kind, Quantity) else table.kind.names
-    return Picture(
-        title, *axes, _shading(table, Z, Y, output), dots, class_names, _boundary(table, Z, Y, output), name
-    )
+    shading = _shading(table, Z, Y, output)
+    return Picture(title, *axes, shading, dots, class_names, _boundary(table, Z, Y, output), name)
 
 
 def _shading(table: Table, Z: Array, Y: Array, output: int) -> Shading:

@@ -20,9 +20,7 @@ from gatelab.graph.nodes import Node
 from gatelab.nn.activations import sigmoid
 
 Value = Array | Wide
-Instruction = tuple[
-    Node, Callable[..., Any], tuple[Node, ...]
-]  # a node, and how it is made from which others
+Instruction = tuple[Node, Callable[..., Any], tuple[Node, ...]]  # a node, its function and its sources
 
 
 def evaluated(wanted: tuple[Node, ...], given: Mapping[Node, Value]) -> list[Value]:

@@ -34,7 +34,7 @@ class TimeStep(WorkedPass):
         self._t = t
         self._arriving = chain.arriving
         self._state_units = [self.graph.values[state.after].units for state in chain.before]
-        # What the step takes from its neighbours, or hands back, is no term of a graph that has one step.
+        # A graph of one step has no terms for the old states, nor for the gradients that come and go.
         # What an LSTM's c gets straight from the next step is `carried`, and only a part of its gradient.
         self._ends: dict[Node, tuple[Quantity, int]] = {}
         for n, (before, arriving) in enumerate(zip(chain.before, chain.arriving)):
@@ -48,9 +48,7 @@ class TimeStep(WorkedPass):
     def back(self, place: Place) -> list[Calculation]:
         """For one parameter's unit: the δs, what goes on to time t − 1, and its gradient's share."""
         terms = self.terms.beside(Term(0, "Z", unit=place.unit), Phase("delta", 0))
-        steps = [
-            self.step(term) for term in terms if term.kind == "delta" or self._node(term) not in self._ends
-        ]
+        steps = [self.step(term) for term in terms if not (term.kind == "dY" and self._is_given(term))]
         for gradient in reversed(self._arriving):
             formula = tidied(self.worked().formula(gradient.after, 0, place.unit, 0))
             steps.append(Calculation(self._end(gradient.after, place.unit), formula))
@@ -75,5 +73,7 @@ class TimeStep(WorkedPass):
 
     def _formula(self, term: Term) -> Expression:
         """With no activation, δ is the very gradient that arrives."""
-        node = self._node(term)
-        return self._end(node, term.unit) if node in self._ends else super()._formula(term)
+        return self._end(self._node(term), term.unit) if self._is_given(term) else super()._formula(term)
+
+    def _is_given(self, term: Term) -> bool:
+        return self._node(term) in self._arriving

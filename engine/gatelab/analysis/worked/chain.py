@@ -232,11 +232,8 @@ class Chain:
 
         # Of too many, the unit's own output is shown, and those that the loss depends on most.
         ranked = sorted(by_output, key=lambda k: (k != Z.unit, -abs(by_output[k].value)))
-        shown = (
-            len(ranked)
-            if len(ranked) <= self.explanation.most_terms
-            else int(self.explanation.most_terms) - 1
-        )
+        most = self.explanation.most_terms
+        shown = len(ranked) if len(ranked) <= most else int(most) - 1
         terms = [path(k) for k in sorted(ranked[:shown])]
         if rest := ranked[shown:]:
             terms.append(gathered(len(rest), sum(evaluate(path(k)) for k in rest if by_output[k].value)))
@@ -250,9 +247,8 @@ class Chain:
         return range(layer.Y.shape[-2]) if layer.f.competes else [Z.unit]
 
     def _short_name(self, term: Term) -> Name:
-        return (
-            _Z if self.explanation.terms.quantities[term.key].symbol == "Z" else self.explanation.name(term)
-        )
+        is_Z = self.explanation.terms.quantities[term.key].symbol == "Z"
+        return _Z if is_Z else self.explanation.name(term)
 
     def symbol(self, Z: Term, column: int) -> Name:
         letter = "b" if column == len(self.explanation.blocks[Z.layer].sources) else "w"

@@ -38,9 +38,8 @@ def document(worked: WorkedEpoch, about: str, digits: int, markdown: bool = Fals
     # Each output of a softmax is written with all the others in its denominator.
     softmaxes = [node for node in worked.now.model.sample.values if node.usual_form]
     in_denominators = sum(prod(node.shape[:-1]) * node.shape[-2] for node in softmaxes)
-    _check_terms(
-        len(worked.now.table) * (worked.now.model.uses + in_denominators), "weights' and softmaxes' terms"
-    )
+    terms_of_a_row = worked.now.model.uses + in_denominators
+    _check_terms(len(worked.now.table) * terms_of_a_row, "terms of weights and of softmaxes")
     page = _Page(worked.now.table, digits, markdown)
     yield page.heading(1, f"From epoch {worked.now.epoch} to {worked.now.epoch + 1}: {about}")
     first = worked[0]

@@ -72,9 +72,8 @@ class Watch:
         size = at_once(source, now.setup)
         parts = [now]
         if source > Source.LOG and len(now) > size:
-            parts = [
-                now.take(places) for places in np.split(np.arange(len(now)), range(size, len(now), size))
-            ]
+            places = np.arange(len(now))
+            parts = [now.take(places[first : first + size]) for first in range(0, len(now), size)]
         return np.concatenate([np.broadcast_to(self._fact.numbers(part), len(part)) for part in parts])
 
 

@@ -41,12 +41,12 @@ def history(now: Snapshot, watches: Sequence[str] = ()) -> Iterator[bytes]:
 def _rows(epochs: Epochs, watched: list[Watch], shown: int, has_test: bool) -> Iterator[tuple[object, ...]]:
     setup = epochs.setup
     # The loss is worked out as a snapshot's is, so that the two agree in the last digit.
-    losses = (
-        [epochs.snapshot(n).loss for n in range(len(epochs))] if setup.rows.fresh else epochs.loss.tolist()
-    )
+    losses = [epochs.snapshot(n).loss for n in range(len(epochs))] if setup.rows.fresh else epochs.loss
     tests = [setup.tested(params) or (None, None) for params in epochs.params.T] if has_test else []
     watches = ([None if isnan(x) else x for x in watch.numbers(epochs).tolist()] for watch in watched)
-    return zip(epochs.epoch.tolist(), losses, *zip(*tests), *epochs.params[:shown].tolist(), *watches)
+    return zip(
+        epochs.epoch.tolist(), map(float, losses), *zip(*tests), *epochs.params[:shown].tolist(), *watches
+    )
 
 
 def _that_apply(texts: Sequence[str], now: Snapshot) -> Iterator[Watch]:

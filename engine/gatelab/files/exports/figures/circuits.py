@@ -9,16 +9,8 @@ from gatelab.analysis.circuit.circuit import Circuit
 from gatelab.analysis.circuit.document import array_lines
 from gatelab.analysis.circuit.side_by_side import Descents
 from gatelab.analysis.circuit.wiring import Point
-from gatelab.files.exports.figures import (
-    CLASS_COLOURS,
-    GREY,
-    PURPLE,
-    SIDE,
-    blank_sheet,
-    bounded,
-    plain_labels,
-    set_axes,
-)
+from gatelab.files.exports import figures
+from gatelab.files.exports.figures import CLASS_COLOURS, GREY, PURPLE, SIDE
 from gatelab.graph.arrays import Array
 from gatelab.graph.nodes import shape_text
 from gatelab.text.errors import InputError
@@ -56,7 +48,7 @@ def circuit_figure(circuit: Circuit) -> Figure:
     left = right + 0.3
     bottom = max(top + height for _, top, _, height in boxes.values()) + 0.2
 
-    sheet, axes = blank_sheet(left, 0.2, bottom, -0.9)
+    sheet, axes = figures.blank_sheet(left, 0.2, bottom, -0.9)
     heading = f"Beneath each value: the gradient of {circuit.result.name}"
     axes.text(left + 0.2, -0.65, heading, size=11, color=PURPLE)
     for point, (x, top, width, height) in boxes.items():
@@ -103,15 +95,14 @@ def descent_figure(descents: Descents, steps: int) -> Figure:
         places = descents.path(name, steps)
         plane.plot(*descents.shares(places).T, ".-", color=colour, linewidth=1.2, markersize=4)
         plane.plot(*descents.shares(places[-1:]).T, "o", color=colour)
-        values.plot(bounded(places[:, -1]), color=colour, linewidth=2, label=name)
-    set_axes(plane, *descents.axes)
+        values.plot(figures.bounded(places[:, -1]), color=colour, linewidth=2, label=name)
+    figures.set_axes(plane, *descents.axes)
     note = "  (contours with the other inputs at their start)" * descents.is_slice
-    plane.set(
-        xlabel=descents.names[0] + note, title=f"{counted(steps, 'step')} with η = {exact(descents.lr)}"
-    )
+    plane.set_xlabel(descents.names[0] + note)
+    plane.set_title(f"{counted(steps, 'step')} with η = {exact(descents.lr)}")
     is_positive = all(line.get_ydata().min() > 0 for line in values.lines)
     values.set(xlabel="step", title=descents.names[-1], yscale="log" if is_positive else "linear")
     values.locator_params(axis="x", nbins=5, integer=True)
-    plain_labels(values.yaxis)
+    figures.plain_labels(values.yaxis)
     values.legend()
     return sheet

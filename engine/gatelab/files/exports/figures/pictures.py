@@ -100,15 +100,8 @@ def _name_line(axes: Any, line: UnitLine) -> None:
     arrow = {"arrowstyle": "-|>", "color": PURPLE, "shrinkA": 0, "shrinkB": 0}
     if line.Z is not None:
         axes.annotate("", (x, y) + 0.06 * step, (x, y), arrowprops=arrow)
-    write(
-        axes,
-        x - 0.05 * step[0],
-        y - 0.05 * step[1],
-        line.name,
-        color=PURPLE,
-        weight="bold",
-        path_effects=_HALO,
-    )
+    x, y = (x, y) - 0.05 * step
+    write(axes, x, y, line.name, color=PURPLE, weight="bold", path_effects=_HALO)
 
 
 def _draw_dots(axes: Any, picture: Picture, is_flattened: bool) -> None:

@@ -25,6 +25,8 @@ _LAST_MS = 2500
 
 
 class RunFigure:
+    """A grid of panels, drawn for the latest epoch of each side."""
+
     def __init__(self, sides: Sequence[Snapshot], only: str | None = None) -> None:
         """`only` names the panels to draw alone. Otherwise there are all that apply, and the loss."""
         self._sides = sides
@@ -80,9 +82,8 @@ class RunFigure:
         labs = [Experiment.at(Moment(now.timeline, now.state)) for now in self._sides]
         last = max(now.epoch for now in self._sides)
         # The frames lie closer together at the start, where most happens.
-        epochs = {round(last * (frame / (_FRAMES - 1)) ** 3) for frame in range(_FRAMES)} | {
-            *range(min(last, 3))
-        }
+        epochs = {round(last * (frame / (_FRAMES - 1)) ** 3) for frame in range(_FRAMES)}
+        epochs.update(range(min(last, 3)))
         frames = []
         for epoch in sorted(epochs):
             yield b""

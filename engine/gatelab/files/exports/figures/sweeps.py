@@ -68,9 +68,8 @@ def _draw_final_losses(axes: Any, cells: list[SweepCell]) -> None:
     """A quantity is never solved, so each cell shows its median loss and the middle half of its runs."""
     losses = [np.nan_to_num([run.loss for run in cell.results], nan=np.inf) for cell in cells]
     low, median, high = np.array([np.quantile(bounded(some, 1e-100), [0.25, 0.5, 0.75]) for some in losses]).T
-    axes.errorbar(
-        median, range(len(cells)), xerr=[median - low, high - median], fmt="o", color=BLUE, capsize=4
-    )
+    middle_half = [median - low, high - median]
+    axes.errorbar(median, range(len(cells)), xerr=middle_half, fmt="o", color=BLUE, capsize=4)
     axes.set(title="Median loss, and the middle half", xscale="log")
     plain_labels(axes.xaxis)
 
