@@ -1,5 +1,8 @@
 """Textual, without the work that it repeats whenever a screen or a dialog opens."""
 
+from contextlib import ExitStack
+from typing import cast
+
 from textual import events, on
 from textual.app import App
 from textual.dom import DOMNode
@@ -12,6 +15,15 @@ from gatelab_tui.terminal.internals import lines_of
 
 class LeanApp(App[None]):
     _styled_with = ""
+
+    def __init__(self) -> None:
+        super().__init__(ansi_color=True)
+        self.animation_level = "none"
+        self.switching = ExitStack()  # holds painting back until the next screen is ready
+
+    def delay_update(self, delay: float = 0.05) -> None:
+        """Textual hides a change of screen behind a fixed pause. Here the new screen ends it."""
+        self.switching.enter_context(self.batch_update())
 
     def refresh_css(self, animate: bool = True) -> None:
         """Textual reads all the styles again for each new screen, but only a new theme can change them."""
@@ -27,9 +39,10 @@ class LeanApp(App[None]):
 
 class LeanScreen(Screen[None]):
     @on(events.ScreenResume)
-    def keep_styles(self, event: events.ScreenResume) -> None:
-        """Its widgets have their styles already."""
-        event.refresh_styles = False
+    def come_into_sight(self, event: events.ScreenResume) -> None:
+        """This runs after a subclass's handlers, which draw."""
+        event.refresh_styles = False  # its widgets have them already
+        cast(LeanApp, self.app).switching.close()
 
 
 class Overlay(LeanScreen, ModalScreen[None]):

@@ -14,8 +14,7 @@ from gatelab_tui.terminal.screen_copy import ScreenCopy
 
 class PacedApp(LeanApp):
     def __init__(self, link: Link | None = None) -> None:
-        super().__init__(ansi_color=True)
-        self.animation_level = "none"
+        super().__init__()
         self.link = link or Link()
         self.screen_copy = ScreenCopy((0, 0))
         self.pacer = Pacer(self.link, self._frame, self._ask_again)
@@ -71,10 +70,6 @@ class PacedApp(LeanApp):
         """Forget what the terminal shows: it has been resized, or written on by something else."""
         self.screen_copy = ScreenCopy(size or self.size)
         self.screen.refresh()
-
-    def delay_update(self, delay: float = 0.05) -> None:
-        """Textual hides a change of screen behind a pause, but these are ready at once."""
-        super().delay_update(0.005)
 
     def leave(self) -> None:
         """Quit, after a short wait for the terminal's replies, which would otherwise land in the shell."""
