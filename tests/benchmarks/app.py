@@ -84,7 +84,8 @@ def _pictures(count):
 def _corpus(times):
     path = Path(os.environ["XDG_STATE_HOME"], f"corpus-{times}.txt")
     lines = PHRASES.read_text().splitlines()
-    path.write_text("".join(f"{line}{letter}\n" for line in lines for letter in "abcdefghij"[:times]))
+    endings = list("abcdefghij") if times <= 10 else [a + b for a in "abcdefghij" for b in "abcdefghij"]
+    path.write_text("".join(f"{line}{ending}\n" for line in lines for ending in endings[:times]))
     return ["--corpus", str(path)]
 
 
@@ -114,6 +115,7 @@ def _course_jobs():
         "lookup, 110 units": (["--dataset", "lookup", "--network", WIDE_LOOKUP], SEQUENCES, 100),
         "a corpus of 300 lines": (_corpus(1), SEQUENCES, 50),
         "a corpus of 3,000 lines": (_corpus(10), SEQUENCES, 100),
+        "an edit on 30,000 lines": (_corpus(100), {"Train": ("", "+")}, 100),
         "Graph of a 3×3 array": ([], _arrays(3), 50),
         "Graph of a 10×10 array": ([], _arrays(10), 100),
         "descent": ([], _descent("x^2+10*y^2"), 50),

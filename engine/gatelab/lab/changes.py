@@ -58,7 +58,8 @@ class Edit(Change):
         moment = _branch(now, now.setup, params, now.rates)
         then = Snapshot(*moment)
         # Over many time steps, overflow is there to be looked at.
-        if now.model.steps == 1 and isfinite(now.loss) and not isfinite(then.loss):
+        # Of a large table only the traced rows are tried, so that an edit need not wait for a whole pass.
+        if now.model.steps == 1 and not isfinite(then.scoring.loss()) and isfinite(now.scoring.loss()):
             raise InputError(f"with {names} at {max(values, key=abs):g} the loss overflows")
         return Changed(self.what or f"the edit of {names}", moment, then)
 

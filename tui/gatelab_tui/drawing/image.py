@@ -89,9 +89,12 @@ def _resized(shares: Array, side: float) -> Array:
 def _coloured_line(uppers: Sequence[int], lowers: Sequence[int | None]) -> Line:
     """Two rows of pixels. Each character is ▀ or ▄, whichever sends fewer changes of colour down the link."""
     line = []
-    ink = ground = None
+    ink = _GREYS[0]
+    ground = None
     for upper, lower in zip(uppers, lowers):
-        if lower is not None and (lower == ink) + (upper == ground) > (upper == ink) + (lower == ground):
+        if upper == lower and upper not in _GREYS[7:]:
+            half, ground = " ", upper
+        elif lower is not None and (lower == ink) + (upper == ground) > (upper == ink) + (lower == ground):
             half, ink, ground = "▄", lower, upper
         else:
             half, ink, ground = "▀", upper, lower
@@ -101,8 +104,8 @@ def _coloured_line(uppers: Sequence[int], lowers: Sequence[int | None]) -> Line:
 
 @cache
 def _coloured(half: str, ink: int, ground: int | None) -> Segment:
-    if ink == ground:  # a shade in its ground's own colour looks solid, yet survives being copied as text
-        half = _SHADES[_GREYS.index(ink)] if ink in _GREYS[7:] else " "
+    if ink == ground in _GREYS[7:]:  # a shade in its ground's colour looks solid, yet can be copied as text
+        half = _SHADES[_GREYS.index(ink)]
     return Segment(half, Style(color=f"color({ink})", bgcolor=None if ground is None else f"color({ground})"))
 
 

@@ -10,12 +10,14 @@ from gatelab_tui.dialogs.prompt import Question
 from gatelab_tui.key_table import Action, Key
 from gatelab_tui.keys import sequences, setup
 from gatelab_tui.panels.images.tiles import Easel
+from gatelab_tui.panels.network.matrices import WeightGrid
 from gatelab_tui.panels.results.truth_table import TruthTable
 from gatelab_tui.panels.text.attention import SequencePanel
 from gatelab_tui.panels.through_time.plots import Strips
 from gatelab_tui.panels.through_time.steps import TimeSteps
 
 NUDGE = Decimal("0.1")
+_SLOW_TO_SCORE = 100_000_000  # numbers in a pass over the table, which take about 50 ms
 
 
 def restart(screen: BaseScreen, new: bool) -> str:
@@ -38,9 +40,6 @@ def edit_selected(screen: BaseScreen) -> None:
 def edit(screen: BaseScreen) -> None:
     view = screen.view()
 
-    def answer(text: str) -> None:
-        screen.lab.edit(view.parameter, text)
-
     def neighbour(direction: int) -> None:
         screen.viewpoint.parameter = (view.parameter + direction) % view.now.layout.size
         edit(screen)
@@ -48,7 +47,23 @@ def edit(screen: BaseScreen) -> None:
 
     name = labels.weight(view.now, view.parameter)
     value = exact(view.now.params[view.parameter])
-    screen.prompt.ask(Question(f"{name} =", value, "tab sets it and moves to the next", answer, neighbour))
+    screen.prompt.ask(
+        Question(
+            f"{name} =",
+            value,
+            "tab sets it and moves to the next",
+            partial(_set, screen, view.parameter),
+            neighbour,
+        )
+    )
+
+
+def _set(screen: BaseScreen, parameter: int, text: str) -> None:
+    """Where the new loss will take long to work out, the new weight is shown first."""
+    if screen.lab.edit(parameter, text).setup.activity > _SLOW_TO_SCORE:
+        for grid in screen.query(WeightGrid):
+            grid.redraw()
+        screen.services.pacer.hold(0.025)
 
 
 def nudged(value: float, direction: int) -> str:
@@ -58,7 +73,7 @@ def nudged(value: float, direction: int) -> str:
 
 def nudge(screen: BaseScreen, direction: int) -> None:
     view = screen.view()
-    screen.lab.edit(view.parameter, nudged(view.now.params[view.parameter], direction))
+    _set(screen, view.parameter, nudged(view.now.params[view.parameter], direction))
 
 
 def freeze_weight(screen: BaseScreen) -> str:

@@ -116,6 +116,7 @@ class Pacer:
         self._due = asyncio.Event()
         self._urgent = False
         self._may_give_way = False
+        self._held_until = 0.0
         self.key_is_waiting = False  # set by the thread that reads the terminal
 
     def request(self, urgent: bool = True) -> None:
@@ -124,6 +125,10 @@ class Pacer:
         if urgent:
             self._urgent = True
             self._due.set()
+
+    def hold(self, seconds: float) -> None:
+        """Put off a slow frame, so that what has been drawn already is painted first."""
+        self._held_until = monotonic() + seconds
 
     def gives_way(self) -> bool:
         """Should the rest of this frame be left to the next? A frame of training never holds up a key."""
@@ -134,7 +139,7 @@ class Pacer:
 
     async def serve(self) -> None:
         while await self._wanted.wait():
-            while not self._link.ready(self._urgent):
+            while monotonic() < self._held_until or not self._link.ready(self._urgent):
                 if self._link.overdue:
                     self._ask_again()
                 await asyncio.sleep(0.005)

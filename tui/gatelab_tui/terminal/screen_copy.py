@@ -64,7 +64,8 @@ class ScreenCopy:
                 for start, stop in _spans(row, shown):
                     parts.append(f"\x1b[{y};{start + 1}H")
                     for char, pen in row[start:stop]:
-                        if pen is not have and not (char == " " and _blank(pen) == _blank(have)):
+                        pen = _for_a_space(have, pen) if char == " " else pen
+                        if pen != have:
                             parts.append(_change(have, pen))
                             have = pen
                         parts.append(char)
@@ -102,10 +103,16 @@ def _cells(text: str, pen: CellStyle) -> list[Cell]:
     return cells
 
 
-@lru_cache(maxsize=1024)
 def _blank(pen: CellStyle) -> CellStyle:
-    """Bold, dim and the text's colour do not show on a space."""
+    """A space's style, without bold, dim and the text's colour, which do not show on it."""
     return CellStyle(background=pen.background) if pen.styles <= {"1", "2"} else pen
+
+
+@lru_cache(maxsize=1024)
+def _for_a_space(have: CellStyle, want: CellStyle) -> CellStyle:
+    """The style that looks like `want` on a space, with the least change from `have`."""
+    kept = have._replace(background=want.background)
+    return kept if _blank(kept) == want else want
 
 
 @lru_cache(maxsize=1024)
@@ -123,9 +130,8 @@ def _after(pen: CellStyle, code: str) -> CellStyle:
     return pen
 
 
+@lru_cache(maxsize=1024)
 def _change(have: CellStyle, want: CellStyle) -> str:
-    if have == want:
-        return ""
     start = have if have.styles <= want.styles and want != _RESET else _RESET
     codes = ["0"] * (start is not have) + sorted(want.styles - start.styles)
     if want.colour != start.colour:

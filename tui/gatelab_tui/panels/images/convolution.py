@@ -186,7 +186,7 @@ class Convolution(Sliding):
             name = f"Z[{entry[0] + 1},{entry[1] + 1}]"
             lines = Equation(name, [numbers] * isinstance(step.expression, Apply), result).lines(width)
             notes = [
-                f"the last term but one is {part.name.text[1:-1]} together"
+                f"the term before the bias stands for {part.name.text[1:-1]}"
                 for part in operands(step.expression)
                 if part.name
             ]

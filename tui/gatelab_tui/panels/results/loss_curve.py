@@ -326,7 +326,8 @@ class LossCurve(Panel, can_focus=True):
 
     def draw(self, width: int, height: int) -> list[Line]:
         """Charts for the loss and as many others as have room. The rest are strips of bars."""
-        tracks = self._tracks = self._gathered(_IN_A_FRAME)
+        is_left_to_timer = self.is_catching_up and not self._services.player.running
+        tracks = self._tracks = self._gathered(0 if is_left_to_timer else _IN_A_FRAME)
         width -= 1
         chart = RunChart(tracks, self.palette, self.viewpoint.digits, width)
         key = chart.key_lines()
