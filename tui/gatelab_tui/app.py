@@ -179,7 +179,7 @@ class GatelabApp(PacedApp):
             self.main_screen.changed(notice)
 
     async def action_turn_to(self, tab: str) -> None:
-        """Explain, Compare and Sweep are about the network that was last on show."""
+        """Show a numbered screen. Explain, Compare and Sweep are about the network that was last on show."""
         if self.current_mode in SLOT_SHOWN:
             self._rows = self.main_screen.ROWS
         twins = [
@@ -229,7 +229,7 @@ class GatelabApp(PacedApp):
         self.main_screen.prompt.ask(Question("Share through:", name, hint, start, always=True))
 
     def wind_up(self) -> str:
-        """Save, and tell any followers. Says what went wrong, if the work could not be saved."""
+        """Save, and tell any followers. Returns what went wrong, if the work could not be saved."""
         problem = self.autosave.flush()
         self.lecturer.stop()
         return problem
@@ -301,7 +301,7 @@ class Offer(NamedTuple):
 
 
 def every_command(here: BaseScreen, screens: Iterable[type[BaseScreen]]) -> list[Offer]:
-    """What can be done here, and then what only another screen can do."""
+    """The commands that apply on this screen, and then those that only other screens have."""
     offers = [Offer(action, "") for action in here.actions_in_force()]
     seen = {action.about for action in here.actions}
     for screen in screens:

@@ -77,7 +77,7 @@ async def in_slices(parts: Iterable[Piece]) -> list[Piece]:
 
 @contextmanager
 def holding(lock: threading.Lock) -> Iterator[None]:
-    """Hold a lock, or go on without it after a moment: a signal handler may have interrupted its holder."""
+    """Hold a lock, but give up waiting after a moment: a signal handler may have interrupted its holder."""
     with ExitStack() as stack:
         if lock.acquire(timeout=0.7):
             stack.callback(lock.release)
@@ -110,7 +110,7 @@ class Autosave:
         self.paused = False
 
     def begin_another(self) -> None:
-        """Leave the present file as it is. The next is written once `paused` is cleared."""
+        """Move on to a new file, which is first written once `paused` is cleared."""
         self.paused = True
         self.path = folder() / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(3).hex()}.json"
         self.problem = ""  # why the latest work is not saved, for as long as it is not

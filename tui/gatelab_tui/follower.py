@@ -89,7 +89,7 @@ class FollowerApp(GatelabApp):
             await asyncio.sleep(max(_POLL, min(2 * (time.process_time() - start), 2)))
 
     def _read(self) -> Shared | None:
-        """The file, if it has changed."""
+        """The shared file's content, if it has changed."""
         try:
             about = expanded(self.followed).lstat()
         except OSError:

@@ -16,7 +16,7 @@ from gatelab.text.wording import counted, percent
 
 
 def cell(value: float) -> str:
-    """An input or a target."""
+    """An input or a target, as text. A target that does not matter is a dash."""
     return "-" if isnan(value) else short(value)
 
 
@@ -38,7 +38,7 @@ def weight(now: Snapshot, parameter: int) -> str:
 
 
 def change(before: Snapshot, now: Snapshot, parameter: int) -> str:
-    """What an epoch did to one weight, and the gradient that did it, if there was only one."""
+    """What an epoch did to one weight. If the epoch was one update, it also gives the gradient."""
     moved = now.params[parameter] - before.params[parameter]
     text = f"{weight(now, parameter)} moved by {numeral(moved)}"
     if before.settings.batch or before.setup.is_large:
@@ -127,7 +127,7 @@ def sweep_columns(cell: SweepCell) -> dict[str, Callable[[], str]]:
 
 
 def sweep_headings(sweep: Sweep) -> list[str]:
-    """Those that apply to any of its cells."""
+    """The headings that apply to any of a sweep's cells."""
     return list(dict.fromkeys(heading for cell in sweep.cells for heading in sweep_columns(cell)))
 
 
@@ -179,7 +179,7 @@ def sweep_sentence(cell: SweepCell) -> str:
 
 
 def _percent(part: int, whole: int) -> str:
-    """Only all is 100%, and only none is 0%."""
+    """A percentage that is never rounded to 0% or 100%."""
     if not whole:
         return "-"
     rounded = round(100 * part / whole)

@@ -29,7 +29,7 @@ SLOT_SHOWN: dict[str, Slot] = {**{str(tab): slot for tab, slot in SLOT_ON.items(
 
 
 def public(session: Session) -> Session:
-    """What the present screen shows. A session must have an experiment, so a blank one may stand in."""
+    """The part of a session that followers get. A screen with no experiment of its own gets a blank one."""
     slot = SLOT_SHOWN.get(session.screen)
     if slot and slot in session.labs:
         shown = on_screen(replace(session, focus=slot))

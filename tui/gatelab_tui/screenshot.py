@@ -37,7 +37,7 @@ _DOTS = ((0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2), (0, 3), (1, 3))  # the 
 
 
 def _with_drawn_braille(text: re.Match[str]) -> str:
-    """Few monospaced fonts have braille, and a stand-in of another width bends every line."""
+    """Draw a text's braille as squares. Few fonts have it, and one of another width bends every line."""
     name, x, baseline, content = text.groups()
     letters = html.unescape(content)
     pitch = _CHARACTER / 2
@@ -57,7 +57,7 @@ def check_screenshot(path: Path) -> None:
 
 
 def screenshot(app: App[None]) -> bytes:
-    """Textual's own picture names fonts on the web, and has the wrong colours for an ANSI theme."""
+    """The screen as SVG. Textual's own export needs fonts from the web, and gets ANSI colours wrong."""
     width, height = app.size
     console = Console(width=width, height=height, file=io.StringIO(), record=True, color_system="truecolor")
     for strip in lines_of(app.screen):

@@ -16,6 +16,8 @@ from gatelab_tui.terminal.lean import Overlay
 
 
 class Dialog(Overlay):
+    """A box with a body, a note and two buttons. If its answer is refused it stays open and says why."""
+
     BINDINGS = [
         Binding("escape", "dismiss"),
         Binding("enter", "submit"),
@@ -34,7 +36,7 @@ class Dialog(Overlay):
         raise NotImplementedError
 
     def submit(self) -> None:
-        """Raises InputError to refuse."""
+        """Act on the answer, or raise InputError to refuse it."""
 
     def compose(self) -> ComposeResult:
         with VerticalScroll(id="box", can_focus=False) as box:
@@ -56,14 +58,14 @@ class Dialog(Overlay):
         self.say(error.reason, bad=True)
 
     def action_move(self, step: int) -> None:
-        """To the next field, or the one before. A dialog with a list moves in that."""
+        """Go to the next field, or the one before. A dialog with a list moves in that."""
         if step > 0:
             self.focus_next()
         else:
             self.focus_previous()
 
     def action_pick(self) -> None:
-        """After a click in its list."""
+        """Act on a click in the dialog's list."""
         self.action_submit()
 
     def on_mouse_scroll_down(self) -> None:
@@ -91,7 +93,7 @@ class Dialog(Overlay):
 
 
 class ConfirmOverwrite(Dialog):
-    """It takes a y, so that a second press of enter cannot answer it by accident."""
+    """Asks before a file is overwritten. It takes a y, so that a second enter cannot answer by accident."""
 
     BINDINGS = [Binding("y,Y", "submit", "Yes"), Binding("n,N,enter", "dismiss", "No")]
     KEY = "y"
@@ -114,7 +116,7 @@ _HEADING = 9  # columns
 
 
 def help_table(entries: Sequence[tuple[str, str, str]]) -> Content:
-    """From each entry's heading, its mark or key, and its meaning. Rich's tables take too long to lay out."""
+    """The help page, from each entry's heading, mark and meaning. Rich's tables take too long to lay out."""
     marks = max(len(mark) for _, mark, _ in entries)
     indent = _HEADING + marks + 2
     lines: list[Content] = []

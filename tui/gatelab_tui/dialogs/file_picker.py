@@ -63,7 +63,7 @@ def listing(folder: Path, start: str) -> dict[Path, str]:
 
 
 def described(path: Path) -> list[str]:
-    """Anything but a table, which has a preview of its own."""
+    """The preview of anything but a table."""
     if not os.path.isfile(path):
         return ["The app saves here by itself."] if path == autosave.folder() else []
     if kind_of(path) == "experiment":

@@ -25,6 +25,8 @@ from gatelab_tui.drawing.palette import CURSOR, DIM, KEY, PLAIN
 
 
 class Chooser(Canvas, can_focus=True):
+    """A field whose value is one of a row of words."""
+
     BINDINGS = [Binding("left", "turn(-1)", "Previous"), Binding("right,space", "turn(1)", "Next")]
 
     @dataclass
@@ -85,7 +87,7 @@ _WIDEST_LABEL = 25
 
 
 class FieldRows(Canvas):
-    """It draws the labels itself. With a widget for each, a long form would take twice as long to open."""
+    """Fields with their labels. It draws those itself, since a widget for each would be slow to open."""
 
     DEFAULT_CSS = """
     FieldRows { width: 1fr; }
@@ -131,7 +133,7 @@ class Entry(NamedTuple):
 
 
 class Form(Dialog):
-    """Text boxes and choosers, by name. It hands over what was changed."""
+    """A dialog of text boxes and choosers, by name. It hands over only the values that were changed."""
 
     def __init__(
         self, heading: str, entries: Mapping[str, Entry], apply: Callable[[dict[str, str]], None]

@@ -34,7 +34,7 @@ class Predictor(Form):
         self.explain("")
 
     def explain(self, name: str) -> None:
-        """The answer stands in place of a field's help."""
+        """Show the network's answer, in place of a field's help."""
         try:
             self.say(self._answer())
         except InputError as error:
@@ -50,7 +50,7 @@ class Predictor(Form):
 
 
 def _entry(code: Code, column: Column) -> Entry:
-    """A percentage is typed as a fraction, so it has no unit to show."""
+    """The field for one input. A percentage is typed as a fraction, so it has no unit to show."""
     label = f"{code.name} ({code.unit})" if code.unit and code.unit != PERCENT else code.name
     text = column.text(column.values[0])
     return Entry(
@@ -87,5 +87,5 @@ def _in_words(prediction: Prediction) -> str:
 
 
 def _quantity(y: float) -> str:
-    """A price is written out, and not as 6.37e5."""
+    """A number, written out if it is as large as a price: 637000 and not 6.37e5."""
     return numeral(y, len(f"{abs(y):.0f}")) if 1e4 <= abs(y) < 1e9 else numeral(y)

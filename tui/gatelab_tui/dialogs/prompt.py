@@ -13,7 +13,7 @@ from gatelab import InputError
 
 
 class Field(Input):
-    """A text box that sends nothing while it waits."""
+    """A text box whose cursor does not blink, so that it sends nothing while it waits."""
 
     def __init__(self, value: str = "", placeholder: str = "", id: str | None = None) -> None:
         super().__init__(value, placeholder, id=id)

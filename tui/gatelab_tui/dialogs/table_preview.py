@@ -62,7 +62,7 @@ class TableChoices(Horizontal):
             self._fields["target"].value = f"{last - settings.outputs + 1}-{last}"
 
     def typed(self, settings: Settings) -> dict[str, Any]:
-        """Those that are not left to gatelab. `settings` are the ones in force."""
+        """The choices that are not left to gatelab. `settings` are the ones in force."""
         typed: dict[str, Any] = {
             name: text
             for name, field in self._fields.items()
@@ -123,7 +123,7 @@ def _treatment(code: Code) -> str:
 
 
 def _columns(sheet: Sheet, roles: dict[int, tuple[str, str]], height: int) -> Content:
-    """If they do not all fit, the target and what is left out come before the inputs."""
+    """A line for each column. If they do not all fit, the target and what is left out come first."""
     places = list(range(len(sheet.columns)))
     if len(places) > height - 1:
         is_notable = [bool(roles and roles[place][1]) for place in places]

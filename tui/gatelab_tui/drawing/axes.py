@@ -1,4 +1,4 @@
-"""Axes: round numbers for their ticks, of which the first and last are the ends, and labels beside a page."""
+"""Axes: round numbers for their ticks, and their labels. The first and last ticks are an axis's ends."""
 
 from collections.abc import Sequence
 from math import ceil, floor, log10

@@ -36,7 +36,7 @@ class Pen(NamedTuple):
 
     @classmethod
     def of_side(cls, palette: Palette, first: bool) -> "Pen":
-        """For one of two curves. Without colour, the second is dotted to stand apart."""
+        """The pen for one of two curves. Without colour, the second is dotted."""
         return cls(palette.side(first), dotted=not (first or palette.fills))
 
     @property
@@ -44,7 +44,7 @@ class Pen(NamedTuple):
         return self.drawn("⠒⠒")
 
     def drawn(self, text: str) -> str:
-        """A dotted line keeps one of the two columns of each braille character."""
+        """Braille as this pen draws it. A dotted line keeps one of the two columns of each character."""
         if not self.dotted:
             return text
         return "".join(
@@ -166,7 +166,7 @@ class Scale(NamedTuple):
         return cls(round_ticks(values.min(), values.max()) if values.size else round_ticks(0, 1), False)
 
     def series(self, curve: Curve, end: int, width: int, pen: Pen) -> Series:
-        """The highest and the lowest value in each column of dots, so that a swing shows as a band."""
+        """A curve's highest and lowest value in each column of dots, so that a swing shows as a band."""
         if not len(curve.epochs):
             return Series(curve.epochs, curve.low, pen)
         last = curve.where(curve.epochs == curve.epochs[-1])

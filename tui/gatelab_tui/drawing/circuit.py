@@ -52,7 +52,7 @@ def fitting(steps: Steps, digits: int, width: int, height: int, most_stretch: in
 
 
 def value_text(value: float, digits: int) -> str:
-    """A number that needs fewer digits, such as 3 or 0.5, has no zeros added."""
+    """A number without added zeros, so that 3 and 0.5 stay as they are."""
     return min(numeral(value, digits), _typeset(value), key=len)
 
 
@@ -75,7 +75,7 @@ class _End(NamedTuple):
 
 
 class CircuitDrawing:
-    """Room is kept for every number, known yet or not, so that nothing moves from step to step."""
+    """Where every part of a circuit goes. Unknown numbers keep their room, so nothing moves between steps."""
 
     def __init__(self, steps: Steps, slopes: dict[Wire, float], digits: int, spacing: Spacing) -> None:
         self.spacing = spacing
@@ -108,7 +108,7 @@ class CircuitDrawing:
                 yield mark
 
     def as_text(self) -> list[str]:
-        """With every step done."""
+        """The circuit as plain lines, with every step done."""
         lines = [[" "] * self.width for _ in range(self.height)]
         for x, y, text, *_ in self.marks(len(self._steps.all)):
             lines[y][x : x + cell_len(text)] = _cells(text)
@@ -170,7 +170,7 @@ class CircuitDrawing:
         self._marks.append(Lettering(under + len(gradient), start.y + 1, slope, "slope", point, wire))
 
     def _length(self, point: Point, wire: Wire | None, start: _End, overhang: int = 0) -> int:
-        """Of the shortest wire that has room for its labels, which may `overhang` the gate at its end."""
+        """The least length of a wire with room for its labels, which may `overhang` the gate at its end."""
         name, value, gradient, slope = self._labels(point, wire)
         if self._is_raised(start):
             widest = max(cell_len(name.lstrip() + value), len(gradient))

@@ -27,7 +27,7 @@ class TextColumn(NamedTuple):
 
     @property
     def width(self) -> int:
-        """With the gap after it."""
+        """Its width, with the gap after it."""
         name = min(cell_len(self.name), _LONGEST_NAME) + len(self.factor)
         return max(name, *map(cell_len, self.cells)) + 1
 
@@ -37,7 +37,7 @@ def words(name: str, cells: Sequence[str], style: Style = PLAIN) -> TextColumn:
 
 
 def given(name: str, values: Array, digits: int, style: Style = PLAIN) -> TextColumn:
-    """Inputs or targets. Whole numbers are written whole, and a don't-care is a dash."""
+    """A column of inputs or targets. Whole numbers are written whole, and a don't-care is a dash."""
     known = values[~np.isnan(values)]
     if (known == known.round()).all() and (np.abs(known) < _WRITTEN_WHOLE).all():
         return words(name, ["-" if np.isnan(v) else str(int(v)).replace("-", "−") for v in values], style)
@@ -64,7 +64,7 @@ def output_columns(now: Snapshot, rows: Indices, output: int, digits: int, name:
 def _in_the_files_units(
     name: str, table: Table, output: int, values: Array, digits: int, style: Style = PLAIN
 ) -> TextColumn:
-    """The notation is that of the targets' whole range, so that a target and its output can be compared."""
+    """A column in the notation of the targets' range, so that a target and its output can be compared."""
     code = table.encoding.targets[output]
     scale = float(np.abs(code.unscaled(np.array(table.span))).max())
     if scale < _WRITTEN_WHOLE:

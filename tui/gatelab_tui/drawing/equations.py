@@ -26,7 +26,7 @@ class Equation(NamedTuple):
         return cls(*sides(step, digits), is_main)
 
     def brief(self, width: int) -> "Equation":
-        """Without the numbers put in, if they would take a second line and it is not the main one."""
+        """The equation without its numbers, if they would take a second line and it is not the main one."""
         return self if self.is_main or len(self.lines(width)) == 1 else self._replace(middle=self.middle[:1])
 
     def lines(self, width: int, stacked: bool = False) -> list[Line]:
@@ -57,7 +57,7 @@ def with_shapes(rule: list[Line], shapes: str, width: int) -> list[Line]:
 
 
 def _terms(text: str) -> list[str]:
-    """Cut before each +, − or / that is not inside brackets."""
+    """A formula in pieces, cut before each +, − or / that is not inside brackets."""
     terms = [""]
     for piece in re.split(r"(?= [+−/] )", text):
         if terms[-1] and terms[-1].count("(") == terms[-1].count(")"):
@@ -67,7 +67,7 @@ def _terms(text: str) -> list[str]:
 
 
 def _folded(line: Line, width: int) -> list[Line]:
-    """What has no + or − to break at, and is still too long, is broken between words."""
+    """A line that is still too long, broken between words."""
     if length(line) <= width:
         return [line]
     lines: list[Line] = [[]]

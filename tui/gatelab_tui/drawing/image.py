@@ -59,7 +59,7 @@ def image_lines(
 
 
 def heat_map(values: Array, low: float, high: float, palette: Palette) -> list[Line]:
-    """From orange to blue, with a character for every two rows of `values`."""
+    """A map from orange to blue, with a line for every two rows of `values`."""
     rows = levels(values, low, high)
     return [list(map(palette.cell, upper, lower)) for upper, lower in zip(rows[::2], rows[1::2])]
 
@@ -77,7 +77,7 @@ def beside(blocks: Sequence[Sequence[Line]], widths: Sequence[int]) -> list[Line
 
 
 def _resized(shares: Array, side: float) -> Array:
-    """Where pixels share a place, the one that is furthest from 0 shows."""
+    """An image with pixels of this side. Where several share a place, the one furthest from 0 shows."""
     for axis in (-2, -1):
         starts = (np.arange(ceil(shares.shape[axis] * side - 1e-9)) / side).astype(int)
         highest = np.maximum.reduceat(shares, starts, axis)
@@ -118,7 +118,7 @@ def _shaded(upper: int, lower: int | None) -> Segment:
 
 
 def _outline(lines: list[Line], box: Box, side: float, palette: Palette) -> None:
-    """It runs through the outermost pixels, or beside them where it would hide them."""
+    """Draw a box through its outermost pixels, or beside them where it would hide them."""
     margin = int(side < 2 or not palette.fills)
     top = max(int(box.top * side) // 2, 0)
     bottom = min((ceil((box.bottom + 1) * side) - 1) // 2, len(lines) - 1)

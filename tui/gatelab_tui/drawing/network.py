@@ -93,7 +93,7 @@ def _column_width(column: UnitColumn) -> int:
 
 
 def _gap_width(gap: Gap) -> int:
-    """The part where edges cross, an arrow's head, and any labels with a space on each side."""
+    """The width of the part where edges cross, an arrow's head, and any labels with a space on each side."""
     return _crossing(gap) + 1 + (gap.label_width + 3 if gap.label_width else 1)
 
 
@@ -122,7 +122,7 @@ class NetworkDrawing:
                 self._draw_face(number, index, face)
 
     def _span(self, number: int, index: int) -> range:
-        """A face, with its brackets, is in the middle of its column."""
+        """The columns that a face takes, with its brackets, in the middle of its column."""
         width = cell_len(self._columns[number].faces[index].words.text) + 2
         start = self._middles[number] - width // 2
         return range(start, start + width)
@@ -220,5 +220,5 @@ def _stroke(edge: Edge, gap: Gap) -> str:
 
 
 def _is_broken(edge: Edge, gap: Gap) -> bool:
-    """An edge is broken off where it would seem to carry a weight that is written for another."""
+    """Is an edge drawn broken off? It is where it would seem to carry another edge's written weight."""
     return bool(gap.label_width) and not edge.label and not (gap.fans and edge.rank)

@@ -90,7 +90,7 @@ class Page:
             self.inks[line][column] = ink
 
     def write(self, column: int, line: int, text: str, ink: Style) -> None:
-        """Text that does not fit whole is left out."""
+        """Write some text, or nothing if it does not fit whole."""
         end = column + cell_len(text)
         if column < 0 or end > self.width or not 0 <= line < self.height:
             return

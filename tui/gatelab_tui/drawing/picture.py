@@ -105,7 +105,7 @@ RowName = Callable[[int], str]
 
 
 def paint(picture: Picture, width: int, height: int, inks: Inks, name: RowName, name_all: bool) -> Page:
-    """Rows are named if they are in a proof, or if there are few and `name_all` is set."""
+    """Draw a picture. Rows are named if they are in a proof, or if there are few and `name_all` is set."""
     sheet = Page(width, height)
     _shade(sheet, picture, inks)
     _draw_curves(sheet, picture, inks)
@@ -136,7 +136,7 @@ def paint(picture: Picture, width: int, height: int, inks: Inks, name: RowName, 
 
 
 def _centres(sheet: Page, picture: Picture) -> tuple[Indices, ...]:
-    """Picks from the shading's grid the point nearest the middle of each character."""
+    """Indices into the shading's grid, of the point nearest the middle of each character."""
     height, width = picture.shading.classes.shape
     ups = np.rint((1 - (np.arange(sheet.height) + 0.5) / sheet.height) * (height - 1))
     alongs = np.rint((np.arange(sheet.width) + 0.5) / sheet.width * (width - 1))
@@ -198,7 +198,7 @@ def _draw_dots(sheet: Page, picture: Picture, inks: Inks) -> None:
 
 
 def _by_spot(sheet: Page, picture: Picture, dots: list[int]) -> dict[Spot, list[int]]:
-    """Rows so close that their badges would overlap share one."""
+    """Group rows by where their badges go. Rows whose badges would overlap share one."""
     groups: dict[Spot, list[int]] = {}
     for dot in dots:
         column, line = sheet.spot(*picture.dots.places[dot])
@@ -224,7 +224,7 @@ def _draw_badge(sheet: Page, picture: Picture, inks: Inks, spot: Spot, members: 
 
 
 def glyph_of(picture: Picture, inks: Inks, number: int) -> str:
-    """A class with a one-letter name is written as such, unless two shapes tell the classes apart better."""
+    """A class's mark: its name if that is one letter, unless two shapes tell the classes apart better."""
     is_clearer = len(picture.class_names) > 3 or (inks.coloured and picture.has_few_rows)
     is_named = is_clearer and picture.has_one_letter_classes and number >= 0
     return picture.class_names[number] if is_named else inks.shape(number)
@@ -247,9 +247,9 @@ def _write_beside(sheet: Page, spot: Spot, text: str, ink: Style) -> None:
 
 
 def _name_line(sheet: Page, line: UnitLine, ink: Style) -> None:
-    """The name goes near an end of the line, with an arrow towards the side on which the unit fires.
+    """Name a unit's line near one end, with an arrow towards the side on which the unit fires.
 
-    It goes beside the line, on that side. In a crowd it breaks the line, as a height does on a map.
+    The name goes beside the line if there is room, and otherwise across it.
     """
     beside = []
     across = []
@@ -271,7 +271,7 @@ def _name_line(sheet: Page, line: UnitLine, ink: Style) -> None:
 
 
 def _name_boundary(sheet: Page, picture: Picture, inks: Inks) -> None:
-    """The name breaks the line, so that it cannot be taken for that of a row beside it."""
+    """Name the boundary. The name lies across the line, so that it is not taken for a row's."""
     text = picture.boundary_name
     for x, y in _from_the_ends(picture.boundary):
         column, row = sheet.spot(x, y)
@@ -290,7 +290,7 @@ def _from_the_ends(segments: Array) -> list[list[float]]:
 
 
 def _name_regions(sheet: Page, picture: Picture, inks: Inks) -> None:
-    """Each class's name goes in its own region, clear of the rows and the lines."""
+    """Write each class's name in its own region, clear of the rows and the lines."""
     classes = picture.shading.classes[_centres(sheet, picture)]
     taken = sheet.written | (sheet.dots > 0)
     taken[0, : cell_len(picture.up.name) + 2] = True  # where a long name of the upward axis goes

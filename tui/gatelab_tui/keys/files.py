@@ -74,6 +74,7 @@ def _export(screen: BaseScreen, kind: str, path: Path, picture: bytes) -> None:
 
 
 def write_if_allowed(screen: BaseScreen, name: str, write: Callable[[Path], None]) -> None:
+    """Write to a named file, after asking if that would overwrite one."""
     path = Path(name.strip())
     screen.services.check_target(path)
     try:
@@ -91,7 +92,7 @@ def ask_to_open(screen: BaseScreen) -> None:
 
 
 def _open(screen: BaseScreen, path: Path, table: dict[str, Any]) -> None:
-    """`table` holds the settings for a table, and is empty for any other file."""
+    """Open a file of any kind. `table` holds the settings for a table, and is empty for any other file."""
     session = screen.services.session
     kind = "table" if table else kind_of(path)
     tab = screen.TAB if screen.TAKES_TABLES else "Train"

@@ -21,6 +21,7 @@ from gatelab_tui.key_table import Action, Key
 
 
 def configure(screen: BaseScreen, changes: dict[str, Any]) -> None:
+    """Change some settings, and say so if that restarts the run or changes others."""
     before = screen.lab.snapshot
     now = screen.lab.configure(**changes)
     if now.epoch < before.epoch:

@@ -39,7 +39,7 @@ class CircuitView:
 
     @property
     def entry(self) -> Quantity | None:
-        """The selected one, if there are any."""
+        """The selected entry, if there are any."""
         rest = self.selected
         for point in self.points:
             if rest < point.value.size:
@@ -62,7 +62,7 @@ class CircuitView:
         return before + (int(np.ravel_multi_index(at, point.shape)) if at else 0)
 
     def moved(self, dx: int, dy: int) -> int:
-        """The entry so far from the selected one."""
+        """The number of the entry that is so far from the selected one."""
         rows = self.rows or [range(1)]
         line = next(line for line, row in enumerate(rows) if self.selected in row)
         row = rows[nearest(line + dy, len(rows))]
@@ -74,7 +74,7 @@ class CircuitView:
 
 
 class CircuitMap(Cursor, Showing[CircuitView]):
-    """A circuit that is too large follows the step, and the arrows move about it."""
+    """The circuit. One that is too large scrolls to follow the step, or with the arrows."""
 
     name_in_help = "Circuit"
     LEGEND = {
@@ -168,7 +168,7 @@ class CircuitMap(Cursor, Showing[CircuitView]):
 
 
 def _is_lit(mark: Lettering, step: CircuitStep) -> bool:
-    """Is it part of what a step reads or works out?"""
+    """Is a mark part of what a step reads or works out?"""
     is_own = mark.point is step.point
     leads_in = mark.wire is not None and mark.wire.target is step.point
     match step.kind:
@@ -245,7 +245,7 @@ class Inputs(Cursor, Showing[CircuitView]):
 
 
 def _array_lines(view: CircuitView, width: int) -> list[Line]:
-    """The selected array's rule comes first, with its entry's arithmetic beneath, and then any other rule."""
+    """A step's rules for arrays. The selected array's comes first, with its entry's arithmetic beneath."""
     rules = [rule for rule, _ in view.steps.rules(view.step)]
     entry = view.entry
     sources = [wire.source for wire in view.step.point.wires if wire.source.varies]

@@ -27,7 +27,7 @@ def _inks(descents: Descents, palette: Palette) -> dict[str, Style]:
 
 
 class Contours(Showing[DescentView]):
-    """Each path ends in its optimizer's initial, so that colour never stands alone."""
+    """The optimizers' paths on the contours. Each ends in an initial, so that it needs no colour."""
 
     LEGEND = {
         "contours": "lines along which the result stays the same",
@@ -57,6 +57,8 @@ class Contours(Showing[DescentView]):
 
 
 class Places(Showing[DescentView]):
+    """Where each optimizer has got to, in numbers."""
+
     def draw(self, width: int, height: int) -> list[Line]:
         descents, steps = self.view
         self.entitle(f"Step {steps:,} with η = {exact(descents.lr)}")

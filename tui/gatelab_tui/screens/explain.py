@@ -111,6 +111,7 @@ class ExplainScreen(BaseScreen):
         return self.worked.phases[self.viewpoint.phase]
 
     def view(self) -> View:
+        """The view of the present batch and phase, with the entry whose arithmetic is to be shown."""
         update = self.worked[self.viewpoint.batch]
         view = super().view()
         terms = terms_of(update.trace.graph)

@@ -186,7 +186,7 @@ class GraphScreen(BaseScreen):
         self.viewpoint.updates = nearest(self.viewpoint.updates + steps, MOST_ON_SHOW + 1)
 
     def _go_to(self, number: int) -> None:
-        """Among arrays, the selection goes to what the step works out, so that its arithmetic shows."""
+        """Go to a step. With arrays, what the step works out is selected, so that its arithmetic shows."""
         view = self.circuit_view()
         self.viewpoint.phase = nearest(number, len(view.steps.all))
         kind, point = view.steps.all[self.viewpoint.phase]
@@ -267,7 +267,7 @@ class GraphScreen(BaseScreen):
         self.prompt.ask(Question("Expression:", text or "", hint, self._take_expression))
 
     def _take_expression(self, text: str) -> None:
-        """An input keeps the value that it had, and a new one starts at 1."""
+        """Start on a typed expression. An input keeps the value that it had, and a new one starts at 1."""
         old = self.steps.circuit.inputs
         notice = ""
         try:

@@ -178,15 +178,18 @@ class ViewingScreen(BaseScreen):
         return plan
 
     def _band_height(self, view: ViewType, room: int, is_large: bool) -> int:
-        """An image or a chosen view may take all the room, or all but a line for the loss."""
+        """An image or a chosen view gets all that it wants. Any other leaves room for what is below it."""
         wanted = max(map(view.height, self.lab.snapshots)) + view.stretch * is_large
         if view.area == "picture" or (view.area == "image" and is_large):
             wanted = max(wanted, room * 5 // 8 if is_large else room - 6)
         chosen = self.chosen()
         if view.area == "image" or view in chosen:
-            return wanted if wanted <= room else room - 1
-        below = 8 if any(view.area == "numbers" for view in chosen) else 4 if self.is_race else 6
-        return min(wanted, room - below)
+            return wanted if wanted <= room else room - (view.area != "band")  # a line for the loss
+        if self.is_race:
+            return min(wanted, room - (8 if any(view.name == "outputs" for view in chosen) else 4))
+        return min(
+            wanted, room - (min(room // 2 + 1, 10) if any(view.area != "band" for view in chosen) else 6)
+        )
 
     def _band(self, view: ViewType, room: Region, placed: Placement) -> Placement:
         """A view, and to its right those that go with it. In a race they are of one side only."""

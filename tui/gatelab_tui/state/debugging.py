@@ -23,7 +23,7 @@ def watches(session: Session, lab: Sided) -> list[Watch]:
 
 
 def _that_apply(texts: Sequence[str], read: Callable[[str], Read], lab: Sided) -> list[Read]:
-    """One that names a unit that this network lacks lies dormant. So does any nonsense from a file."""
+    """Those that can be read and fit this network. The others stay in the session, for when they do."""
     found = []
     for text in texts[-MOST:]:
         with suppress(InputError):

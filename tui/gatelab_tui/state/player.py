@@ -1,4 +1,4 @@
-"""Running is stepping on a timer."""
+"""The timer that runs training, or any other long job, between keys."""
 
 import asyncio
 from collections.abc import Callable
@@ -15,7 +15,7 @@ Work = Callable[[float, float], bool]  # (at most this many epochs, and seconds)
 
 
 class Runner:
-    """Works in short slices on the event loop, which answers keys far sooner than a thread would let it."""
+    """Works in short slices on the event loop, since a thread would delay the keys far more."""
 
     def __init__(self, speed: float | None, changed: Callable[[bool], None]) -> None:
         """`changed` is called after each slice, and told whether that was the last."""

@@ -45,12 +45,12 @@ class Tracks(NamedTuple):
         return self.loss[0].role == "second"
 
     def is_loss(self, plotted: Plotted) -> bool:
-        """By its curve, since it may have been given another name."""
+        """Is it one of the losses? It is told by its curve, since it may have been renamed."""
         return any(plotted.curve is loss.curve for loss in self.loss)
 
 
 class Gatherer:
-    """It does what it can in the time given. What it works out is kept, so the next call gets further."""
+    """Collects the curves within a time limit. What it works out is kept, so the next call gets further."""
 
     def __init__(self) -> None:
         self._ghost: Experiment | None = None
@@ -95,7 +95,7 @@ class Gatherer:
         return Tracks(loss, others, found.marks, texts, lab.epoch, end, is_complete)
 
     def _loss(self, name: str, now: Snapshot, role: Role) -> Plotted:
-        """The past, now, and what is known of the future."""
+        """A side's loss: the past, the present, and any future that was trained before going back."""
         known = now.timeline.losses()
         segment = now.timeline.at(now.epoch)
         loss = np.array([now.loss])
@@ -108,7 +108,7 @@ class Gatherer:
         return Plotted(name, numeral(now.loss, self._digits), joined(parts), role)
 
     def _unedited(self, lab: Experiment) -> list[Plotted]:
-        """The run without the last edit is trained on, behind the real one."""
+        """The loss of the run without the last edit, which is trained to keep up with the real one."""
         timeline = lab.moment.timeline
         if timeline is not self._ghost_of:
             fork = last_fork(lab)

@@ -51,7 +51,7 @@ class Tutor:
 
     @property
     def progress(self) -> LessonProgress:
-        """A copy. It may have come from a file, which can hold anything."""
+        """A copy of the lesson's progress, or a fresh one if a file's is damaged."""
         try:
             return msgspec.convert(self.place.notes, LessonProgress)
         except msgspec.ValidationError:
@@ -79,7 +79,7 @@ class Tutor:
         self.move(0)
 
     def resume(self) -> str:
-        """Take up the lesson that the session is in, if any. Says why, if that cannot be done."""
+        """Take up the lesson that the session is in, if any. Returns why not, if that cannot be done."""
         place = self._session.lesson
         try:
             if place and not (self.lesson and self.lesson.name == place.name):
@@ -100,7 +100,7 @@ class Tutor:
         session.lesson = None
 
     def move(self, direction: int) -> str:
-        """On to the next step, or with 0 back to the last one that had a set-up. Gives any notice."""
+        """Go to the next step, or with 0 back to the last one that had a set-up. Returns any notice."""
         assert self.lesson
         steps = self.lesson.steps
         number = self.number + direction
@@ -186,7 +186,7 @@ class Tutor:
                 progress.steps_done = sorted({*progress.steps_done, self.number})
 
     def _facts(self, on_screen: Mapping[str, object]) -> dict[str, object]:
-        """Another screen's time or phase is not the step's. Any step can lead to Sweep."""
+        """What a step's conditions can read. A screen's facts count only on the step's screen or Sweep."""
         session = self._session
         return {
             **(on_screen if session.screen in (self.step.screen, "Sweep") else {}),
@@ -198,6 +198,7 @@ class Tutor:
         }
 
     def _objection(self) -> str:
+        """What to say if the student has changed something that the step does not allow."""
         if self.step.by is None:
             return ""
         before = self.progress.began_with
@@ -212,7 +213,7 @@ class Tutor:
         return f"This step does not ask for {what}. Press u to undo it, or A to start again."
 
     def _hold_back(self) -> None:
-        """The next phase would show the answer."""
+        """Keep Explain at the step's phase, since the next one would show the answer."""
         held = self.step.view.get("phase")
         shown = self._session.viewpoints.get(str(self.step.screen), {}).get("phase")
         if isinstance(held, int) and isinstance(shown, int) and shown > held:
@@ -232,7 +233,7 @@ class Tutor:
         return next((name for name in self.step.asked if name not in answered), "")
 
     def answer(self, typed: str) -> str:
-        """Gives a notice, or refuses with a hint."""
+        """Check what the student typed. Returns a notice, or raises InputError with a hint."""
         if not self.waiting_for:
             return ""
         return self._predict(typed) if self.step.choices else self._work_out(self.waiting_for, typed)

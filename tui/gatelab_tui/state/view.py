@@ -54,7 +54,7 @@ class View:
 
     @property
     def batch_row(self) -> int:
-        """The selected row's place among those."""
+        """The selected row's place among the trace's rows."""
         return int((self.rows == self.row).argmax())
 
     @property
@@ -70,7 +70,7 @@ class View:
 
     @property
     def query(self) -> int:
-        """The selected place in it."""
+        """The selected place in the selected sequence."""
         return max(len(self.reading.labels) - 1 - self.steps_back, 0)
 
     @property

@@ -29,7 +29,7 @@ _KEYPAD = {
 
 
 def is_modifier(key: Key) -> bool:
-    """The kitty protocol reports Shift, Ctrl, Caps Lock and their like as keys of their own."""
+    """Is it Shift, Ctrl, Caps Lock or the like? The kitty protocol reports these as keys of their own."""
     return bool(_MODIFIER.fullmatch(key.key.rpartition("+")[2]))
 
 
@@ -61,7 +61,7 @@ class WholeSequences:
         return text.removesuffix(self._held)
 
     def _more_follows(self, replies_in_hand: int) -> bool:
-        """A lone Esc is the key, unless a reply is on its way. Then what comes next shows which it is."""
+        """Is a lone Esc the start of a sequence? It can be only while a reply is on its way."""
         while self._replies_due() > replies_in_hand:
             if self._input_within(0.01):
                 return True

@@ -49,7 +49,7 @@ class Overlay(LeanScreen, ModalScreen[None]):
     """A box over another screen, which shows around it."""
 
     def render_lines(self, crop: Region) -> list[Strip]:
-        """That screen's own lines. Textual would go through every style in them, in order to tint it."""
+        """The lines of the screen behind. Textual would go through all their styles, to tint them."""
         lines = lines_of(self.app.screen_stack[0])[crop.y : crop.bottom]
         lines += [Strip([])] * (crop.height - len(lines))  # it may not have been resized yet
         return [line.crop_extend(crop.x, crop.right, None) for line in lines]

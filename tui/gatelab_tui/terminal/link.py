@@ -81,7 +81,7 @@ class Link:
 
     @property
     def overdue(self) -> bool:
-        """A reply may have been lost, so it is time to ask again."""
+        """Is it time to ask again, since a reply may have been lost?"""
         return self._answers and bool(self.unanswered) and monotonic() - self.unanswered[-1].time > _LOST
 
     @property
@@ -106,7 +106,7 @@ _RUNNING_GAP = 1 / 20
 
 
 class Pacer:
-    """Frames are dropped, never keys or epochs, and the last frame is always the true state."""
+    """Decides when to draw. It drops frames, never keys or epochs, and the last frame is the true state."""
 
     def __init__(self, link: Link, draw: Callable[[], None], ask_again: Callable[[], None]) -> None:
         self._link = link

@@ -94,7 +94,7 @@ class Arithmetic(ScrollingText):
 def _arrangements(
     page: _Page, above: Callable[[bool], list[Line]], width: int, needs_path: bool
 ) -> Iterator[list[Line]]:
-    """From the most spacious to the tightest. The last scrolls if it must. `above` may be roomy or not."""
+    """Ways to lay a page out, from the most spacious to the tightest. `above` draws the path."""
     stacked = [line for equation in page.equations for line in equation.lines(width, equation.is_main)]
     whole = [line for equation in page.equations for line in equation.lines(width)]
     spaced = [line for equation in page.equations for line in [[], *equation.lines(width, equation.is_main)]]
@@ -136,7 +136,7 @@ def _unit_on_row(view: View, chain: Chain) -> str:
 
 
 def _over_rows(view: View, chain: Chain, term: Term) -> Equation:
-    """With one number for each row, or on an image for each place."""
+    """A sum with one number for each row, or for a filter's weight one for each place."""
     step = chain.explanation.step(term)
     if term.kind == "gradient" and term.layer in view.now.model.convolutions and len(view.rows) > 1:
         total = Equation.of(step._replace(expression=by_place(step.expression)), view.digits)
@@ -145,7 +145,7 @@ def _over_rows(view: View, chain: Chain, term: Term) -> Equation:
 
 
 def _scaling(view: View, steps: list[Calculation]) -> list[Equation]:
-    """Only the numbers, since there is no symbol for a value in the file's own units."""
+    """How a file's values were scaled, in numbers only, since the unscaled values have no symbols."""
     equations = [Equation.of(step, view.digits) for step in steps]
     return [Equation(f"scaled {name}", middle[-1:], result) for name, middle, result, _ in equations]
 

@@ -28,7 +28,7 @@ _LONGEST_STRETCH = 10
 
 
 class Rung(NamedTuple):
-    """A value, and its link to the next. Numbers are text, kept even while unknown so that nothing moves."""
+    """A value on the path, and its link to the next. Unknown numbers keep their room, so nothing moves."""
 
     name: str
     value: str
@@ -49,7 +49,7 @@ class Rung(NamedTuple):
 
 
 class Branching(NamedTuple):
-    """Where the last value feeds several."""
+    """The end of a path whose last value feeds several others."""
 
     onward: str  # their names
     heading: str
@@ -61,7 +61,7 @@ def width_needed(rungs: Sequence[Rung], fork: Branching | None) -> int:
 
 
 def _gaps(rungs: Sequence[Rung]) -> list[int]:
-    """Each has room for an arrow with its gate on it, and for its slope."""
+    """The room between each rung and the next, for an arrow with its gate on it and for its slope."""
     return [
         max(
             4,
@@ -79,6 +79,8 @@ def _fork_width(fork: Branching | None, parts: int) -> int:
 
 
 class Ladder:
+    """Draws a path's rungs: names and values above, and slopes and gradients below."""
+
     def __init__(self, rungs: Sequence[Rung], fork: Branching | None, width: int, roomy: bool) -> None:
         """A `roomy` one also names each slope and each gradient."""
         self._rungs = rungs
@@ -216,7 +218,7 @@ class ChainPath:
         return Ladder(self._rungs, self._fork, self._width, roomy).lines()
 
     def _lay_out(self, stations: list[Station], Z: Term) -> list[Station]:
-        """Gives the stations that fit. One link, from the last of them to the loss, stands for the rest."""
+        """Make the rungs, and return the stations that fit. One link to the loss stands for the rest."""
         rungs = [self._rung(station, station.term or Z) for station in stations]
         self._fork = None if stations[-1].slope else self._fork_at(stations[-1].term or Z)
         self._rungs = rungs if self._fork else [*rungs, self._loss(Z)]
@@ -232,7 +234,7 @@ class ChainPath:
         return stations[:count]
 
     def _rung(self, station: Station, term: Term) -> Rung:
-        """A weight goes with the `term` of its Z."""
+        """A station's rung. A weight has no term, so it is given that of its Z."""
         kind, part = self._phase
         name = self._name(station.value)
         is_weight = station.term is None
@@ -315,5 +317,5 @@ class ChainPath:
 
 
 def _letters(name: str) -> str:
-    """Such as w or score. The title has the whole of a long name."""
+    """A long name without its brackets, such as w or score. The panel's title has the whole of it."""
     return re.split(r"[(\[]", name)[0][:_LONGEST_NAME]

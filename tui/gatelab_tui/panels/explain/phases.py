@@ -45,7 +45,7 @@ class PhaseBar(Panel):
 
 
 def _length(names: list[str]) -> int:
-    """With a space on each side of a name, and › between names."""
+    """The width of some phases' names, with a space on each side of each and › between them."""
     return sum(len(name) + 3 for name in names) - 1
 
 
@@ -73,7 +73,7 @@ class PhaseNode(CursorPanel):
 
     @property
     def _value(self) -> tuple[Value, int]:
-        """And the number of its selected entry."""
+        """The phase's value, and the number of its selected entry."""
         view = self.view
         node, units, symbol, _ = terms_of(view.trace.graph).quantities[view.term.key]
         value = Value(node, tuple(map(view.now.table.by_class, units)), symbol)

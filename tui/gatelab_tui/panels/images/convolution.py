@@ -58,7 +58,7 @@ def window_tile(view: View, trace: Trace, weight: Place, place: Index, row: int 
 
 
 class Sliding(ImagePanel):
-    """Until the window is slid, it stands where the map is largest."""
+    """A panel with a window that slides over a map. It starts where the map is largest."""
 
     def map_shown(self) -> Array | None:
         """The map whose places the window goes through."""
@@ -71,7 +71,7 @@ class Sliding(ImagePanel):
             self.select()
 
     def point(self, x: int, y: int, twice: bool) -> None:
-        """The tiles differ in size, so a click goes to the place that is as far down and across."""
+        """Move the window to a click. Tiles differ in size, so it goes to the same share down and across."""
         if (found := self.pixel_at(x, y)) and (values := self.map_shown()) is not None:
             region, side = self._regions[found[0]]
             sizes = np.array([2 * region.height, region.width]) / side
@@ -86,6 +86,7 @@ class Sliding(ImagePanel):
 
 
 def place_in(values: Array, wanted: tuple[int, int] | None) -> tuple[int, int]:
+    """The wanted place, kept inside a map; or where the map is largest."""
     down, across = np.clip(wanted or strongest(values), 0, np.subtract(values.shape, 1)).tolist()
     return down, across
 
@@ -177,7 +178,7 @@ class Convolution(Sliding):
             yield span(" ")
 
     def _sum(self, trace: Trace, layer: int, entry: Index, width: int, height: int) -> list[Line]:
-        """With as many terms as fit."""
+        """The window's sum as an equation, with as many terms as fit."""
         traced = trace.layers[layer]
         first = 12 if traced.W.shape[1] <= 12 else width // 18  # every term of a small filter, if they fit
         for most_terms in (*range(first, 3, -2), 3):

@@ -19,7 +19,7 @@ class GalleryPanel(ImagePanel):
     _abreast = 1
 
     def gallery(self) -> tuple[Gallery, int | None]:
-        """And which of its tiles is selected."""
+        """The gallery, and which of its tiles is selected."""
         raise NotImplementedError
 
     def choose(self, number: int) -> None:
@@ -72,7 +72,7 @@ class GalleryPanel(ImagePanel):
 
 
 class Filters(GalleryPanel):
-    """The selected layer's if it has any, and otherwise the first that has."""
+    """The selected layer's filters, or the first layer's that has any."""
 
     LEGEND = {"blue, ▒█": "above 0; all the images share one scale", "orange, =≡": "below 0"}
 
@@ -111,7 +111,7 @@ class Pictures(GalleryPanel):
 
 
 class Mistakes(GalleryPanel):
-    """The selected one becomes the picture that the other panels show."""
+    """The pictures that it gets wrong. The selected one becomes the picture that the other panels show."""
 
     LEGEND = {"above each": "its true class", "✗": "what the network answers"}
 

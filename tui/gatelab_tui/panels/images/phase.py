@@ -70,7 +70,7 @@ def _picture(view: View) -> Tile:
 
 
 def _at_each_pixel(view: View) -> Tile:
-    """Of several channels, their sum: what making the pixel brighter does to this row's loss."""
+    """What making each pixel brighter does to this row's loss, summed over any channels."""
     graph = view.trace.graph
     gradient = view.trace[graph.gradients[graph.x]][:, view.batch_row]
     return signed_tile("∂C/∂pixel", gradient.reshape(view.now.table.image).sum(axis=0))

@@ -1,4 +1,4 @@
-"""Tiles in a row, the picture on show and the network's answer to it, and the easel that changes it."""
+"""What the panels for images share, and the easel, which moves a picture or draws one."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -56,7 +56,7 @@ class ImagePanel(CursorPanel):
     def row_of_tiles(
         self, tiles: Sequence[Tile], width: int, height: int, under: dict[int, list[Line]] | None = None
     ) -> tuple[list[list[Line]], list[int]]:
-        """Each tile under its title, as large as fits, with any lines `under` it. Also the blocks' widths."""
+        """Each tile as a block of lines, as large as fits, with any lines `under` it; and their widths."""
         under = {n: [[span(tile.note)]] for n, tile in enumerate(tiles) if tile.note} | (under or {})
         shapes = [tile.shares.shape[-2:] for tile in tiles]
         least = [max([cell_len(tile.title), *map(length, under.get(n, []))]) for n, tile in enumerate(tiles)]

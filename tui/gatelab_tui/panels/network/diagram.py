@@ -1,4 +1,4 @@
-"""The network as a map: which units fit, the selected row's values, and the path that is being worked."""
+"""The network as a diagram: which units fit, the selected row's values, and the path that is being worked."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -23,7 +23,7 @@ _GREY = Style(color="color(245)", dim=True)
 
 
 def in_line(values: Array, digits: int, scale: float = 0, signed: bool = True) -> list[str]:
-    """A column of numbers. There is no heading for a shared factor, so then each has its own exponent."""
+    """A column of numbers. With no heading to hold a shared factor, tiny ones have their own exponents."""
     write = Notation.of(values, digits, scale, signed)
     if not write.factor:
         return [write(value) for value in values.tolist()]
@@ -32,7 +32,7 @@ def in_line(values: Array, digits: int, scale: float = 0, signed: bool = True) -
 
 
 class Columns:
-    """Column n holds the sources of layer n, ending in its bias. The last column holds the outputs."""
+    """The diagram's columns. Column n holds the sources of layer n and its bias, and the last the outputs."""
 
     def __init__(self, view: View, palette: Palette, height: int, shows_cursor: bool) -> None:
         self.height = height
@@ -52,7 +52,7 @@ class Columns:
         return len(self.names(number))
 
     def is_unit(self, number: int, index: int) -> bool:
-        """Or else it is an input, which a skip connection brings to a later column too."""
+        """Is it a unit? Otherwise it is an input, which a skip connection brings to a later column too."""
         return number > 0 and index < len(self._blocks[number - 1].units)
 
     def pitch(self, number: int) -> int:
@@ -94,7 +94,7 @@ class Faces(Columns):
 
     @once
     def faces(self, number: int, form: FaceForm, bias_style: Style | None) -> UnitColumn:
-        """It ends in a bias if there is a style for one."""
+        """A column's units, and then its bias if there is a style for one."""
         lines = self.lines(number)
         indices = [index for index in lines if index < self.count(number)]
         names = shortened([self.names(number)[index] for index in indices], form.longest_name)
@@ -247,7 +247,7 @@ class Edges(Columns):
         return labels
 
     def _rank(self, layer: int, unit: int, source: int) -> int:
-        """2 on the path being worked, 1 where it spreads out beyond, and 0 off it. On Train all are lit."""
+        """How an edge is lit: 2 on the path being worked, 1 where that spreads out, and 0 off it."""
         place = self._place
         is_into = (layer, unit) == place[:2]
         is_selected = is_into and source == place.column
@@ -294,7 +294,7 @@ class Edges(Columns):
 
 
 class Roominess(NamedTuple):
-    """How much there is room for."""
+    """One way to fit the diagram into its panel."""
 
     columns: range
     labelled: int  # how many gaps have their weights written
@@ -303,10 +303,10 @@ class Roominess(NamedTuple):
 
 
 class NetworkMap(Faces, Edges):
-    """Many forms may be tried before one fits. The parts that they have in common are made once."""
+    """The whole diagram. Many forms may be tried before one fits, so their common parts are made once."""
 
     def forms(self) -> Iterator[Roominess]:
-        """From the fullest to the tightest."""
+        """The ways to draw it, from the fullest to the tightest."""
         count = self.last + 1
         for shown in range(min(count, 8), 1, -1):
             first = self._view.place.block - (shown - 2) // 2
@@ -325,12 +325,12 @@ class NetworkMap(Faces, Edges):
         yield Roominess(columns, 0, False, FaceForm(4, can_stack))
 
     def left_out(self, form: Roominess) -> int:
-        """The inputs and units that are not drawn."""
+        """How many inputs and units are not drawn."""
         drawn = sum(index < self.count(n) for n in form.columns for index in self.lines(n))
         return sum(map(self.count, range(self.last + 1))) - drawn
 
     def column(self, number: int, form: Roominess) -> UnitColumn:
-        """A bias is drawn where the weights that go with it are written."""
+        """A column in some form. Its bias is drawn only if its layer's weights are written."""
         bias_style = None
         if self._is_labelled(number, form) and not self.is_outward(number):
             bias_style = PLAIN if self.is_bias_lit(number) else self._unlit

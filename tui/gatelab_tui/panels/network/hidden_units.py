@@ -17,11 +17,13 @@ _HEADING = 2  # lines
 
 
 class HiddenUnits(CursorPanel):
+    """A card for each hidden unit: the gate that it acts as, its surface, and its output on each row."""
+
     LEGEND = {"a map": "one hidden unit's output, over the inputs"}
     _card = 1  # the width of one unit's part
 
     def _units(self) -> list[tuple[int, int]]:
-        """Each one's layer, and its place in that layer."""
+        """Each hidden unit's layer, and its place in that layer."""
         layout = self.view.now.layout
         return list(layout.units.values())[: -len(layout.blocks[-1].units)]
 
@@ -100,7 +102,7 @@ def has_code(now: Snapshot) -> bool:
 
 
 class HiddenCode(ScrollingText):
-    """A unit that is past the middle of its range is lit."""
+    """The hidden units' outputs on each row. One that is past the middle of its range is lit."""
 
     LEGEND = {"a line": "one row, and the hidden units' outputs for it"}
 

@@ -36,11 +36,11 @@ def part_lines(model: Network, width: int, lit: int) -> list[Line]:
         [span(text, BOLD if number == lit else PLAIN), span(shape, DIM), span(f"{count:,}" if count else "")]
         for number, ((text, _, count), shape) in enumerate(zip(parts, shapes), -1)
     ]
-    return aligned(rows, "*>>", min(width, 64))
+    return aligned(rows, "*>>", min(width, 64), gap=2)
 
 
 class Parts(ScrollingText):
-    """The part that holds the selected weight is bold."""
+    """The network's parts. The one that holds the selected weight is bold."""
 
     LEGEND = {"a line": "a part, its shape (places × units), and its parameters"}
 
@@ -83,7 +83,7 @@ def node_lines(
 
 
 class NodeValues(ScrollingText):
-    """Left and right go through the nodes in the order of the forward pass."""
+    """A node beside its gradient. Left and right go through the nodes in the order of the forward pass."""
 
     LEGEND = {"gradient": "how fast the loss C rises with that value"}
 
@@ -106,6 +106,8 @@ class NodeValues(ScrollingText):
 
 
 class Inspector(Panel):
+    """The selected weight and its unit, with every digit."""
+
     LEGEND = {
         "Z": "the unit's weighted sum, before its activation",
         "δ": "∂C/∂Z: how fast the loss rises with the unit's sum Z",
@@ -150,7 +152,7 @@ _WIDE = 56  # from this width there is room for ‖∂C/∂W‖, and for more di
 
 
 class Depth(ScrollingText):
-    """A line for each layer. The bars are of δ, which each layer hands back. In ∂C/∂W rows may cancel."""
+    """Each layer's outputs and δ. The bars are of δ and not of ∂C/∂W, in which the rows may cancel."""
 
     LEGEND = {
         "outputs": "a histogram of each layer's outputs",
@@ -188,7 +190,7 @@ class Depth(ScrollingText):
 
 
 def _limits(levels: list[Level]) -> tuple[float, float]:
-    """Whole numbers, which all the histograms share."""
+    """The ends of the axis that all the histograms share, as whole numbers."""
     known = [np.nan_to_num(level.outputs).clip(-1e300, 1e300) for level in levels]
     low = np.floor(min(0, *(outputs.min() for outputs in known)))
     high = np.ceil(max(1, *(outputs.max() for outputs in known)))

@@ -33,7 +33,7 @@ HEADING = -1  # in place of a row's number
 
 
 class Grid(CursorPanel):
-    """Only the numbers in sight are written. They share one notation, and have bars where there is room."""
+    """Sections of numbers with a cursor. Those in sight share one notation, and may have bars."""
 
     heading = ""
     shows_cursor = False  # even without the focus?
@@ -68,7 +68,8 @@ class Grid(CursorPanel):
         cursor = self.cursor()
         lines = [(s, row) for s, section in enumerate(sections) for row in range(HEADING, len(section.rows))]
         most = max(section.width for section in sections)
-        self._label_width = min(max(2, *(cell_len(section.rows[-1]) for section in sections)), 8) + 1
+        names = [name for section in sections for name in section.rows[-10:]]  # the longest come last
+        self._label_width = min(max(2, *map(cell_len, names)), 8) + 1
         room = width - self._label_width
         narrowest = max(self.view.digits, 4) + 4  # a sign, a point, one more decimal and a gap
         self._cell_width = max(narrowest, min(room // most, narrowest + _WIDEST_BAR))
@@ -102,12 +103,12 @@ class Grid(CursorPanel):
         return drawn
 
     def _columns(self, section: Section) -> range:
-        """A narrow section stays in sight while a wide one scrolls."""
+        """A section's columns that are in sight. A narrow section stays in sight while a wide one scrolls."""
         first = max(0, min(self.across.start, section.width - len(self.across)))
         return range(first, min(first + len(self.across), section.width))
 
     def _headings(self, section: Section, write: Notation) -> Line:
-        """A name ends where its numbers do, unless it is longer than they are."""
+        """A section's line of names. Each ends where its numbers do, unless it is longer than they are."""
         names = shortened([section.column_name(c) for c in self._columns(section)], self._cell_width - 1)
         cells = (left(right(name, max(write.width, cell_len(name))), self._cell_width) for name in names)
         return [span(" " * self._label_width + "".join(cells), DIM)]

@@ -59,7 +59,7 @@ class TimeAxis(NamedTuple):
 
 
 class RunChart:
-    """Each `add_` method draws below what is there. Curves that lie above one another share their time."""
+    """The lines of the loss's panel. Each `add_` method draws below what is there, on the same time axis."""
 
     def __init__(self, tracks: Tracks, palette: Palette, digits: int, width: int) -> None:
         self._tracks = tracks
@@ -79,13 +79,13 @@ class RunChart:
         }[role]
 
     def _room_for(self, plotted: Plotted) -> int:
-        """For its name and any value, so that nothing shifts as the value changes."""
+        """The width for a curve's name and any value, so that nothing shifts as the value changes."""
         return cell_len(plotted.name) + max(len(plotted.reading), self._digits + 2) + 2
 
     # Charts
 
     def key_lines(self) -> list[Line]:
-        """Several losses are named on lines of their own, above their chart."""
+        """The lines above the chart that name its losses, if there are several."""
         losses = self._tracks.loss
         if len(losses) == 1:
             return []
@@ -144,7 +144,7 @@ class RunChart:
             self.lines.append([span(label), *self._bars(plotted, width, width, end).lines()[0]])
 
     def _series(self, track: Track, scale: Scale, end: int, width: int) -> list[Series]:
-        """The first curve is drawn last, on top. What lies ahead, after going back, is grey."""
+        """A track's curves, with the first on top. What lies ahead, after going back, is grey."""
         epoch = self._tracks.epoch
         series = []
         for plotted in reversed(track):
@@ -165,7 +165,7 @@ class RunChart:
         self._write_marks(page, tracks.marks, axis, line)
 
     def _write_marks(self, page: Page, marks: list[Mark], axis: TimeAxis, line: int) -> None:
-        """In a race, a ✓ has the colour of its side's curve."""
+        """Put the marks on a line. In a race, a ✓ has the colour of its side's curve."""
         for kind, (glyph, style) in MARKS.items():
             sides = {axis.column(mark.epoch): mark.side for mark in marks if mark.kind == kind}
             for column, side in sides.items():
@@ -205,12 +205,12 @@ class RunChart:
         return [span(label, PLAIN if side is None else BOLD), *page.lines()[0]]
 
     def _side_of(self, plotted: Plotted) -> int | None:
-        """Whose training loss it is, if it is one. That is where a side's marks go."""
+        """The side whose training loss this is, if it is one. That side's marks go on it."""
         losses = self._tracks.loss[: 1 + self._tracks.is_race]
         return next((side for side, loss in enumerate(losses) if loss.curve is plotted.curve), None)
 
     def _bars(self, plotted: Plotted, width: int, count: int, end: int) -> Page:
-        """`count` bars would reach the epoch `end`."""
+        """A curve as a line of bars, of which `count` would reach the epoch `end`."""
         page = Page(width, 1)
         if count:
             spanning = self._loss_range() if self._tracks.is_loss(plotted) else ()
@@ -221,13 +221,13 @@ class RunChart:
         return page
 
     def _loss_range(self) -> tuple[float, float]:
-        """The bars of all losses share one scale, from 0, so that their heights can be compared."""
+        """The scale that the bars of all losses share, from 0, so that their heights can be compared."""
         losses = np.concatenate([loss.curve.high for loss in self._tracks.loss if loss.role != "ghost"])
         return 0, losses[np.isfinite(losses)].max(initial=0)
 
 
 def _write_keys(page: Page, keys: Line, first_column: int, height: int) -> None:
-    """Each at the right edge, on the first line where no curve is, or else at the left edge."""
+    """Write each curve's name where no curve is: at the right edge if possible, or else at the left."""
     for number, key in enumerate(keys):
         right = page.width - key.cell_length
         spots = [(column, line) for column in (right, first_column) for line in range(height)]
@@ -236,7 +236,7 @@ def _write_keys(page: Page, keys: Line, first_column: int, height: int) -> None:
 
 
 def _label(plotted: Plotted, width: int) -> str:
-    """If something must be cut, it is the name and never the number."""
+    """A curve's name and value. If something must be cut, it is the name."""
     name = clipped(plotted.name, max(0, width - len(plotted.reading) - 1))
     return f"{name} {plotted.reading}".strip()
 
@@ -289,7 +289,7 @@ class LossCurve(Panel, can_focus=True):
 
     @property
     def least_height(self) -> int:
-        """With its frame, for two curves on each line: the loss and a few watches."""
+        """The lines that the loss and a few watches need, two to a line, with the frame."""
         return 3 + min(len(debugging.watches(self._services.session, self._lab())) // 2, 2)
 
     def legend(self) -> dict[str, str]:
@@ -354,7 +354,7 @@ class LossCurve(Panel, can_focus=True):
         return chart.lines
 
     def _add_only_strips(self, chart: RunChart, curves: list[Plotted], width: int, height: int) -> int:
-        """Says how many there is room for. No line is halved for the selected weight's sake."""
+        """Add the curves as bars, and return how many fit. The selected weight gets only spare room."""
         first, *others = curves
         if len(curves) > 2 * height:  # what was asked for comes before the test's curve
             others.sort(key=lambda plotted: plotted.role != "watch")
@@ -368,7 +368,7 @@ class LossCurve(Panel, can_focus=True):
     def _notes(
         self, tracks: Tracks, is_charted: bool, shown: list[Plotted], hidden: list[Plotted]
     ) -> list[str]:
-        """For below the panel, the most wanted first."""
+        """Notes for the frame's lower edge, the most wanted first."""
         notes = [f"{MARKS['breakpoint'][0]} when {text}" for text in reversed(tracks.breakpoints)]
         for plotted in tracks.loss:
             if plotted.role == "ghost" and not is_charted:
@@ -389,7 +389,7 @@ class LossCurve(Panel, can_focus=True):
         return notes
 
     def _fitting(self, notes: list[str], width: int) -> str:
-        """As many as fit, and the first one always."""
+        """As many of the notes as fit, and always the first."""
         room = width - 3 - (len(self.tip) + 2 if self.tip else 0)
         while len(notes) > 1 and cell_len("  ".join(notes)) > room:
             notes.pop()
@@ -421,7 +421,7 @@ def _charts_that_fit(others: list[Track], height: int) -> int:
 
 
 def _is_sampled(plotted: Plotted, tracks: Tracks) -> bool:
-    """Does a watch pass over any epoch, or the selected weight or the test loss over many at once?"""
+    """Does a curve skip epochs? For a watch any gap counts, and for the others only a wide one."""
     is_pinned = plotted.role != "weight" and not tracks.is_loss(plotted)
     gap = np.diff(plotted.curve.epochs).max(initial=0)
     return bool(gap > (1 if is_pinned else max(1, tracks.end * _COARSE)))

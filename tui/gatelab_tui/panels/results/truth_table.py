@@ -88,7 +88,7 @@ class RaceOutputs(Rows):
 
 
 class TruthTable(Rows):
-    """With what the selected unit makes of each row. For a cloud of points, the worst rows come first."""
+    """Each row's target and output, and the selected unit's part in it. A cloud's worst rows come first."""
 
     name_in_help = "Table"
     LEGEND = {
@@ -174,7 +174,7 @@ class TruthTable(Rows):
         return columns + mark_columns(now, self._rows)
 
     def _selected_unit(self) -> list[TextColumn]:
-        """Its output on each row, unless that is the network's own, and its δ."""
+        """Columns for the selected unit: its output, unless that is the network's own, and its δ."""
         view = self.view
         layer, unit = view.place[:2]
         name = labels.units(view.now, layer)[unit]

@@ -22,7 +22,7 @@ _FEWEST = 100  # points that a picture needs
 
 
 class LandscapeMap(Panel):
-    """The selected parameter runs across, and the pinned one up."""
+    """The loss as a map. The selected parameter runs across, and the pinned one up."""
 
     LEGEND = {
         "shading": "the loss over two weights, with the rest held still",
@@ -76,7 +76,7 @@ def _affordable(now: Snapshot) -> tuple[int, int]:
 
 
 def _labels_apart(losses: Array) -> list[str]:
-    """With more digits where two would make a nearly flat landscape's scale read the same all over."""
+    """Labels for the scale, with more digits where a nearly flat landscape needs them to differ."""
     for digits in (2, 3, 4):
         labels = [short(loss, digits).ljust(6) for loss in losses.tolist()]
         if len(set(labels)) == len(labels):

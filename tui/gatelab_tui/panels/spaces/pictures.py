@@ -26,7 +26,7 @@ from gatelab_tui.drawing.picture import COLOURED, HATCHED, Inks, glyph_of, paint
 from gatelab_tui.panels.panel import CursorPanel
 from gatelab_tui.state.view import View
 
-Place = tuple[float, float]
+Place = tuple[float, float]  # shares of a picture's width and height, from its bottom left
 _WIDEST = 3  # columns for each line; a character is about twice as high as wide
 _REACH = 2.5  # how many columns from a line the pointer can be and still take hold of it
 _WHILE_MOVING = {
@@ -174,7 +174,7 @@ class PicturePanel(CursorPanel):
         return (x - body.x + 0.5) / max(body.width, 1), 1 - (y + 0.5) / max(body.height, 1)
 
     def _distances(self, places: Array, place: Place) -> Array:
-        """In columns. A line of text is as high as two of them."""
+        """How far some places are from one, in columns. A line of text is as high as two of them."""
         return np.asarray(np.hypot(*((places - place) * (self._body.width, 2 * self._body.height)).T))
 
     def _line_at(self, place: Place) -> Unit | None:
@@ -188,7 +188,7 @@ class PicturePanel(CursorPanel):
 
 
 class InputSpace(PicturePanel):
-    """With more than two inputs it is a slice through the selected row, and the arrows pick its axes."""
+    """The output over two inputs. With more, it is a slice through the selected row; arrows pick its axes."""
 
     _axes = (0, 1)
 
@@ -243,7 +243,7 @@ KEY_WIDTH = 32
 
 
 def short_key(picture: Picture, inks: Inks, width: int) -> str:
-    """For the frame, where the dots do not speak for themselves."""
+    """A key to the classes for the frame's edge, unless they are drawn as their own names."""
     glyphs = _glyphs(picture, inks)
     if glyphs == list(picture.class_names):
         return ""
@@ -273,7 +273,7 @@ def picture_legend(picture: Picture, inks: Inks) -> dict[str, str]:
 
 
 def picture_key(view: View, picture: Picture, inks: Inks) -> list[Line]:
-    """A column to stand beside a large picture."""
+    """A key to all the marks, to stand beside a large picture."""
     entries: list[tuple[str, Style, str, object]] = []
     for number, (glyph, name) in enumerate(zip(_glyphs(picture, inks)[:12], picture.class_names)):
         ink = inks.badge(number) if inks.coloured else BOLD

@@ -25,7 +25,7 @@ def share_text(share: float) -> str:
 
 
 class SequencePanel(CursorPanel):
-    """Left and right select a place, and up and down a head."""
+    """A panel about the selected sequence. Left and right select a place, and up and down a head."""
 
     @property
     def head(self) -> Head:
@@ -44,7 +44,7 @@ class SequencePanel(CursorPanel):
 
 
 class Looks(SequencePanel):
-    """One query's row of the map, as numbers and as bars."""
+    """Where one place looks: its row of the attention map, as numbers and as bars."""
 
     name_in_help = "Looks"
     LEGEND = {
@@ -103,7 +103,7 @@ class Looks(SequencePanel):
 
 
 def _fitted(values: Array, width: int) -> list[str]:
-    """Each with as many decimals as it has room for. In a narrow column, 0.4 is written .4."""
+    """Numbers with as many decimals as each has room for. In a narrow column, 0.4 is written .4."""
     texts = []
     for value in values:
         options = [f"{value:.{decimals}f}" for decimals in (2, 1, 0)[width < 5 :]]
@@ -127,7 +127,7 @@ def head_of_phase(view: View) -> Head | None:
 
 
 def term_in_sequence(view: View, term: Term, viewpoint: Viewpoint) -> Term:
-    """An entry at the selected place. One for a pair of places is also at the selected head and key."""
+    """A term moved to the selected place, and if it is about two places, to the selected head and key."""
     node = terms_of(view.trace.graph).quantities[term.key].node
     head = next((head for head in heads(view.trace.graph) if node in head.nodes.values()), None)
     if not head or node.ndim == 3:
@@ -140,7 +140,7 @@ def term_in_sequence(view: View, term: Term, viewpoint: Viewpoint) -> Term:
 
 
 class PhaseLooks(Looks):
-    """The same on Explain, with the steps so far, or on the way back with the step's gradient."""
+    """Where one place looks, on Explain: the steps so far, or on the way back the step's gradient."""
 
     LEGEND = {
         "qk": "this place's query · that place's key",
@@ -189,7 +189,7 @@ class PhaseLooks(Looks):
 
 
 class HeadMaps(SequencePanel):
-    """A line for each query and a column for each key. Where lines are short, two queries share one."""
+    """Each head's map: a line for each query, or for two if room is short, and a column for each key."""
 
     LEGEND = {
         "a line": "one place's shares: the brighter, the more",

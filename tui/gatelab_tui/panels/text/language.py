@@ -23,7 +23,7 @@ _REST = 0.015  # before it goes on
 
 
 class Samples(Scrolling, SequencePanel):
-    """Lines that take longer than a frame are written in slices, and the last ones stay until then."""
+    """Lines that the network writes. They are written in slices, and the old ones stay until that is done."""
 
     LEGEND = {
         "=": "a copy of a training line",
@@ -91,7 +91,7 @@ class Samples(Scrolling, SequencePanel):
 
 
 def _shown(line: str) -> str:
-    """Terminals disagree on the width of joiners, which are left out, and of spacing marks, shown as ◌."""
+    """A line that every terminal draws at the same width: without joiners, and with ◌ for a spacing mark."""
     line = "".join("◌" if category(c) == "Mc" else c for c in line)
     line = "".join(c for c in line if (c.isprintable() or c == "\u200c") and not "\ufe00" <= c <= "\ufe0f")
     return "◌" + line if line and not cell_len(line[0]) else line

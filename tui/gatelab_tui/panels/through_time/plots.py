@@ -12,7 +12,6 @@ from gatelab.analysis.through_time.unrolled import unrolled
 from gatelab.analysis.through_time.wide import Wide
 from gatelab.graph.arrays import Array, quietly
 from gatelab.text.numerals import Notation, short
-from gatelab.text.sparkline import sparkline
 from gatelab_tui.drawing.axes import power_ticks
 from gatelab_tui.drawing.canvas import Line, clipped, length, span, upright_bars
 from gatelab_tui.drawing.chart import AXIS_HEIGHT, LEAST_HEIGHT, Pen, Series, chart
@@ -37,7 +36,7 @@ class _Strip(NamedTuple):
 
 
 class Strips(Timed):
-    """A gate's bar is full when it is open. Any other strip runs from its own lowest value to its highest."""
+    """A line of bars for each gate and state: from shut to open, or over the state's own range."""
 
     LEGEND = {"▁▄▇": "a gate or state of one unit, at each time", "▲": "the selected time"}
     _steps = np.zeros(1, int)  # the first step under each column
@@ -68,7 +67,7 @@ class Strips(Timed):
         return [*lines, self._axis(view), *below]
 
     def _by_column(self, values: Array) -> Array:
-        """The mean, where several steps share a column."""
+        """A value for each column: the mean, where several steps share one."""
         counts = np.maximum(np.diff(self._steps, append=len(values)), 1)
         return np.asarray(np.add.reduceat(values, self._steps) / counts)
 
@@ -127,7 +126,7 @@ def _strips(view: TimeView) -> list[_Strip]:
 
 
 def _gradient_strips(view: TimeView) -> list[_Strip]:
-    """On one log scale, of at least six decades."""
+    """The strips of the gradient that is left, on one log scale of at least six decades."""
     chain = view.chain
     sizes = {"left": chain.left} | ({"plain left": chain.ungated.left} if chain.cell.gated else {})
     logs = {label: left.logs[1:].clip(-1e9, 1e9) for label, left in sizes.items()}
@@ -142,18 +141,18 @@ def _gradient_strips(view: TimeView) -> list[_Strip]:
 
 
 def _alone(value: Wide, view: TimeView) -> str:
-    """With the same room for a minus that the column above has."""
+    """A number of any size, with room for a minus, as the other strips' numbers have."""
     text = wide_numeral(value, view.digits)
     return text if value.mantissa < 0 else " " + text
 
 
 class _GradientChart(Panel):
-    """Time runs to the right, as in the chain, so the gradient travels to the left."""
+    """A chart of gradients' sizes. Time runs to the right, so the gradient travels to the left."""
 
     _first = 0  # the first time
 
     def _drawn(self, curves: dict[str, Array], time: int | None, *notes: str) -> list[Line]:
-        """Each curve's logarithms by its name, and the notes that fit. The mark is at the selected time."""
+        """Draw some named curves of logarithms, with a mark at the selected time and the notes that fit."""
         width, height = self.size
         main = len(self.view.sides) - 1  # which curve is blue, lies on top and has the mark: in a race, B
         series: list[Series] = []
@@ -167,14 +166,16 @@ class _GradientChart(Panel):
         last = max(map(len, curves.values())) - 1
 
         if height - 1 < LEAST_HEIGHT + AXIS_HEIGHT:  # too low for a chart
-            names = [name.partition(":")[0] for name in curves]
-            indent = max(map(len, names)) + 1
+            indent = max(map(len, curves)) + 1
             times = np.linspace(0, last, max(0, width - indent - 1)).round().astype(int)
-            bars = [sparkline([*one.y.take(times, mode="clip"), *every])[: len(times)] for one in series]
-            return [
-                [span(name.ljust(indent) + text, one.pen.style)]
-                for name, text, one in zip(names, bars, series)
-            ]
+            known = every[np.isfinite(every)] if np.isfinite(every).any() else np.zeros(1)
+            lines: list[Line] = []
+            for name, one in zip(curves, series):
+                shares = (one.y.take(times, mode="clip") - known.min()) / (np.ptp(known) or 1)
+                *above, lowest = upright_bars(shares.clip(0, 1), max(height // len(series), 1), least=1)
+                texts = [*(" " * indent + text for text in above), name.ljust(indent) + lowest]
+                lines += [[span(text, one.pen.style)] for text in texts]
+            return lines
 
         key = [span(f"{one.pen.sample} {name} ", one.pen.style) for name, one in zip(curves, series)]
         for note in notes:

@@ -38,7 +38,7 @@ class TimeView(NamedTuple):
 
 
 class Timed(CursorPanel):
-    """Its cursor is the selected time."""
+    """A panel whose cursor is the selected time."""
 
     @property
     def timed(self) -> TimeView:
@@ -54,7 +54,7 @@ class Timed(CursorPanel):
 
 
 def wide_numeral(value: Wide, digits: int) -> str:
-    """A number that stands alone, by the usual rule, however far it is beyond a float's range."""
+    """A number that stands alone, even if it is beyond a float's range."""
     if value.fits.all():
         return numeral(value.floats.item(), digits)
     return signed(value, max(digits - 1, 1))
@@ -65,7 +65,7 @@ _ARROW = 4
 
 
 class TimeSteps(Timed):
-    """The signal runs left to right along the state. The gradient comes back along the lower arrows."""
+    """The unrolled chain. The state goes to the right, and the gradient comes back along the lower arrows."""
 
     name_in_help = "Time"
     LEGEND = {
@@ -121,7 +121,7 @@ class TimeSteps(Timed):
         return line[:-1]
 
     def _left(self, sizes: Wide, view: TimeView) -> Line:
-        """The gradient has so far come back only as far as the selected time."""
+        """The line of what is left of the gradient. Times before the selected one are dim."""
         cells = []
         for t in self.across:
             colour = self.palette.signed(10 ** min(sizes[t].log10, 9), 0.01, 10)
@@ -130,7 +130,7 @@ class TimeSteps(Timed):
         return self._at_times(cells, " ←─ ")
 
     def _factors(self, view: TimeView) -> dict[str, Line]:
-        """A factor takes one `left` to the next, so it stands over the arrow between them."""
+        """The lines of factors. Each takes one `left` to the next, so it stands over their arrow."""
         steps = self.across[:-1]
         if not steps:
             return {"factor": []}
@@ -164,7 +164,7 @@ _TIME = 6
 
 
 class Shares(Timed):
-    """The last step is at the top. Each number has a bar for its size beside the largest."""
+    """What each time step adds to the weights' gradients, with the last step at the top."""
 
     LEGEND = {"a share": "what one time step adds to a weight's gradient"}
 
@@ -205,7 +205,7 @@ class Shares(Timed):
 
 
 def _column(values: Wide, digits: int) -> list[str]:
-    """In one notation. A share's smallness is the point here, so they all get exponents before any is ≈0."""
+    """Numbers in one notation. How small a share is matters here, so they get exponents rather than ≈0."""
     logs = values.logs[values.mantissa != 0]
     if (np.abs(logs - 0.5) < 2.5).all():
         write: Callable[[float], str] = Notation.of(values.floats, digits)
