@@ -189,6 +189,7 @@ def _lags(term, scenes):
 def keys():
     """From a key to the end of the frame that it causes, at 120×40: the slowest key's median.
 
+    On 30,000 lines an edit's first frame has the new weight, and the loss follows in a second frame.
     With ONLY=words, just the jobs that have them in their name. With VERBOSE=1, every key's figure.
     """
     for name, (args, scenes, most) in _jobs().items():

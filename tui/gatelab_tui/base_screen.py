@@ -30,8 +30,8 @@ from gatelab_tui.panels.panel import Framed, PanelArea, Placement, Select
 from gatelab_tui.state.player import SLICE, Runner
 from gatelab_tui.state.tutor import Tutor
 from gatelab_tui.state.view import View
-from gatelab_tui.terminal.lean import LeanScreen
 from gatelab_tui.terminal.link import Pacer
+from gatelab_tui.terminal.paced_app import LeanScreen
 
 # Where each experiment is shown, for work that names no screen, such as that of `gatelab train --save`.
 HOME_TAB: dict[Slot, str] = {"lab": "Train", "race": "Compare", "rnn": "RNN", "rnn_race": "Compare RNNs"}

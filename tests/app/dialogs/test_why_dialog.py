@@ -29,6 +29,7 @@ async def test_a_long_search_shows_progress_and_can_be_stopped(opened):
         before = user.now
         await user.press("y")
         await user.until("Training it as it is.*Space stops")
+        assert "No trial has finished yet." in user.text
         await user.press("space")
         assert "Stopped. Space goes on." in user.text
         await user.press("enter")  # once it has stopped, so that no trial can finish meanwhile

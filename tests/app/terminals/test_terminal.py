@@ -26,7 +26,7 @@ def test_without_colour_the_surface_is_shaded():
         term.expect("paused")
         term.expect("epoch 900 +paused", "e900\r")
         term.settle()
-        assert b"38;5" not in term.output and "░ ● ░" in term.text and "  ○  " in term.text
+        assert b"38;5;" not in term.output and "░ ● ░" in term.text and "  ○  " in term.text
 
 
 def test_a_stray_byte_is_ignored():
@@ -41,7 +41,7 @@ def test_the_linux_console_gets_only_what_its_font_has():
         for screen in "1234567":
             term.send(screen + "n")
             term.settle()
-        assert b"38;5" not in term.output
+        assert b"38;5;" not in term.output
         assert set(term.output.decode().encode("cp437", "replace").decode("cp437")) >= set(
             term.output.decode()
         ) - set("←↑→↓•")

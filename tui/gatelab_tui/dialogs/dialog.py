@@ -12,7 +12,7 @@ from textual.content import Content
 from textual.widgets import Label, Static
 
 from gatelab import InputError
-from gatelab_tui.terminal.lean import Overlay
+from gatelab_tui.terminal.paced_app import Overlay
 
 
 class Dialog(Overlay):

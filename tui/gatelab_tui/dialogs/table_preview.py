@@ -20,7 +20,7 @@ from gatelab_tui.dialogs.prompt import Field
 
 LABEL_WIDTH = 6
 _NAME = 15
-_ROLE = 17
+_ROLE = 18
 _WIDTH = 48
 _AUTO = "auto"
 # The settings, in two columns, with their labels and the text shown while they are empty.

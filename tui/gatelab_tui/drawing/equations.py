@@ -6,6 +6,7 @@ from textwrap import wrap
 from typing import NamedTuple
 
 from rich.cells import cell_len
+from rich.segment import Segment
 
 from gatelab.analysis.worked.tidying import sides
 from gatelab.graph.arithmetic import Calculation
@@ -46,7 +47,7 @@ class Equation(NamedTuple):
                 if len(lines[-1]) > 1 and length([*lines[-1], piece]) > width:
                     lines.append([indent])
                 lines[-1].append(piece)
-        return [part for line in lines for part in _folded(line, width)]
+        return [part for line in lines for part in _folded(line, width, indent)]
 
 
 def with_shapes(rule: list[Line], shapes: str, width: int) -> list[Line]:
@@ -66,7 +67,7 @@ def _terms(text: str) -> list[str]:
     return terms
 
 
-def _folded(line: Line, width: int) -> list[Line]:
+def _folded(line: Line, width: int, indent: Segment) -> list[Line]:
     """A line that is still too long, broken between words."""
     if length(line) <= width:
         return [line]
@@ -74,6 +75,6 @@ def _folded(line: Line, width: int) -> list[Line]:
     for piece in line:
         for word in re.findall(r"\S+ ?| +", piece.text):
             if lines[-1] and length(lines[-1]) + cell_len(word.rstrip()) > width:
-                lines.append([span("    ")])
+                lines.append([indent, span("  ")])
             lines[-1].append(span(word, piece.style or PLAIN))
     return lines

@@ -22,7 +22,7 @@ _AROUND_TITLE = 8  # the frame, the indent and the tick
 
 
 class LessonList(Cursor):
-    """The course by chapters. Where it does not all fit, only the chosen lesson's chapter is open."""
+    """The course by chapters. On a low screen only the chosen lesson's chapter is open."""
 
     LEGEND = {"✓": "a lesson that you have finished"}
 
@@ -45,11 +45,11 @@ class LessonList(Cursor):
         return sum(lesson.name in self._finished for lesson in lessons)
 
     def draw(self, width: int, height: int) -> list[Line]:
-        all_fit = len(self._chapters) + len(self._lessons) <= height
+        opens_all = len(self._chapters) + len(self._lessons) <= height * 4 // 3  # and it scrolls a little
         rows: list[tuple[Lesson, Line]] = []
         at = 0
         for chapter, lessons in self._chapters.items():
-            is_open = all_fit or self.chosen in lessons
+            is_open = opens_all or self.chosen in lessons
             done = self._done(lessons)
             heading = span(left(f"{'▾' if is_open else '▸'} {chapter}", max(1, width - 4)), BOLD)
             count = span(f" {done}/{len(lessons)}", GOOD if done == len(lessons) else DIM)

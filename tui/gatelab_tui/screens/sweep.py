@@ -148,7 +148,7 @@ class SweepScreen(BaseScreen):
         return [VerdictLine("open", sentence or "Press space to train every start.")]
 
     def footer(self) -> dict[Key, str]:
-        return super().footer() | {Key.EDIT: "Open"}
+        return super().footer() | {Key.EDIT: "Runs"}
 
     def facts(self) -> dict[str, object]:
         return {"swept": self.sweep.finished == self.sweep.total}
@@ -197,7 +197,7 @@ class SweepScreen(BaseScreen):
             self.run_or_pause()
             self.changed()
 
-        several = "Give several with spaces between, or none to leave it be."
+        several = "Give several values with spaces between, or leave it empty."
         entries = {
             name: Entry(ABOUT[name].label, f"{ABOUT[name].help} {several}", text, example="as it is")
             for name, text in self._typed.items()

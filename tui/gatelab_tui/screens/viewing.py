@@ -158,7 +158,7 @@ class ViewingScreen(BaseScreen):
         images = self.ranked("image")
         bands = images[:1] or (self.ranked("picture")[:1] if self.is_race else self.ranked("band"))
         for view in bands[: 1 + is_large]:
-            if (height := self._band_height(view, room.height, is_large)) >= 4:
+            if (height := self._band_height(view, room.height, is_large)) >= (4 if view is bands[0] else 7):
                 band, room = rows(room, height)
                 plan |= self._band(view, band, plan)
 

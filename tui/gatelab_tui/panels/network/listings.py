@@ -20,7 +20,7 @@ from gatelab_tui import labels
 from gatelab_tui.drawing.canvas import Line, Meter, aligned, nearest, span
 from gatelab_tui.drawing.columns import TextColumn, tabulated, words
 from gatelab_tui.drawing.palette import BOLD, DIM, PLAIN, Palette
-from gatelab_tui.panels.panel import Panel, ScrollingText
+from gatelab_tui.panels.panel import ScrollingText
 
 
 def part_lines(model: Network, width: int, lit: int) -> list[Line]:
@@ -30,13 +30,14 @@ def part_lines(model: Network, width: int, lit: int) -> list[Line]:
     for part in model.sample.parts:
         parts.append((part.text, part.node, sum(blocks[W].parameters for W in part.weights)))
     shapes = [shape_of(node) for _, node, _ in parts]
-    if max(map(len, shapes)) > width // 3:  # such as 15×32, for 32 units at 15 places
-        shapes = [shape_text(node.shape[:-1]) for _, node, _ in parts]
+    text_width = min(max(len(text) for text, _, _ in parts), 30)
+    if text_width + max(map(len, shapes)) + len(f"{model.parameters:,}") + 4 > width:
+        shapes = [f"→ {shape_text(node.shape[:-1])}" for _, node, _ in parts]  # places × units
     rows = [
         [span(text, BOLD if number == lit else PLAIN), span(shape, DIM), span(f"{count:,}" if count else "")]
         for number, ((text, _, count), shape) in enumerate(zip(parts, shapes), -1)
     ]
-    return aligned(rows, "*>>", min(width, 64), gap=2)
+    return aligned(rows, "*<>", min(width, 64), gap=2)
 
 
 class Parts(ScrollingText):
@@ -48,7 +49,7 @@ class Parts(ScrollingText):
         model = self.view.now.model
         W = model.sample.W[self.view.place.block]
         lit = next(number for number, part in enumerate(model.sample.parts) if W in part.weights)
-        return f"Network: {model.parameters:,} parameters", part_lines(model, width, lit)
+        return f"Network: {model.parameters:,} parameters", part_lines(model, width + 1, lit)
 
 
 def node_name(value: Value) -> str:
@@ -105,7 +106,7 @@ class NodeValues(ScrollingText):
         self.select()  # so that the screen keeps the node, and shares it
 
 
-class Inspector(Panel):
+class Inspector(ScrollingText):
     """The selected weight and its unit, with every digit."""
 
     LEGEND = {
@@ -113,15 +114,14 @@ class Inspector(Panel):
         "δ": "∂C/∂Z: how fast the loss rises with the unit's sum Z",
     }
 
-    def draw(self, width: int, height: int) -> list[Line]:
+    def content(self, width: int) -> tuple[str, list[Line]]:
         view = self.view
         now = view.now
         trace, at = now.trace_at(view.row)
         layer = trace.layers[view.place.block]
         unit = labels.units(now, view.place.block)[view.place.unit]
         row = labels.row(now.table, view.row)
-        note = "in the training pass" * now.model.trains_differently
-        self.entitle(f"Selected {labels.weight(now, view.parameter)}", note)
+        note = ", in the training pass" * now.model.trains_differently
         numbers = {
             "value": now.params[view.parameter],
             "gradient": now.gradient[view.parameter],
@@ -131,12 +131,12 @@ class Inspector(Panel):
             f"{unit} on {row}": layer.Y[view.place.unit, at],
             f"δ({unit}) on {row}": layer.delta[view.place.unit, at],
         }
-        room = width - max(map(len, numbers)) - 1
+        room = width - max(map(len, numbers))
         rows = [
             [span(name, DIM), span(_in_full(x, room), self.palette.side(x >= 0))]
             for name, x in numbers.items()
         ]
-        return aligned(rows, "<<", width)
+        return f"Selected {labels.weight(now, view.parameter)}{note}", aligned(rows, "<<", width)
 
 
 def _in_full(value: float, room: int) -> str:

@@ -225,23 +225,24 @@ class DeltaGrid(Grid):
     LEGEND = {"δ": "∂C/∂Z: how fast the loss rises with the unit's sum Z"}
     heading = "Deltas δ, by row"
 
+    @property
+    def _units(self) -> list[tuple[int, int]]:
+        """Each unit's layer, and its place in that layer."""
+        return list(self.view.now.layout.units.values())
+
     def sections(self) -> list[Section]:
         now = self.view.now
         units = [unit for block in range(len(now.layout.blocks)) for unit in labels.units(now, block)]
         return [Section(units, len(now.table), lambda row: labels.row(now.table, row))]
 
     def cursor(self) -> GridCell:
-        view = self.view
-        return GridCell(0, list(view.now.layout.units.values()).index(view.place[:2]), view.row)
-
-    def _unit(self, cell: GridCell) -> tuple[int, int]:
-        return list(self.view.now.layout.units.values())[cell.row]
+        return GridCell(0, self._units.index(self.view.place[:2]), self.view.row)
 
     def value(self, cell: GridCell) -> float:
-        layer, unit = self._unit(cell)
+        layer, unit = self._units[cell.row]
         trace, at = self.view.now.trace_at(cell.column)
         return trace.layers[layer].delta.item(unit, at)
 
     def choose(self, cell: GridCell, edit: bool = False) -> None:
-        parameter = self.view.now.layout.nearest(*self._unit(cell), self.view.place.column)
-        self.select(parameter=parameter, row=cell.column)
+        self.select(row=cell.column)
+        self.select_weight(*self._units[cell.row])

@@ -235,7 +235,9 @@ class HiddenSpace(PicturePanel):
 
     def legend(self) -> dict[str, str]:
         has_own = has_own_axes(self.view.now)
-        axes = "the hidden units' outputs" if has_own else "the output's sum, and room for the rows"
+        axes = (
+            "the hidden units' outputs" if has_own else "across is the output's sum; up only spreads the rows"
+        )
         return super().legend() | {"axes": axes}
 
 
