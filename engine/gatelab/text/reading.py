@@ -66,32 +66,27 @@ def _reading(path: Path) -> Iterator[BinaryIO]:
 
 def decoded(content: bytes, name: str) -> str:
     """The text of the file `name`, with every line ending in \\n."""
-    import chardet
-
     if program := binary_format(content, name):
         raise InputError(f"{name} is a binary {program} file; gatelab reads rows as CSV, and weights as JSON")
-    encodings = _UNICODE + _CODE_PAGES
-    found = chardet.detect(
-        _foreign_words(content),
-        max_bytes=len(content) + 1,
-        include_encodings=encodings,
-        empty_input_encoding="cp1252",
-    )
+    encoding = _encoding(content)
     try:
-        text = content.decode(found["encoding"] or "utf-8")
+        text = content.decode(encoding or "utf-8")
     except UnicodeDecodeError:
-        is_text = found["encoding"]
-        what = "text in an unknown encoding; save it as UTF-8" if is_text else "a binary file, not text"
+        what = "text in an unknown encoding; save it as UTF-8" if encoding else "a binary file, not text"
         raise InputError(f"{name} is {what}") from None
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _foreign_words(content: bytes) -> bytes:
-    """What chardet is shown. It counts every pair of bytes, so a table's digits would outvote its header."""
-    if b"\0" in content:  # UTF-16 cannot be cut into words byte by byte
-        return content
+def _encoding(content: bytes) -> str | None:
+    """chardet's guess. It sees only the foreign words, since a table's digits would outvote its header."""
     words = dict.fromkeys(_WORD.findall(content))
-    return b" ".join(word for word in words if not word.translate(None, _SIGNS).isascii())
+    foreign = b" ".join(word for word in words if not word.translate(None, _SIGNS).isascii())
+    shown = content if b"\0" in content else foreign  # UTF-16 cannot be cut into words byte by byte
+    if not shown:
+        return "cp1252"
+    import chardet
+
+    return chardet.detect(shown, max_bytes=len(shown), include_encodings=_UNICODE + _CODE_PAGES)["encoding"]
 
 
 def binary_format(content: bytes, name: str) -> str:
