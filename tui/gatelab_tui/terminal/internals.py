@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from importlib import import_module
+from time import sleep
 from typing import Any
 
 from textual.app import App
@@ -12,6 +13,7 @@ from textual.strip import Strip
 def write_to_terminal(app: App[Any], text: str) -> None:
     if app._driver:
         app._driver.write(text)
+        sleep(0.0005)  # a thread does the writing, and would otherwise wait until Python is next idle
 
 
 def lines_of(screen: Screen[Any]) -> list[Strip]:
