@@ -220,11 +220,8 @@ def test_what_cannot_go_with_a_written_network_is_refused():
 def test_it_explains_itself_with_true_arithmetic(settings):
     if settings.get("dataset") == "lookup":
         pytest.skip("its 32 rows are slow to write out, and the transformer has the same layers")
-    few = (
-        {"sequences": 3, "length": 3}
-        if "length" in settings
-        else {"size": 6, "batch": 4 * ("batch" in settings) or None}
-    )
+    few = {"sequences": 3, "length": 3, "size": 6, "batch": 4}
+    few = {name: value for name, value in few.items() if name in settings}
     check_explanation(Experiment(**settings | few).step(2))
 
 
