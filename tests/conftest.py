@@ -26,8 +26,8 @@ def pytest_collection_finish():
 
 
 def pytest_runtest_setup():
-    """Between two tests, nearly all that is young is garbage. So nothing is looked at twice."""
-    gc.collect(0)
+    """Between two tests, nearly all that is young is garbage. The rest is looked at now and then."""
+    gc.collect(1 if gc.get_count()[1] > 50 else 0)
 
 
 @pytest.hookimpl(optionalhook=True)

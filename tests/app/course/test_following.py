@@ -38,12 +38,16 @@ def panels(text):
 
 
 async def test_a_student_sees_what_the_lecturer_sees(monkeypatch):
+    def agree():
+        lecturer.settle(0.01)  # on a busy machine, it may not have finished
+        return panels(student.text) == panels(lecturer.text)
+
     monkeypatch.setenv("NO_COLOR", "1")
     async with lecture(maxit=20) as (lecturer, student):
         for keys in ("nnn", "\x1b[C\r1.5\r", "pp", "2..>", "3nx", "4 ", "7nn", "5nn,", "2.", "1u"):
             lecturer.send(keys)
             lecturer.settle(0.6)
-            await student.until_true(lambda: panels(student.text) == panels(lecturer.text), lecturer.text)
+            await student.until_true(agree, lecturer.text)
         assert " following " in student.text and not autosave.earlier()
 
 
@@ -76,8 +80,8 @@ async def test_looking_around_taking_a_copy_and_rejoining():
 @pytest.mark.parametrize("ending", ["q", "\x10share\r", signal.SIGHUP, signal.SIGKILL])
 async def test_the_last_state_stays_when_the_lecturer_goes(ending, monkeypatch):
     async with lecture() as (lecturer, student):
-        lecturer.expect("running", " ")
-        await student.until("running")
+        lecturer.expect(r"epoch [1-9]\d* +running", " ")
+        await student.until(r"epoch [1-9]\d* +running")
         if ending == signal.SIGKILL:
             monkeypatch.setattr(follower, "SILENCE", 0.5)
         lecturer.send(ending) if isinstance(ending, str) else lecturer.child.kill(ending)

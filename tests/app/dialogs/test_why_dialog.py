@@ -1,6 +1,3 @@
-import asyncio
-
-
 async def test_enter_applies_the_best_trial_and_u_takes_it_back(opened):
     async with opened(l2=0.1, maxit=1500) as user:
         await user.press("n", "n", "y")
@@ -35,9 +32,8 @@ async def test_a_long_search_shows_progress_and_can_be_stopped(opened):
         await user.press("enter")  # once it has stopped, so that no trial can finish meanwhile
         assert "No trial has finished yet." in user.text
         await user.press("escape")
-        await asyncio.sleep(0.05)
+        await user.until_true(lambda: not any(w.name == "why" and w.is_running for w in user.app.workers))
         assert user.now is before
-        assert not [worker for worker in user.app.workers if worker.name == "why" and worker.is_running]
 
 
 async def test_it_works_for_the_rnn_too(opened):
