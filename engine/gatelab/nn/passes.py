@@ -1,6 +1,6 @@
 """A network's pass, recorded on a tape once and played for one set of parameters after another."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -94,3 +94,22 @@ class ForwardPass:
             self._player.play()
         loss: Array = self._tape[self._graph.C][0, 0].copy()
         return loss
+
+
+def gradient_function(network: Network, batch: Batch) -> Callable[[Array], Array]:
+    """The training gradient on some rows, as a function of the parameters."""
+    graph = graph_for(network, batch, is_training=True)
+    params = np.empty(network.layout.size)
+    gradient = np.empty(network.layout.size)
+    bound = {dW: block.of(gradient) for dW, block in zip(graph.dW, network.layout.blocks)}
+    tape = recording(graph, batch, params, Runs(), bound | UpdateNumber(0, 0).leaves(graph, ()))
+    passes = tape.record(*graph.dW)
+    program = [*loading(tape, graph, batch.arrays), *tape.preparation, *passes]
+
+    def gradient_at(point: Array) -> Array:
+        params[...] = point
+        with quietly():
+            play(program)
+        return gradient.copy()
+
+    return gradient_at

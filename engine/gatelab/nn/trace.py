@@ -1,6 +1,6 @@
 """A network's graph with numbers in it, to look at."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -154,22 +154,6 @@ class LayerTrace:
     def dW(self) -> Array:
         graph = self._trace.graph
         return self._trace[graph.dW[graph.W.index(self.nodes.W)]]
-
-
-def gradient_function(network: Network, batch: Batch) -> Callable[[Array], Array]:
-    """The training gradient on some rows, as a function of the parameters. Its tape is recorded only once."""
-    trace = Trace(network, np.zeros(network.layout.size), batch, training=UpdateNumber(0, 0))
-    graph, tape = trace.graph, trace._tape
-    program = tape.record(*graph.dW)
-    trace._values = {dW: tape[dW] for dW in graph.dW}
-
-    def gradient_at(params: Array) -> Array:
-        trace._params[...] = params
-        with quietly():
-            play([*tape.preparation, *program])
-        return trace._flat(dict(zip(graph.W, graph.dW)))
-
-    return gradient_at
 
 
 @lru_cache(maxsize=64)

@@ -16,8 +16,8 @@ from gatelab.nn import starts
 from gatelab.nn.activations import step
 from gatelab.nn.batch import Batch
 from gatelab.nn.layout import Start
+from gatelab.nn.passes import gradient_function
 from gatelab.nn.random_numbers import WEIGHTS, normal
-from gatelab.nn.trace import gradient_function
 
 # Limits on η·λ, which both keep short of 2.
 _MOST_AT_THE_START = 1.0  # curvature grows as the weights do
