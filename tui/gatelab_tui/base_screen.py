@@ -312,7 +312,7 @@ class BaseScreen(LeanScreen):
     @property
     def _can_be_drawn(self) -> bool:
         """A frame or a resize can fall due before a screen is mounted, or as it is being taken down."""
-        return bool(self._placed_in) and self.app.is_running and self.panel_area.is_attached
+        return self._placed_in is not None and self.app.is_running and self.panel_area.is_attached
 
     def draw(self) -> None:
         if not self._can_be_drawn:

@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Callable
 from time import monotonic
 
-from rich.segment import Segment
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -14,7 +13,7 @@ from gatelab import verdict
 from gatelab.experiments.why.search import Why
 from gatelab.experiments.why.trial import Trial
 from gatelab_tui.dialogs.dialog import Dialog
-from gatelab_tui.drawing.canvas import Canvas, Line, Meter, aligned, span
+from gatelab_tui.drawing.canvas import Canvas, Cells, Line, Meter, aligned, span
 from gatelab_tui.drawing.palette import BAD, CURSOR, DIM, GOOD, PLAIN
 from gatelab_tui.state.player import SLICE
 
@@ -47,7 +46,7 @@ class TrialList(Canvas):
         # The bars make way for long remedies.
         has_bars = all(len(trial.remedy.text + trial.typical) + 2 * BAR + 4 < width for trial in self._shown)
         headings[1] = " " * BAR * has_bars
-        rows: list[list[Segment | Meter]] = [[span(heading, DIM) for heading in headings]]
+        rows: list[Cells] = [[span(heading, DIM) for heading in headings]]
         for trial in self._shown:
             helps = trial.beats_guessing if is_scored else trial.mended
             mood = GOOD if trial.is_reliable else PLAIN if helps else BAD

@@ -107,6 +107,9 @@ class Meter(NamedTuple):
     track: str = " "  # fills the rest of the column
 
 
+Cells = list[Segment | Meter]  # one row of a table
+
+
 def aligned(rows: Sequence[Sequence[Segment | Meter]], sides: str, width: int, gap: int = 1) -> list[Line]:
     """Rows of cells, in columns. `sides` has a sign for each column.
 

@@ -56,10 +56,6 @@ def has_image(now: Snapshot) -> bool:
     return bool(now.model.image)
 
 
-def _has_convolution(now: Snapshot) -> bool:
-    return bool(now.model.convolutions)
-
-
 def _has_filters(now: Snapshot) -> bool:
     return has_image(now) and bool(layers_on_image(now.model))
 
@@ -125,6 +121,7 @@ def _lacks_pictures(now: Snapshot) -> bool:
 
 # What the views of a group have in common.
 _image = partial(ViewType, area="image", needs=has_image)
+_of_filters = partial(ViewType, area="image", needs=lambda now: now.model.convolutions)
 _plane = partial(ViewType, area="picture", needs=has_plain_rows)
 _in_time = partial(ViewType, area="band", needs=has_cell)
 _of_heads = partial(ViewType, area="band", needs=has_attention)
@@ -134,15 +131,10 @@ _by_row = partial(ViewType, area="numbers", needs=has_plain_rows)
 _by_weight = partial(ViewType, area="numbers", unasked=has_plain_rows)
 
 VIEWS = [
-    _image(
-        "convolution",
-        "a filter's window on a picture, its map and its sum",
-        Convolution,
-        needs=_has_convolution,
-    ),
+    _of_filters("convolution", "a filter's window on a picture, its map and its sum", Convolution),
     _image("draw", "move a picture or draw one, and see the answer", Easel),
     _image("filters", "each filter, or each dense unit's weights, as an image", Filters, needs=_has_filters),
-    _image("maps", "what each filter finds in the picture", Maps, needs=_has_convolution),
+    _of_filters("maps", "what each filter finds in the picture", Maps),
     _image("mistakes", "the pictures that it gets wrong", Mistakes, needs=_has_classed_images),
     _image("pictures", "the training pictures", Pictures),
     _image("weights", "every weight, as a number", WeightGrid),

@@ -6,15 +6,15 @@ that costs nothing, and a frame that cannot be sent yet is simply folded into th
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from functools import lru_cache
+from itertools import zip_longest
 from typing import NamedTuple
 
 from rich.cells import cell_len
 
 _CODE = re.compile(r"\x1b\[([\d;]*)([mH])")
 _PARAMETER = re.compile(r"[34]8;5;\d+|[34]8;2;\d+;\d+;\d+|\d+")
-_GAP = 4  # unchanged cells that are cheaper to send again than to jump over
+_GAP = 4  # cells
 
 
 class CellStyle(NamedTuple):
@@ -73,23 +73,25 @@ class ScreenCopy:
         return "".join([*parts, self._cursor, "\x1b[0m"]) if parts else ""
 
 
-def _spans(row: list[Cell], shown: list[Cell]) -> Iterator[tuple[int, int]]:
+def _spans(row: list[Cell], shown: list[Cell]) -> list[list[int]]:
+    """The start and stop of each part of a row that must be sent."""
     # Scripts read the status line from the raw output, so it is always sent whole.
-    whole = " epoch " in "".join(char for char, _ in row[-40:])
-    shown = [] if whole else shown
-    changed = [
-        x for x, cell in enumerate(row) if cell is not _UNKNOWN and (x >= len(shown) or cell != shown[x])
-    ]
-    start = 0
-    for n, x in enumerate(changed, 1):
-        if (
-            n == len(changed)
-            or changed[n] - x > _GAP + 1
-            or row[x + 1] is _UNKNOWN
-            or row[changed[n] - 1] is _UNKNOWN
-        ):
-            yield changed[start] - (row[changed[start]][0] == ""), x + 1
-            start = n
+    if " epoch " in "".join(char for char, _ in row[-40:]):
+        shown = []
+    spans: list[list[int]] = []
+    for x, (cell, old) in enumerate(zip_longest(row, shown[: len(row)])):
+        if cell is _UNKNOWN or cell == old:
+            continue
+        if spans and _is_cheap(row[spans[-1][1] : x]):
+            spans[-1][1] = x + 1
+        else:
+            spans.append([x - (cell[0] == ""), x + 1])
+    return spans
+
+
+def _is_cheap(gap: list[Cell]) -> bool:
+    """Do these unchanged cells take less to send again than to jump over? A picture's colours never do."""
+    return len(gap) <= _GAP and all(cell is not _UNKNOWN and cell[1].background == "49" for cell in gap)
 
 
 @lru_cache(maxsize=2048)

@@ -3,7 +3,6 @@
 from math import isfinite
 
 import numpy as np
-from rich.segment import Segment
 
 from gatelab.analysis.pictures.depth import Level, depth, factor_back
 from gatelab.analysis.worked.terms import label, placed
@@ -17,7 +16,7 @@ from gatelab.nn.trace import Trace
 from gatelab.text.numerals import MINUS, Notation, exact, numeral, scientific, short
 from gatelab.text.sparkline import BARS
 from gatelab_tui import labels
-from gatelab_tui.drawing.canvas import Line, Meter, aligned, nearest, span
+from gatelab_tui.drawing.canvas import Cells, Line, Meter, aligned, nearest, span
 from gatelab_tui.drawing.columns import TextColumn, tabulated, words
 from gatelab_tui.drawing.palette import BOLD, DIM, PLAIN, Palette
 from gatelab_tui.panels.panel import ScrollingText
@@ -174,7 +173,7 @@ class Depth(ScrollingText):
         shares = _shares(sizes["‖δ‖"], [level.delta for side in sides.values() for level in side])
 
         headings = ["", "outputs".center(bins), *sizes, ""]
-        rows: list[list[Segment | Meter]] = [[span(heading, DIM) for heading in headings]]
+        rows: list[Cells] = [[span(heading, DIM) for heading in headings]]
         for number, (level, share, *numbers) in enumerate(zip(levels, shares, *sizes.values()), 1):
             name = span("out" if number == len(levels) else str(number), DIM)
             histogram = span(_histogram(level.outputs, low, high, bins), self.palette.side(True))

@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 import numpy as np
 from rich.cells import cell_len
-from rich.segment import Segment
 
 from gatelab.experiments.sweeps.cell import Result, SweepCell
 from gatelab.experiments.sweeps.pictures import (
@@ -19,7 +18,7 @@ from gatelab.text.errors import InputError
 from gatelab.text.numerals import Notation
 from gatelab_tui import labels
 from gatelab_tui.drawing.axes import round_up
-from gatelab_tui.drawing.canvas import Line, Meter, aligned, nearest, shortened, span
+from gatelab_tui.drawing.canvas import Cells, Line, Meter, aligned, nearest, shortened, span
 from gatelab_tui.drawing.chart import Pen, Series, chart
 from gatelab_tui.drawing.page import Page
 from gatelab_tui.drawing.palette import BAD, BOLD, CURSOR, DIM, GOOD
@@ -37,9 +36,7 @@ class _Listing(Cursor):
     def at(self) -> int:
         raise NotImplementedError
 
-    def listed(
-        self, title: str, headings: list[str], rows: list[list[Segment | Meter]], sides: str
-    ) -> list[Line]:
+    def listed(self, title: str, headings: list[str], rows: list[Cells], sides: str) -> list[Line]:
         lines = aligned([[span(text, DIM) for text in headings], *rows], sides, self.size.width - 1, gap=2)
         if rows:
             line = lines[1 + self.at - self.down.start]
@@ -94,7 +91,7 @@ class SweepCells(_Listing, Showing[Sweep]):
             title, low, high = "Median R²" + " on unseen rows" * bool(self.cell.setup.test), "0", "1"
         scale = low + high.rjust(bar_width - len(low)) if bar_width > 8 else ""
 
-        rows: list[list[Segment | Meter]] = []
+        rows: list[Cells] = []
         for number in self.follow_down(self.at, height - 1, len(sweep.cells)):
             cell = sweep.cells[number]
             ink = self.palette.side(True) if number == self.at else self.palette.faint(True)
@@ -136,7 +133,7 @@ class SweepRuns(_Listing, Showing[SweepCell]):
         runs = [cell.results[number] for number in self.follow_down(self.at, height - 1, len(cell.results))]
         write = Notation.of([run.loss for run in runs], self.viewpoint.digits, signed=False)
         columns = _run_columns(cell)
-        rows: list[list[Segment | Meter]] = []
+        rows: list[Cells] = []
         for run in runs:
             mark = span({True: "✓", False: "✗", None: " "}[run.solved], GOOD if run.solved else BAD)
             rows.append([span(str(run.seed)), span(write(run.loss)), mark])

@@ -293,9 +293,8 @@ def picture_key(view: View, picture: Picture, inks: Inks) -> list[Line]:
         if line.Z is None:
             meaning = f"what {line.name} adds, centred"
         entries.append(("⠒⠒⠒", inks.selected if line.selected else inks.line, meaning, True))
-    entries.append(
-        (" → ", inks.words, "the side that fires", any(line.Z is not None for line in picture.lines))
-    )
+    has_sides = any(line.Z is not None for line in picture.lines)
+    entries.append((" → ", inks.words, "the side that fires", has_sides))
     ground = Style(bgcolor=inks.ground(-1, 0))
     return [
         [span(sample, ground + ink), span(" " + clipped(meaning, KEY_WIDTH - 6))]

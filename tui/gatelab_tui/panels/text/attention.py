@@ -5,7 +5,6 @@ from math import floor, isfinite, log10
 
 import numpy as np
 from rich.cells import cell_len
-from rich.segment import Segment
 
 from gatelab.analysis.heads import Head, habits, heads
 from gatelab.analysis.pictures.text import mark
@@ -13,7 +12,7 @@ from gatelab.analysis.worked.terms import Term, terms_of
 from gatelab.course.viewpoint import Viewpoint
 from gatelab.graph.arrays import Array
 from gatelab.text.numerals import MINUS
-from gatelab_tui.drawing.canvas import Line, Meter, aligned, left, nearest, right, span, upright_bars
+from gatelab_tui.drawing.canvas import Cells, Line, Meter, aligned, left, nearest, right, span, upright_bars
 from gatelab_tui.drawing.image import beside, image_lines
 from gatelab_tui.drawing.palette import BOLD, CURSOR, DIM, PLAIN
 from gatelab_tui.panels.panel import CursorPanel, ScrollingText
@@ -236,7 +235,7 @@ class Heads(ScrollingText):
     }
 
     def content(self, width: int) -> tuple[str, list[Line]]:
-        def row(head: str, share: float) -> list[Segment | Meter]:
+        def row(head: str, share: float) -> Cells:
             return [
                 span(f"  {head}", DIM),
                 Meter(share, self.palette.side(True)),

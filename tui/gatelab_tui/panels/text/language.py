@@ -12,7 +12,7 @@ from gatelab import Snapshot
 from gatelab.analysis.pictures.text import embeddings, mark
 from gatelab.lab.sampling import SHOWN, is_copy, writing
 from gatelab.text.numerals import short
-from gatelab_tui.drawing.canvas import Line, bar, left, span
+from gatelab_tui.drawing.canvas import Cells, Line, Meter, aligned, left, span
 from gatelab_tui.drawing.page import Page
 from gatelab_tui.drawing.palette import BOLD, CURSOR, DIM, PLAIN
 from gatelab_tui.panels.panel import Panel, Scrolling
@@ -58,11 +58,8 @@ class Samples(Scrolling, SequencePanel):
     def _write(self) -> None:
         view = self.view
         wanted = view.now, view.typed, self.viewpoint.temperature
-        is_stale = (
-            self._wanted is None
-            or wanted[1:] != self._wanted[1:]
-            or view.now.table is not self._wanted[0].table
-        )
+        old = self._wanted
+        is_stale = old is None or wanted[1:] != old[1:] or view.now.table is not old[0].table
         if is_stale or (wanted != self._wanted and not self._writer):
             self._wanted = wanted
             self._writer = writing(view.now, SHOWN, *wanted[1:])
@@ -118,16 +115,17 @@ class NextToken(SequencePanel):
             before = "".join(marks[: view.query])
             while cell_len(before) > max(width - 4, 0):
                 before = before[1:]
-            lines.append(
-                [span(before), span(marks[view.query], CURSOR), span("".join(marks[view.query + 1 :]), DIM)]
-            )
+            after = "".join(marks[view.query + 1 :])
+            lines.append([span(before), span(marks[view.query], CURSOR), span(after, DIM)])
         likeliest = np.argsort(-chances, kind="stable")[: max(height - len(lines) - 1, 1)]
-        names = [mark(tokens.labels[token]) for token in likeliest]
-        margin = max(map(cell_len, names))
-        for token, name in zip(likeliest, names):
-            track = span(f" {bar(chances[token], width - margin - 5)} ", self.palette.side(True))
+        rows: list[Cells] = []
+        for token in likeliest:
             style = BOLD if token == target else PLAIN
-            lines.append([span(left(name, margin), style), track, span(share_text(chances[token]), style)])
+            meter = Meter(chances[token], self.palette.side(True))
+            rows.append(
+                [span(mark(tokens.labels[token]), style), meter, span(share_text(chances[token]), style)]
+            )
+        lines += aligned(rows, "<*>", width)
         self.entitle("Next", f"t {short(temperature, 3)}" * (temperature != 1))
         if np.isnan(target):
             return lines

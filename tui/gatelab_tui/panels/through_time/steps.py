@@ -13,7 +13,7 @@ from gatelab.analysis.through_time.unrolled import Unrolled, unrolled
 from gatelab.analysis.through_time.wide import Wide, joined
 from gatelab.nn.layout import Place
 from gatelab.text.numerals import MINUS, Notation, numeral, power_of_ten, short
-from gatelab_tui.drawing.canvas import Line, clipped, nearest, span
+from gatelab_tui.drawing.canvas import Cells, Line, Meter, aligned, clipped, nearest, span
 from gatelab_tui.drawing.equations import Equation
 from gatelab_tui.drawing.palette import BOLD, CURSOR, DIM, KEY, PLAIN
 from gatelab_tui.panels.panel import CursorPanel, ScrollingText
@@ -160,9 +160,6 @@ def _inputs(view: TimeView, t: int) -> str:
     return ", ".join(short(x, digits) for x in inputs).replace("-", MINUS)
 
 
-_TIME = 6
-
-
 class Shares(Timed):
     """What each time step adds to the weights' gradients, with the last step at the top."""
 
@@ -176,26 +173,22 @@ class Shares(Timed):
         self.entitle("Each step's share", bound)
         times = [chain.T - n for n in self.down]
         size = ("{}" if is_single else "‖{}‖").format
-        lines = [[span("time".ljust(_TIME), DIM)], [span(size("sum").center(_TIME), BOLD)]]
-        lines += [[span(f"{t:4}".ljust(_TIME - 1), CURSOR if t == time else DIM), span(" ")] for t in times]
-
-        room = (width - _TIME - 1) // 2
-        for name, steps, total in (
-            ("∂C/∂Whh", chain.dWhh_steps, chain.dWhh),
-            ("∂C/∂Wxh", chain.dWxh_steps, chain.dWxh),
-        ):
+        rows: list[Cells] = [[span("time", DIM)], [span(size("sum"), BOLD)]]
+        rows += [[span(str(t), CURSOR if t == time else DIM)] for t in times]
+        shares = {"∂C/∂Whh": (chain.dWhh_steps, chain.dWhh), "∂C/∂Wxh": (chain.dWxh_steps, chain.dWxh)}
+        for name, (steps, total) in shares.items():
             sizes = steps.lengths
             shown = sizes[np.array(times) - 1]
             first, *texts = _column(joined([total.size[None], shown]), digits)
-            lines[0].append(span(" " + size(name).ljust(room - 1), DIM))
-            lines[1].append(span(clipped(first, room).ljust(room), BOLD))
-            longest = max(0, room - len(first) - 2)
-            largest = sizes.logs.max()
-            for line, text, share in zip(lines[2:], texts, shown):
-                bar = "━" * round(longest * 10 ** min(share.log10 - largest, 0)) if share.mantissa else ""
+            heading = " " + size(name)
+            bar_width = (width - 6) // 2 - max(len(heading), len(first)) - 2
+            rows[0] += [span(heading, DIM), span(" " * bar_width)]
+            rows[1] += [span(first, BOLD), span("")]
+            for row, text, share in zip(rows[2:], texts, shown):
                 colour = self.palette.side(bool(share.mantissa >= 0))
-                line.append(span(clipped(f"{text} {bar}".rstrip(), room).ljust(room), colour))
-        return lines
+                part = 10 ** min(share.log10 - sizes.logs.max(), 0) if share.mantissa else 0
+                row += [span(text, colour), Meter(part, colour)]
+        return aligned(rows, "><<<<", width)
 
     def action_move(self, dx: int, dy: int) -> None:
         self.go(self.timed.time + dx - dy)
