@@ -51,7 +51,7 @@ class LessonList(Cursor):
         for chapter, lessons in self._chapters.items():
             is_open = opens_all or self.chosen in lessons
             done = self._done(lessons)
-            heading = span(left(f"{'▾' if is_open else '▸'} {chapter}", max(1, width - 4)), BOLD)
+            heading = span(left(f"{'▾' if is_open else '▸'} {chapter}", max(1, width - 5)), BOLD)
             count = span(f" {done}/{len(lessons)}", GOOD if done == len(lessons) else DIM)
             rows.append((lessons[0], [heading, count]))
             for lesson in lessons if is_open else []:

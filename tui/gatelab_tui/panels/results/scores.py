@@ -6,6 +6,7 @@ from rich.cells import cell_len
 from gatelab import Snapshot
 from gatelab.data.sequences import PASS_MARK
 from gatelab.experiments.sweeps.pictures import contrast
+from gatelab.text.numerals import MINUS
 from gatelab.text.wording import percent
 from gatelab_tui import labels
 from gatelab_tui.drawing.canvas import Line, aligned, left, right, shortened, span
@@ -20,7 +21,8 @@ def score_line(now: Snapshot) -> Line:
     if now.tested:
         scores["test"] = now.tested.accuracy, now.test_r2
     for name, (accuracy, r2) in scores.items():
-        text = f"{accuracy:.1%}" if now.table.classes else labels.r2(r2)
+        text = "none" if r2 is None else labels.r2(r2).replace("-", MINUS)
+        text = f"{accuracy:.1%}" if now.table.classes else text
         line += [span(f" {name} ", DIM), span(text + " ", BOLD)]
     return line
 

@@ -3,30 +3,78 @@
 import re
 
 import numpy as np
+from rich.style import Style
 
-from gatelab import proof
+from gatelab import Snapshot, proof
 from gatelab.analysis.proof import cycle_lines
 from gatelab.analysis.unit_gates import role
-from gatelab.data.targets import Classes
+from gatelab.data.table import Table
+from gatelab.data.targets import UNDECIDED, Classes
 from gatelab.graph.arrays import Array, Indices
 from gatelab.text.numerals import Notation
 from gatelab_tui import labels
-from gatelab_tui.drawing.canvas import Line, bar, nearest, span, wrapped
-from gatelab_tui.drawing.columns import (
-    TextColumn,
-    given,
-    mark_columns,
-    output_columns,
-    tabulated,
-    target_column,
-    total_width,
-    words,
-)
-from gatelab_tui.drawing.palette import BOLD, PLAIN
+from gatelab_tui.drawing.canvas import Line, bar, nearest, shortened, span, wrapped
+from gatelab_tui.drawing.columns import LONGEST_NAME, TextColumn, tabulated, total_width, words
+from gatelab_tui.drawing.palette import BAD, BOLD, GOOD, PLAIN
 from gatelab_tui.panels.panel import CursorPanel, ScrollingText
 from gatelab_tui.panels.results.scores import score_line
 
+_WRITTEN_WHOLE = 1e6  # smaller numbers need no factor, however few digits are asked for
 _MOST_COLUMNS = 48  # more than any terminal shows
+
+
+def given(name: str, values: Array, digits: int, style: Style = PLAIN) -> TextColumn:
+    """A column of inputs or targets. Whole numbers are written whole, and a don't-care is a dash."""
+    known = values[~np.isnan(values)]
+    if (known == known.round()).all() and (np.abs(known) < _WRITTEN_WHOLE).all():
+        return words(name, ["-" if np.isnan(v) else str(int(v)).replace("-", "−") for v in values], style)
+    write = Notation.of(values, max(digits - 1, 1), signed=False)
+    return words(name, ["-" if np.isnan(v) else write(v) for v in values], style, write.factor)
+
+
+def output_columns(now: Snapshot, rows: Indices, output: int, digits: int, name: str) -> list[TextColumn]:
+    """One output in the file's units, or the class that all of them pick and its output."""
+    table = now.table
+    if isinstance(table.kind, Classes):
+        names = shortened(table.class_names, LONGEST_NAME)
+        picked = table.predicted(now.Y[:, rows])
+        classes = words(name, ["a tie" if k == UNDECIDED else names[k] for k in picked])
+        values = now.Y[:, rows].max(axis=0)
+        write = Notation.of(values, digits, scale=1, signed=False)
+        return [classes, words("", list(map(write, values)), PLAIN, write.factor)]
+    values = table.encoding.targets[output].unscaled(now.Y[output, rows])
+    return [_in_the_files_units(name, table, output, values, digits)]
+
+
+def _in_the_files_units(
+    name: str, table: Table, output: int, values: Array, digits: int, style: Style = PLAIN
+) -> TextColumn:
+    """A column in the notation of the targets' range, so that a target and its output can be compared."""
+    code = table.encoding.targets[output]
+    scale = float(np.abs(code.unscaled(np.array(table.span))).max())
+    if scale < _WRITTEN_WHOLE:
+        digits = max(digits, len(f"{scale:.0f}"))
+    write = Notation.of(values, digits, scale, signed=False)
+    return words(name, list(map(write, values)), style, write.factor)
+
+
+def target_column(now: Snapshot, rows: Indices, output: int, digits: int, name: str) -> TextColumn:
+    table = now.table
+    if table.class_names and (isinstance(table.kind, Classes) or table.encoding.targets[0].words):
+        names = shortened(table.class_names, LONGEST_NAME)
+        return words(name, ["-" if k == UNDECIDED else names[k] for k in table.true_classes[rows]], BOLD)
+    targets = table.file_targets[rows, output]
+    if table.classes or np.isnan(targets).any():
+        return given(name, targets, digits, BOLD)
+    return _in_the_files_units(name, table, output, targets, digits, BOLD)
+
+
+def mark_columns(now: Snapshot, rows: Indices) -> list[TextColumn]:
+    if now.right is None:
+        return []
+    tied = now.table.tied(now.Y)
+    marks = ["=" if tied[row] else "✓" if now.right[row] else "✗" for row in rows]
+    return [TextColumn("", marks, [GOOD if mark == "✓" else BAD for mark in marks])]
 
 
 class Rows(CursorPanel):
