@@ -77,8 +77,7 @@ class RnnScreen(TrainScreen):
     ROWS = "sequences"
     FOOTER = (
         *(Key.RUN, Key.SMALL_STEP_BACK, Key.EDIT, Key.PROBLEM, Key.SETUP, Key.RACE),
-        Key.VIEWS,
-        Key.NEXT_ROW,
+        *(Key.VIEWS, Key.NEXT_ROW),
     )
     TAKES_TABLES = False
 

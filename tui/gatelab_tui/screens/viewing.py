@@ -139,12 +139,12 @@ class ViewingScreen(BaseScreen):
             looking.prove(self)
             self.changed()
             return
-        areas = ("band", self.offered()[name].area)
+        areas = ["band", *(view.area for view in self.VIEWS if view.name == name)]
         kept = [view.name for view in self.chosen() if view.area not in areas]
         self.viewpoint.proof = False
         super().choose(", ".join([name, *kept]))
-        if self.ranked("image"):  # its arrows are what it is for
-            self.set_focus(self.panel_area.zoomed_panel or self.panels_of(name)[0])
+        for view in self.ranked("image")[:1]:  # its arrows are what it is for
+            self.set_focus(self.panel_area.zoomed_panel or self.panels_of(view.name)[0])
 
     # Where they go
 
@@ -170,9 +170,8 @@ class ViewingScreen(BaseScreen):
             plan |= evenly([*galleries[: 1 + (is_large or self.is_race)], self.loss], room)
         else:
             plan |= self._under_bands(room, plan, is_large) if bands else self._without_bands(room)
-        if self.weights in plan and not has_tokens(
-            self.lab.snapshot
-        ):  # the first panel starts with the focus
+        # The first panel starts with the focus. For text that is the band, and otherwise the weights.
+        if self.weights in plan and not has_tokens(self.lab.snapshot):
             plan = {self.weights: plan[self.weights]} | plan
         self._add_tips(plan)
         return plan
@@ -186,24 +185,22 @@ class ViewingScreen(BaseScreen):
         if view.area == "image" or view in chosen:
             return wanted if wanted <= room else room - (view.area != "band")  # a line for the loss
         if self.is_race:
-            return min(wanted, room - (8 if any(view.name == "outputs" for view in chosen) else 4))
-        return min(
-            wanted, room - (min(room // 2 + 1, 10) if any(view.area != "band" for view in chosen) else 6)
-        )
+            below = 8 if "outputs" in self.viewpoint.names else 4
+        else:
+            below = min(room // 2 + 1, 10) if any(view.area != "band" for view in chosen) else 6
+        return min(wanted, room - below)
 
     def _band(self, view: ViewType, room: Region, placed: Placement) -> Placement:
-        """A view, and to its right those that go with it. In a race they are of one side only."""
+        """A view, and to its right those that go with it. In a race those show just one side."""
         own = self.panels_of(view.name)
-        offered = self.offered()
-        sides = self.lab.snapshots
+        is_alone = self.is_race and (view in self.chosen() or self.shows_proof)
         widths = {}
-        for name, share in view.beside.items():
-            if name in offered and not (self.is_race and (view in self.chosen() or self.shows_proof)):
-                side = max(
-                    range(len(sides)), key=lambda n: (offered[name].unasked(sides[n]), n == self.lab.active)
-                )
-                if self.panels_of(name)[side] not in placed:
-                    widths[self.panels_of(name)[side]] = share * room.width // 80
+        for other in self.offered().values():
+            if other.name in view.beside and not is_alone:
+                side = self.lab.active if other.unasked(self.lab.snapshot) else 1 - self.lab.active
+                panel = self.panels_of(other.name)[side if self.is_race else 0]
+                if panel not in placed:
+                    widths[panel] = view.beside[other.name] * room.width // 80
         if room.width - sum(widths.values()) < view.width * len(own):
             widths = {}
         first, *others = columns(room, room.width - sum(widths.values()), *widths.values())
@@ -236,9 +233,12 @@ class ViewingScreen(BaseScreen):
         pictures = [self.panels_of(view.name)[0] for view in views]
         width = room.width * 3 // 10 if is_large else room.width - 3 * room.height - 8
         left, right = _split(room, max(NUMBERS_WIDTH, width), views)
-        numbers = self.ranked("numbers")[: (room.height + 1) // 9 - 1 if is_large else 1]
+        count = (room.height + 1) // 9 - 1 if is_large else 1  # each gets about nine lines, as the weights do
+        numbers = self.ranked("numbers")[:count]
         column = {self.panels_of(view.name)[0]: view.height(now) for view in numbers}
-        column = {self.weights: grid_height(now.layout)} | ({self.proof: 99} if self.shows_proof else column)
+        column = {self.weights: grid_height(now.layout)} | (
+            {self.proof: room.height} if self.shows_proof else column
+        )
         if is_large:
             upper, lower = rows(right, room.height * 4 // 7)
             (network,) = self.panels_of("diagram" if "diagram" in self.offered() else "network")

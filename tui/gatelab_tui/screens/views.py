@@ -260,7 +260,7 @@ RACE_VIEWS = [
 _HEIGHTS: dict[str, Callable[[Snapshot], int]] = {
     "convolution": lambda now: _image_height(now) + (2 if now.table.is_logic else 4),
     "draw": _image_height,
-    **dict.fromkeys(("filters", "maps", "mistakes", "pictures", "weights"), lambda now: 99),
+    **dict.fromkeys(("filters", "maps", "mistakes", "pictures", "weights"), lambda now: 999),  # all
     "through time": lambda now: 11 if _has_gates(now) else 8,
     "state": lambda now: 5 + len(now.layout.blocks),
     "working": lambda now: 13,
