@@ -3,6 +3,7 @@ import random
 import pyte
 import pytest
 
+from gatelab_tui.terminal.link import Link
 from gatelab_tui.terminal.screen_copy import ScreenCopy
 
 CODES = ["1", "7", "4;36", "49", "90;49", "38;5;166", "1;38;5;32", "38;5;33;48;5;75", "48;2;1;2;3", "30;46"]
@@ -38,3 +39,19 @@ def test_the_changes_draw_the_same_picture_whichever_frames_are_held_back(seed):
     assert picture(sent + copy.changes()) == picture(whole)
     copy.paint(latest)
     assert copy.changes() == ""
+
+
+def test_a_small_frame_behind_a_large_one_does_not_make_the_link_seem_fast(monkeypatch):
+    clock = [0.0]
+    monkeypatch.setattr("gatelab_tui.terminal.link.monotonic", lambda: clock[0])
+    link = Link()
+    link.sent(12_000)
+    link.sent(100)
+    clock[0] = 1.5  # 8,000 bytes a second
+    link.answered(1)
+    link.answered(2)
+    link.sent(2000)
+    clock[0] = 1.75
+    link.answered(3)
+    link.sent(2000)
+    assert not link.ready(urgent=False)

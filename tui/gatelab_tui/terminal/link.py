@@ -24,6 +24,7 @@ class Sent(NamedTuple):
     tag: int
     size: int
     time: float
+    ahead: int  # bytes that were still on their way when it was sent
 
 
 class Link:
@@ -48,7 +49,7 @@ class Link:
         if not self.asking or (not self._answers and self._count >= _TAGS):
             return ""
         self._count += 1
-        self.unanswered.append(Sent(self._count % _TAGS, size, now))
+        self.unanswered.append(Sent(self._count % _TAGS, size, now, self._in_flight))
         return f"\x1b7\x1b[1;{self._count % _TAGS + 1}H\x1b[6n\x1b8"
 
     def answered(self, tag: int) -> None:
@@ -60,7 +61,7 @@ class Link:
             sent = self.unanswered.popleft()
             size = sent.size
             taken = monotonic() - sent.time
-            if size <= _SMALL:
+            if size + sent.ahead <= _SMALL:  # one that waited behind a large frame would show too long a trip
                 self._round_trip = min(self._round_trip, taken)
         if size > _SMALL:
             waiting = self._round_trip if self._round_trip < inf else 0

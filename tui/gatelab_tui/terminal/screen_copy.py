@@ -82,16 +82,18 @@ def _spans(row: list[Cell], shown: list[Cell]) -> list[list[int]]:
     for x, (cell, old) in enumerate(zip_longest(row, shown[: len(row)])):
         if cell is _UNKNOWN or cell == old:
             continue
-        if spans and _is_cheap(row[spans[-1][1] : x]):
+        if spans and _is_cheap(row[spans[-1][1] : x], row[spans[-1][1] - 1][1]):
             spans[-1][1] = x + 1
         else:
             spans.append([x - (cell[0] == ""), x + 1])
     return spans
 
 
-def _is_cheap(gap: list[Cell]) -> bool:
-    """Do these unchanged cells take less to send again than to jump over? A picture's colours never do."""
-    return len(gap) <= _GAP and all(cell is not _UNKNOWN and cell[1].background == "49" for cell in gap)
+def _is_cheap(gap: list[Cell], pen: CellStyle) -> bool:
+    """Do these unchanged cells take less to send again than to jump over? Not if they change the ground."""
+    return len(gap) <= _GAP and all(
+        cell is not _UNKNOWN and cell[1].background == pen.background for cell in gap
+    )
 
 
 @lru_cache(maxsize=2048)
