@@ -270,7 +270,8 @@ class TruthTable(Rows):
             self.select(row=int(self.order()[0]))
 
 
-_GLUE = "\ue000"  # stands in for a space at which a line must not break, as in "> 0"
+_GLUE = "\ue000"  # stands in for a space at which a line must not break
+_UNBROKEN = re.compile(r"(?<=gives ).{,20} [<>] 0| [<>] 0")  # a short inequality, or the end of any
 
 
 class Proof(ScrollingText):
@@ -281,8 +282,8 @@ class Proof(ScrollingText):
         argument = list(proof(now.setup))
         lines = []
         for number, text in enumerate([*argument, *cycle_lines(now)]):
-            style = BOLD if number in (0, len(argument) - 1) else PLAIN
-            glued = re.sub(r" ([<>]) 0", rf"{_GLUE}\1{_GLUE}0", text)
+            style = BOLD if "separable" in text.lower() or number == len(argument) - 1 else PLAIN
+            glued = _UNBROKEN.sub(lambda found: found[0].replace(" ", _GLUE), text)
             for line in wrapped(glued, width):
                 lines.append([span(line.replace(_GLUE, " "), style)])
         return f"Is {now.table.name} separable?", lines
