@@ -131,7 +131,8 @@ class GatelabApp(PacedApp):
         await super().deliver(event)
         if self._shows_old_notice:
             self.pacer.request()
-        await self.player.until_free()
+        if await self.player.until_free() and self.is_running:
+            self.main_screen.changed()  # so that the next key finds the panels of the new state
 
     def _announce(self, notice: str) -> None:
         if self.is_running and self.screen_stack:

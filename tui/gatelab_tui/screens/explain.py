@@ -1,5 +1,6 @@
 """The Explain screen: a cursor over the phases of the next epoch."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache, partial
 from math import prod
@@ -211,17 +212,22 @@ class ExplainScreen(BaseScreen):
         self.changed()
 
     def step_phase(self, direction: int) -> None:
-        self.services.player.pause()
+        """Past an epoch's last phase, or before its first, the run takes a step too."""
         worked = self.worked
         epoch = self.lab.epoch
         position = self.viewpoint.batch * len(worked.phases) + self.viewpoint.phase
-        update, phase = divmod(position + direction, len(worked.phases))
-        if not 0 <= update < len(worked):
-            if self.lab.step(direction).epoch == epoch:
-                return
-            update = 0 if direction > 0 else len(self.worked) - 1
-        self.viewpoint.phase = min(phase, len(self.worked.phases) - 1)
-        self.viewpoint.batch = update
+        batch, phase = divmod(position + direction, len(worked.phases))
+
+        def steps(batch: int) -> Iterator[None]:
+            if not 0 <= batch < len(worked):
+                yield from running.reaching(self, max(epoch + direction, 0))
+                if self.lab.epoch == epoch:
+                    return
+                batch = 0 if direction > 0 else len(self.worked) - 1
+            self.viewpoint.phase = min(phase, len(self.worked.phases) - 1)
+            self.viewpoint.batch = batch
+
+        self.work_on(steps(batch), holds_keys=True)
 
     def step_row(self, direction: int) -> None:
         view = self.view()

@@ -61,10 +61,12 @@ class Runner:
     def pause(self) -> None:
         self._work = None
 
-    async def until_free(self) -> None:
-        """Wait for any work that the next key must not interrupt."""
+    async def until_free(self) -> bool:
+        """Wait for any work that the next key must not interrupt, and say whether there was some."""
+        was_busy = self.running and self._holds_keys
         while self.running and self._holds_keys:
             await asyncio.sleep(0.005)
+        return was_busy
 
     async def serve(self) -> None:
         while await self._started.wait():
