@@ -44,6 +44,7 @@ class Node:
     value: float | Array | None = None  # a constant's
     name: Name | None = None
     rule: Rule | None = None  # the textbook's derivative, in place of that of the operations inside
+    slope: "Callable[[], Node] | None" = None  # makes f′(Z), if the node is an activation f(Z)
     usual_form: "Node | None" = None  # how it is written, where it is computed in a safer way
     always_usual = False
     symbol: "tuple[Name, Node] | None" = None  # a function and its argument, such as σ and Z
@@ -56,15 +57,9 @@ class Node:
         self.operation = operation
         self.inputs = inputs
         self.shape = shape
+        self.ndim = len(shape)
+        self.size = prod(shape)
         self.number = next(_numbers)  # higher than that of any of its inputs
-
-    @property
-    def ndim(self) -> int:
-        return len(self.shape)
-
-    @property
-    def size(self) -> int:
-        return prod(self.shape)
 
     @property
     def needs(self) -> Iterable["Node"]:

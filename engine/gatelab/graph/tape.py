@@ -1,6 +1,7 @@
 """A graph as a flat list of calls into fixed arrays. Only the tape and its players know about memory."""
 
 from collections.abc import Mapping, Sequence
+from ctypes import addressof, c_char
 from math import prod
 from typing import NamedTuple
 
@@ -56,7 +57,7 @@ def _aligned(*shape: int) -> Array:
     """It starts where a line of the processor's cache does, so that a register's worth lies in one line."""
     size = prod(shape)
     block = np.empty(size + 8)
-    first = -block.ctypes.data % 64 // block.itemsize
+    first = -addressof(c_char.from_buffer(block.data)) % 64 // block.itemsize
     return block[first : first + size].reshape(shape)
 
 
@@ -76,6 +77,8 @@ class Tape:
 
     def __getitem__(self, node: Node) -> Array:
         """A node's array. Fill a leaf's, and read the others once they are played."""
+        if node in self._arrays:
+            return self._arrays[node]
         missing = []  # each lies in the memory of the next. A deep network has too many for recursion.
         inner: Node | None = node
         while inner and inner not in self._arrays:

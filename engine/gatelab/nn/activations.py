@@ -27,6 +27,7 @@ class Activation:
     def __call__(self, Z: Node) -> Node:
         Y = self.f(Z)
         Y.rule = lambda dY: [(Z, self.delta(dY, Z, Y))]
+        Y.slope = lambda: self.slope(Z, Y)
         Y.symbol = (self.symbol, Z) if self.symbol else None
         Y.torch = (self.torch, Z)
         return Y

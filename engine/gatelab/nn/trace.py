@@ -5,8 +5,8 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from gatelab.graph.arrays import Array, quietly, read_only
-from gatelab.graph.nodes import Node, leaf, ordered
+from gatelab.graph.arrays import Array, frozen, quietly, read_only
+from gatelab.graph.nodes import ONE, Node, leaf, ordered
 from gatelab.graph.plan import Plan
 from gatelab.graph.player import evaluated, play
 from gatelab.graph.tape import Runs, Tape
@@ -40,8 +40,11 @@ class Trace:
         self.training = training
         self._has_targets = has_targets
         self._runs = Runs(*params.shape[1:])
-        self._params = self._runs.blank(len(params))
-        self._params[...] = params
+        if self._runs.number:
+            self._params = self._runs.blank(len(params))
+            self._params[...] = params
+        else:
+            self._params = frozen(params)  # which a snapshot's are already, and so are not copied
         self._given = {W: block.of(self._params) for W, block in zip(self.graph.W, network.layout.blocks)}
         self._given |= (training or UpdateNumber(0, 0)).leaves(self.graph, params.shape[1:])
         self._plan, self._slopes = _plan(self.graph)
@@ -69,11 +72,15 @@ class Trace:
     @property
     def layers(self) -> list["LayerTrace"]:
         """Made anew each time. Kept, they would form a circle, and its arrays would be freed late."""
-        return [LayerTrace(self, layer, slope) for layer, slope in zip(self.graph.layers, self._slopes)]
+        return [LayerTrace(self, layer) for layer in self.graph.layers]
 
     @property
     def output(self) -> "LayerTrace":
-        return LayerTrace(self, self.graph.output, self._slopes[-1])
+        return LayerTrace(self, self.graph.output)
+
+    def slope(self, Y: Node) -> Array:
+        """f′(Z), for a layer's output or any other named Y = f(Z)."""
+        return np.broadcast_to(self[self._slopes[Y]], self[Y].shape)
 
     @property
     def answers(self) -> Array:
@@ -112,9 +119,8 @@ class Trace:
 class LayerTrace:
     """Activity is (units, rows), and weights are (units, sources + 1)."""
 
-    def __init__(self, trace: Trace, nodes: Layer, slope: Node) -> None:
+    def __init__(self, trace: Trace, nodes: Layer) -> None:
         self._trace = trace
-        self._slope = slope
         self.nodes = nodes
         self.f = nodes.f
 
@@ -137,7 +143,7 @@ class LayerTrace:
     @property
     def slope(self) -> Array:
         """f′(Z)"""
-        return np.broadcast_to(self._trace[self._slope], self.Z.shape)
+        return self._trace.slope(self.nodes.Y)
 
     @property
     def dY(self) -> Array | None:
@@ -157,13 +163,13 @@ class LayerTrace:
 
 
 @lru_cache(maxsize=64)
-def _plan(graph: PassGraph) -> tuple[Plan, Sequence[Node]]:
-    slopes = [layer.f.slope(layer.Z, layer.Y) for layer in graph.layers]
+def _plan(graph: PassGraph) -> tuple[Plan, dict[Node, Node]]:
+    slopes = {layer.Y: ONE for layer in graph.layers} | {Y: Y.slope() for Y in graph.values if Y.slope}
     back = [graph.gradients[node] for node in graph.values if node in graph.gradients]
     wanted = [
         *graph.values,
         *back,
-        *slopes,
+        *slopes.values(),
         graph.answers,
         graph.C_row,
         graph.C,

@@ -115,7 +115,9 @@ class Page:
             start = 0
             for (_, ground), run in groupby(zip(map(id, inks), grounds)):
                 end = start + len(list(run))
-                line.append(span("".join(glyphs[start:end]), _on(inks[start], ground)))
+                line.append(
+                    span("".join(glyphs[start:end]), _on(inks[start], ground) if ground else inks[start])
+                )
                 start = end
             result.append(line)
         return result
@@ -130,5 +132,5 @@ def _slots(text: str) -> list[str]:
 
 
 @cache
-def _on(ink: Style, ground: str | None) -> Style:
-    return ink if ground is None or ink.bgcolor else ink + Style(bgcolor=ground)
+def _on(ink: Style, ground: str) -> Style:
+    return ink if ink.bgcolor else ink + Style(bgcolor=ground)

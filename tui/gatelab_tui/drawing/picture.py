@@ -184,6 +184,7 @@ def _draw_dots(sheet: Page, picture: Picture, inks: Inks) -> None:
     # Of the rows in one character, a wrong one is shown before a right one, and a trained one before others.
     least_first = np.lexsort((dots.rows != UNSEEN, dots.wrong)).tolist()
     shown = {tuple(spots[dot]): dot for dot in least_first}
+    glyphs = {number: glyph_of(picture, inks, number) for number in set(classes)}
     on_curve: set[Spot] = set()
     for (column, line), dot in sorted(shown.items()):
         marked = wrong[dot] and few_wrong
@@ -193,7 +194,7 @@ def _draw_dots(sheet: Page, picture: Picture, inks: Inks) -> None:
             on_curve.add((column, line))
         number = classes[dot]
         faint = inks.coloured and unseen[dot]
-        sheet.glyphs[line][column] = "✗" if marked else "·" if faint else glyph_of(picture, inks, number)
+        sheet.glyphs[line][column] = "✗" if marked else "·" if faint else glyphs[number]
         sheet.inks[line][column] = inks.dot(number)
 
 

@@ -12,8 +12,7 @@ from gatelab.analysis.heads import ITS_VALUE, OTHER_VALUES, habits, heads
 from gatelab.analysis.through_time.unrolled import unrolled
 from gatelab.analysis.through_time.wide import power_text
 from gatelab.graph.arrays import Array
-from gatelab.graph.nodes import leaf, ordered
-from gatelab.graph.player import evaluated
+from gatelab.graph.nodes import ordered
 from gatelab.lab.snapshot import Snapshot
 from gatelab.lab.timeline import Segment, Timeline
 from gatelab.nn import starts
@@ -29,20 +28,15 @@ def _named(units: Iterable[str], marks: Iterable[bool]) -> list[str]:
     return [unit for unit, is_marked in zip(units, marks) if is_marked]
 
 
-def _activations(now: Snapshot) -> Iterator[tuple[Activation, Value, Array]]:
-    """Each activation outside a cell, on a layer or after a sum, with its units and their Z."""
+def _activations(now: Snapshot) -> Iterator[tuple[Activation, Value]]:
+    """Each activation outside a cell, on a layer or after a sum, with its outputs."""
     graph = now.trace.graph
     by_name = {spelled(f): f for f in ACTIVATIONS.values()}
     on_layers = {layer.Y: layer.f for layer in graph.layers}
     for part in graph.parts if not signs.is_one_cell(now) else ():
         for Y in part.values if part.function not in CELLS else ():
             if (f := on_layers.get(Y) or by_name.get(part.function)) and Y.torch:
-                yield f, graph.values[Y], now.trace[Y.torch[1]]
-
-
-def _slopes(f: Activation, Z: Array) -> Array:
-    node = leaf(Z.shape)
-    return np.broadcast_to(evaluated([f.slope(node, f(node))], {node: Z})[0], Z.shape)
+                yield f, graph.values[Y]
 
 
 def _by_unit(activity: Array) -> Array:
@@ -103,9 +97,9 @@ def dead(now: Snapshot) -> Seen:
     # With a tiny η the run would be as slow with every unit alive.
     is_crawling = now.settings.lr < now.setup.optimizer.usual_lr / 30 and not signs.has_levelled_off(now)
     units: list[str] = []
-    for f, Y, Z in _activations(now):
+    for f, Y in _activations(now):
         if np.isfinite(f.span[0]) and not f.saturates:
-            is_off = np.abs(_by_unit(_slopes(f, Z))).max(axis=1) < 1e-4
+            is_off = np.abs(_by_unit(now.trace.slope(Y.node))).max(axis=1) < 1e-4
             enough = 1 if is_crawling else max(4, len(is_off) / 4)
             if (~is_off).sum() < enough:
                 units += _named(Y.units, is_off)
@@ -118,13 +112,13 @@ def dead(now: Snapshot) -> Seen:
 
 def saturated(now: Snapshot) -> Seen:
     """Most of a layer lies on the flat ends of its activation."""
-    for f, Y, Z in _activations(now):
+    for f, Y in _activations(now):
         is_output = Y.node is now.trace.graph.output.Y
         if not (f.saturates and f.steepest) or (is_output and now.model.loss.cancels_slope):
             continue
         # An output that is right is meant to saturate, so only the confused rows count.
         rows = signs.confused(now)[now.setup.traced_rows] if is_output else slice(None)
-        slopes = _slopes(f, Z)[..., rows]
+        slopes = now.trace.slope(Y.node)[..., rows]
         if not slopes.size:  # none of them is among the rows that were traced
             continue
         steepest = _by_unit(slopes).max(axis=1)

@@ -305,24 +305,36 @@ class Roominess(NamedTuple):
 class NetworkMap(Faces, Edges):
     """The whole diagram. Many forms may be tried before one fits, so their common parts are made once."""
 
-    def forms(self) -> Iterator[Roominess]:
-        """The ways to draw it, from the fullest to the tightest."""
+    def fitted(self, width: int) -> Roominess:
+        """The fullest way to draw it that fits, with as many columns as can be."""
         count = self.last + 1
         for shown in range(min(count, 8), 1, -1):
             first = self._view.place.block - (shown - 2) // 2
             start = max(0, min(first, count - shown))
-            columns = range(start, start + shown)
-            can_stack = min(self.pitch(number) for number in columns) >= 2
-            counts = dict.fromkeys(min(most, shown - 1) for most in (8, 2, 1))
-            if self._view.phase:
-                choices = [(labelled, fans) for labelled in counts for fans in (True, False)]
-            else:  # on Train the weights have a panel of their own, so each edge's colour matters more
-                choices = [(labelled, fans) for fans in (True, False) for labelled in (*counts, 0)]
-            for labelled, fans in choices:
-                yield Roominess(columns, labelled, fans, FaceForm())
-                yield Roominess(columns, labelled, fans, FaceForm(7, can_stack))
-            yield Roominess(columns, labelled, False, FaceForm(7, can_stack, far_values=False))
-        yield Roominess(columns, 0, False, FaceForm(4, can_stack))
+            *fuller, tightest = self._forms(range(start, start + shown))
+            if self._fits(tightest, width):
+                return next((form for form in fuller if self._fits(form, width)), tightest)
+        return tightest._replace(labelled=0, faces=FaceForm(4, tightest.faces.stacked))
+
+    def _forms(self, columns: range) -> Iterator[Roominess]:
+        """The ways to draw some columns, from the fullest to the tightest."""
+        can_stack = min(self.pitch(number) for number in columns) >= 2
+        counts = dict.fromkeys(min(most, len(columns) - 1) for most in (8, 2, 1))
+        if self._view.phase:
+            choices = [(labelled, fans) for labelled in counts for fans in (True, False)]
+        else:  # on Train the weights have a panel of their own, so each edge's colour matters more
+            choices = [(labelled, fans) for fans in (True, False) for labelled in (*counts, 0)]
+        for labelled, fans in choices:
+            yield Roominess(columns, labelled, fans, FaceForm())
+            yield Roominess(columns, labelled, fans, FaceForm(7, can_stack))
+        yield Roominess(columns, labelled, False, FaceForm(7, can_stack, far_values=False))
+
+    def _fits(self, form: Roominess, width: int) -> bool:
+        return width_needed(*self.parts(form)) < width
+
+    def parts(self, form: Roominess) -> tuple[list[UnitColumn], list[Gap]]:
+        columns = [self.column(number, form) for number in form.columns]
+        return columns, [self.gap(layer, form) for layer in form.columns[:-1]]
 
     def left_out(self, form: Roominess) -> int:
         """How many inputs and units are not drawn."""
@@ -355,12 +367,8 @@ class Diagram(CursorPanel):
     def draw(self, width: int, height: int) -> list[Line]:
         view = self.view
         network = NetworkMap(view, self.palette, height, shows_cursor=bool(view.phase) or self.has_focus)
-        for form in network.forms():
-            columns = [network.column(number, form) for number in form.columns]
-            gaps = [network.gap(layer, form) for layer in form.columns[:-1]]
-            if width_needed(columns, gaps) < width:
-                break
-        drawing = NetworkDrawing(columns, gaps, width - 1, height)
+        form = network.fitted(width)
+        drawing = NetworkDrawing(*network.parts(form), width - 1, height)
         self._spots = drawing.spots
         self._first_layer = form.columns.start
         self.entitle(_title(view), self._subtitle(network.left_out(form)))

@@ -96,7 +96,7 @@ def _length(gradient: Array) -> Any:
     """The gradient's length. It is scaled first, so that the squares neither overflow nor vanish."""
     largest = np.abs(gradient).max(axis=0)
     scaled = gradient / np.where(np.isfinite(largest) & (largest > 0), largest, 1)
-    return largest * np.sqrt((scaled * scaled).sum(axis=0))
+    return largest * np.sqrt(np.square(scaled, out=scaled).sum(axis=0))
 
 
 _FACTS: dict[str, Fact] = {
