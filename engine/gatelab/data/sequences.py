@@ -20,7 +20,7 @@ PASS_MARK = 0.95  # the share of them that counts as solved
 
 
 def _symbols(count: int, length: int, seed: int, stream: int) -> Array:
-    return np.where(uniform((count, length), seed, stream) < 0.5, -1.0, 1.0)
+    return np.copysign(1.0, uniform((count, length), seed, stream) - 0.5)
 
 
 def _marked_numbers(count: int, length: int, seed: int, stream: int) -> Array:
@@ -101,11 +101,16 @@ def held_out(task: Task, length: int, seed: int) -> Table | None:
     return _task_table(task, unseen) if len(unseen) else None
 
 
+@lru_cache(maxsize=64)
+def _held_out_keys(task: Task, length: int, seed: int) -> set[int]:
+    test = held_out(task, length, seed)
+    return set(_keys(task, test.inputs).tolist() if test else ())
+
+
 @lru_cache(maxsize=16)
 def fresh_table(task: Task, length: int, count: int, seed: int, epoch: int) -> Table:
     """One epoch's own sequences. Any that belongs to the test is drawn again."""
-    test = held_out(task, length, seed)
-    taken = set(_keys(task, test.inputs).tolist() if test else ())
+    taken = _held_out_keys(task, length, seed)
     sequences = np.empty((0, length * len(task.inputs)))
     for attempt in counting():
         drawn = task.draw(count, length, seed, FRESH + (epoch << 8) + attempt)

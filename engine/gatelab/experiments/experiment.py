@@ -129,7 +129,9 @@ class Experiment(Changeable[Moment], Runnable):
         edited = timeline.after(state.epoch)
         if edited and edited.start.epoch == state.epoch + 1:
             return edited
-        return self._present_advancer().ahead(state, min(goal, self.reach), may_converge)
+        advancer = self._present_advancer()
+        advancer.foresee(state, goal)
+        return advancer.ahead(state, min(goal, self.reach), may_converge)
 
     def epochs_of(self, ahead: Log | Segment, count: int) -> Epochs:
         """The first `count` epochs of what `ahead` gave, for checking breakpoints."""

@@ -11,6 +11,7 @@ from bisect import bisect_right, insort
 from collections import deque
 from copy import copy
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -137,7 +138,9 @@ class Timeline:
 
     def losses(self) -> Curve:
         """The loss curve, as far as the run has been."""
-        return joined([segment.history.before(end) for segment, end in self.spans(self.end + 1)])
+        last = self.segments[-1]
+        earlier = _losses_until(last.start.epoch, self.segments[:-1])
+        return joined([*earlier, last.history.before(self.end + 1)])
 
     def _started_by(self, epoch: int) -> int:
         return bisect_right(self.segments, epoch, key=lambda segment: segment.start.epoch)
@@ -172,6 +175,13 @@ class Timeline:
         """Each segment that starts before `end`, with the first epoch that is not in it."""
         segments = self.segments[: self._started_by(end - 1)]
         return list(zip(segments, [segment.start.epoch for segment in segments[1:]] + [end]))
+
+
+@lru_cache(maxsize=4)
+def _losses_until(end: int, segments: tuple[Segment, ...]) -> list[Curve]:
+    """The curve before the last edit. Joining thousands of segments for every frame would slow the keys."""
+    curves = [segment.history.before(its_end) for segment, its_end in Timeline(segments).spans(end)]
+    return [joined(curves)] if curves else []
 
 
 class Moment(NamedTuple):

@@ -31,8 +31,13 @@ class Advancer:
         self._pieces: Generator[None, None, Log] | None = None
         self._ready: Log | None = None
 
+    def foresee(self, state: State, goal: int) -> None:
+        """Start the compiler half way to the epoch that needs it, if the goal lies beyond that epoch."""
+        self._trainer.prepare_for(min(2 * (state.epoch + 1), goal))
+
     def get_ready(self, state: State, deadline: float) -> bool:
         """Wait for the compiler, or work on a long epoch, until the deadline. True once that is done."""
+        self.foresee(state, self._setup.settings.maxit)  # whoever cannot wait may be stepping by hand
         while not self._trainer.is_ready(state.epoch):
             if perf_counter() >= deadline:
                 return False
@@ -58,9 +63,6 @@ class Advancer:
         """Train some epochs towards `goal`. The log ends early on converging, and before any overflow."""
         log = self._trained(state, min(goal - state.epoch, self.segment.stride(state.epoch)))
         self._trained_to = state.epoch + log.epochs
-        # The compiler starts once the goal needs it, or a step has ended half way there, so few steps wait.
-        foreseen = goal if self._trained_to < goal else 2 * goal
-        self._trainer.prepare_for(min(foreseen, self._setup.settings.maxit))
         with quietly():
             if divergence := log.divergence():
                 self.segment.divergence = divergence
