@@ -171,3 +171,12 @@ async def test_a_panel_that_no_longer_applies_is_not_drawn_when_it_gets_the_focu
         await user.press(screen, "g", *"text", "enter")
         await user.press("enter")
         assert user.now.settings.corpus and "Picture" not in user.text
+
+
+async def test_a_nudge_is_named_where_the_weights_are_out_of_sight(opened):
+    async with opened(dataset="shapes") as user:
+        await user.press("v", *"maps", "enter")
+        before = user.now.params[0]
+        await user.press("+")
+        assert user.now.params[0] == pytest.approx(before + 0.1)
+        assert f"is now {before + 0.1:.4g}" in user.prose.replace("−", "-")

@@ -3,13 +3,14 @@
 from decimal import Decimal
 from functools import partial
 
-from gatelab.text.numerals import exact
+from gatelab.text.numerals import exact, short
 from gatelab_tui import labels
 from gatelab_tui.base_screen import BaseScreen
 from gatelab_tui.dialogs.prompt import Question
 from gatelab_tui.key_table import Action, Key
 from gatelab_tui.keys import sequences, setup
 from gatelab_tui.panels.images.tiles import Easel
+from gatelab_tui.panels.network.diagram import Diagram
 from gatelab_tui.panels.network.matrices import WeightGrid
 from gatelab_tui.panels.results.truth_table import TruthTable
 from gatelab_tui.panels.text.attention import SequencePanel
@@ -71,9 +72,14 @@ def nudged(value: float, direction: int) -> str:
     return str(Decimal(exact(value)) + direction * NUDGE)
 
 
-def nudge(screen: BaseScreen, direction: int) -> None:
+def nudge(screen: BaseScreen, direction: int) -> str | None:
+    """Where no panel has the weights, a notice says what has changed."""
     view = screen.view()
-    _set(screen, view.parameter, nudged(view.now.params[view.parameter], direction))
+    value = nudged(view.now.params[view.parameter], direction)
+    _set(screen, view.parameter, value)
+    if any(isinstance(panel, WeightGrid | Diagram) for panel in screen.panel_area.placed):
+        return None
+    return f"{labels.weight(view.now, view.parameter)} is now {short(float(value), 4)}. u takes it back."
 
 
 def freeze_weight(screen: BaseScreen) -> str:
