@@ -27,6 +27,11 @@ def uniform(shape: tuple[int, ...], seed: int, stream: int) -> Array:
     return as_fraction(_hashes(prod(shape), np.array(seed), stream)).reshape(shape)
 
 
+def uniform_runs(count: int, seeds: Indices, stream: int) -> Array:
+    """The same for each of some seeds, as [run][number]."""
+    return as_fraction(_hashes(count, seeds, stream).T)
+
+
 def normal(shape: tuple[int, ...], seed: int, stream: int) -> Array:
     """By Box and Muller's method."""
     u, v = np.moveaxis(uniform((*shape, 2), seed, stream), -1, 0)

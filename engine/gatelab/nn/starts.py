@@ -5,9 +5,9 @@ from math import sqrt
 
 import numpy as np
 
-from gatelab.graph.arrays import Array
+from gatelab.graph.arrays import Array, Indices
 from gatelab.nn.layout import Layout, Start
-from gatelab.nn.random_numbers import WEIGHTS, uniform
+from gatelab.nn.random_numbers import WEIGHTS, uniform_runs
 
 # Each random start's limit L in W ~ U(−L, L), from a layer's fan-in and fan-out.
 LIMITS = {
@@ -28,18 +28,26 @@ RECURRENT_STARTS = ("uniform", "orthogonal", "identity")
 
 def draw(layout: Layout, start: Start) -> Array:
     """Starting parameters."""
-    unit = uniform((layout.size,), start.seed, WEIGHTS)
+    params: Array = draw_runs(layout, start, np.array(start.seed))[0]
+    return params
+
+
+def draw_runs(layout: Layout, start: Start, seeds: Indices) -> Array:
+    """The same for each of some seeds, as [run][parameter]."""
+    unit = uniform_runs(layout.size, seeds, WEIGHTS)
     noise = 2 * unit - 1
+    params = np.zeros(unit.shape)
     if isinstance(start.how, tuple):
         low, high = start.how
-        params = np.clip(low * (1 - unit) + high * unit, low, high)  # high − low could overflow
+        params[...] = np.clip(low * (1 - unit) + high * unit, low, high)  # high − low could overflow
     elif start.how in LIMITS:
-        params = np.where(layout.is_bias, 0, noise * _limits(layout, start.how))
-    else:
-        params = _suggested(layout) if start.how == "suggested" else np.zeros(layout.size)
+        params[...] = np.where(layout.is_bias, 0, noise * _limits(layout, start.how))
+    elif start.how == "suggested":
+        params[...] = _suggested(layout)
     for block in layout.blocks:
         if block.restart:
-            block.restart(block.of(params), block.of(noise), start)
+            for run, seed in enumerate(seeds.ravel().tolist()):
+                block.restart(block.of(params[run]), block.of(noise[run]), start._replace(seed=seed))
     return params
 
 

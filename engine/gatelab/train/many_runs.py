@@ -33,7 +33,7 @@ class Starts(Protocol):
     @property
     def stopping(self) -> StoppingRule: ...
 
-    def start(self, seed: int) -> Array: ...
+    def start_runs(self, seeds: Indices) -> Array: ...
 
     def learned(self, log: Log, seeds: Indices) -> Mask:
         """Is every training row right? For each epoch and run."""
@@ -67,8 +67,7 @@ class _Group:
         self._endings = endings
         self._maxit = maxit
         self._begin(0, seeds, np.zeros(len(seeds), np.int64))
-        starts = np.array([task.start(seed) for seed in seeds.tolist()]).T
-        self._trainer.take_up(0, [starts], 0)
+        self._trainer.take_up(0, [task.start_runs(seeds)], 0)
 
     def _begin(self, epoch: int, seeds: Indices, learned_at: Indices) -> None:
         self._seeds = seeds

@@ -44,10 +44,11 @@ class Pace:
         """Are its arrays so small that machine code had better work across runs than within one?"""
         return self.activity <= 200 and self.products <= 10_000
 
-    def microseconds_after(self, epochs: float) -> float:
+    def microseconds_after(self, epochs: float, runs: int = 1) -> float:
+        """For one epoch, when a run has come so far. Runs that are trained together share their calls."""
         if epochs < self.compiled_after:
-            return self.microseconds
-        return self.calls / 80 + self.products / 6000 + self.activity / 500
+            return self.calls + runs * (self.microseconds - self.calls)
+        return self.calls / 80 + runs * (self.products / 6000 + self.activity / 500)
 
     def stride(self, after: float = 0) -> int:
         """How many epochs to train at once, when a run has come so far."""

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Generator, Iterable, Mapping
 from contextlib import closing, suppress
 from itertools import product
-from math import inf, prod
+from math import ceil, inf, prod
 from time import perf_counter, sleep
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -30,7 +30,7 @@ RUNS = Whole(1, 100_000)
 MOST_CELLS = 400
 MOST_RUNS = 1_000_000
 _MOST_CORES = 4  # the machine may be a whole class's
-_WORTH_SHARING = 0.6  # seconds of work that repay starting other processes
+_WORTH_SHARING = 0.4  # seconds of work that repay starting other processes
 
 
 class Job(NamedTuple):
@@ -120,24 +120,26 @@ class Sweep:
                 yield
 
     def _seconds_left(self) -> float:
-        """An estimate of the work that is left. The runs of a group share their calls to numpy."""
+        """A rough guess at the work that remains."""
         microseconds = 0.0
         for cell in self.cells:
-            pace = cell.setup.training.pace
-            left = self.runs - len(cell.results)
-            an_epoch = pace.calls * bool(left) + left * (pace.microseconds - pace.calls) / 2
-            microseconds += cell.setup.settings.maxit * an_epoch
+            if left := self.runs - len(cell.results):
+                maxit = cell.setup.settings.maxit
+                microseconds += maxit * cell.setup.training.pace.microseconds_after(maxit, left)
         return microseconds / 1e6
 
     def _jobs(self, cores: int) -> deque[Job]:
         """Groups of the seeds that are still to do. The cells take turns, so that all fill in together."""
         placed = []
-        groups = -(-cores // len(self.cells))
+        jobs = 2 * cores + 1 if cores > 1 else 1  # this process takes more of them, as it is ready first
+        groups = ceil(jobs / len(self.cells))
         for cell in self.cells:
             setup = cell.setup
             done = {result.seed for result in cell.results}
             seeds = [seed for seed in range(setup.seed, setup.seed + self.runs) if seed not in done]
-            size = min(group_size(setup.training), max(-(-self.runs // groups), 4))
+            # Groups of one size share their machine code.
+            count = max(groups, ceil(self.runs / group_size(setup.training)))
+            size = max(ceil(self.runs / count), min(4, group_size(setup.training)))
             placed += [
                 (first, Job(cell, seeds[first : first + size])) for first in range(0, len(seeds), size)
             ]

@@ -122,14 +122,23 @@ class Setup:
     def seed(self) -> int:
         return self.settings.seed or 0
 
+    @property
+    def _how_to_start(self) -> Start:
+        given = self.settings
+        return Start(given.lim or given.init, self.seed, given.whh, given.radius, given.forget_bias)
+
     def draw(self, seed: int) -> Array:
         """Starting parameters, where no file gives them."""
-        given = self.settings
-        start = Start(given.lim or given.init, seed, given.whh, given.radius, given.forget_bias)
-        return starts.draw(self.model.layout, start)
+        return starts.draw(self.model.layout, self._how_to_start._replace(seed=seed))
 
     def start(self, seed: int) -> Array:
         return self._from_file[0] if self.settings.weights else self.draw(seed)
+
+    def start_runs(self, seeds: Indices) -> Array:
+        """The same for many seeds, with an axis of runs."""
+        if self.settings.weights:
+            return self._from_file[0][:, None]
+        return starts.draw_runs(self.model.layout, self._how_to_start, seeds).T
 
     def rates(self) -> Array:
         return self._from_file[1] if self.settings.weights else frozen(np.ones(self.model.layout.size))
