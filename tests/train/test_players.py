@@ -167,16 +167,17 @@ def test_a_short_run_does_not_load_the_compiler():
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
 
 
-@pytest.mark.parametrize("maxit", [6000, 12])
-def test_stepping_starts_the_compiler_ahead_of_time_if_the_run_will_get_that_far(maxit, monkeypatch):
+@pytest.mark.parametrize(("maxit", "seconds"), [(6000, 100), (12, 100), (6000, np.inf)])
+def test_stepping_starts_the_compiler_early_if_a_key_may_need_it(maxit, seconds, monkeypatch):
+    """The app gives each step a time limit. A script gives none, and may never take another step."""
     started = []
     monkeypatch.setattr(Players, "_compiled", lambda players: started.append(lab.epoch))
     lab = Experiment(dataset="spiral", size=10_000, nnum=(64, 64), seed=1, lr=0.1, maxit=maxit)
     change = lab.snapshot.setup.training.pace.compiled_after
     assert 12 < change < 24
-    for _ in range(12):
-        lab.step()
-    assert started[:1] == ([change // 2] if maxit > change else [])
+    for epoch in range(1, 13):
+        lab.seek(epoch, seconds)
+    assert started[:1] == ([change // 2] if maxit > change and seconds < np.inf else [])
 
 
 @pytest.mark.parametrize("epochs_first", [0, 8])
