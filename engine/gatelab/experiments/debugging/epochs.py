@@ -56,17 +56,13 @@ class Epochs:
         training = UpdateNumber(self.setup.seed, self._updates)
         return Trace(self.setup.model, self.params, self.setup.traced_batch, training=training)
 
-    @cached_property
-    def _scored(self) -> tuple[Array, Array]:
-        return self.setup.losses_and_outputs(self.params)
-
     @property
     def loss(self) -> Array:
-        return self._scored[0]
+        return self.setup.losses(self.params)
 
     @property
     def Y(self) -> Array:
-        return self._scored[1]
+        return self.setup.outputs(self.params)
 
     @property
     def right(self) -> Mask | None:

@@ -172,8 +172,8 @@ def _work_out(
         if perf_counter() >= deadline:
             return False
         some = epochs[first : first + size]
-        columns = [points[epoch][:, None] for epoch in some]
-        params = np.hstack(columns) if len(columns) > 1 else columns[0]  # a large network's are not copied
+        rows = [points[epoch] for epoch in some]
+        params = np.array(rows).T if len(rows) > 1 else rows[0][:, None]  # a large network's are not copied
         numbers = followed.numbers(Epochs(timeline, segment, np.array(some), params))
         segment.watched[followed.text].update(zip(some, numbers.tolist()))
     return True

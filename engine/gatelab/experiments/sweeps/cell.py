@@ -57,7 +57,8 @@ class SweepCell:
         table = setup.table
         test = setup.test
         params = np.array([ending.params for ending in endings]).T
-        losses, Y = setup.losses_and_outputs(params)
+        losses = setup.losses(params)
+        Y = setup.outputs(params)
         right = None if self.is_fit else table.right(Y)
         for run, (ending, centre) in enumerate(zip(endings, setup.centres(params))):
             test_outputs = setup.test_outputs(ending.params) if test else None

@@ -315,13 +315,17 @@ class Setup:
         """From parameters to the loss and the outputs on all the training rows."""
         return Scoring(self.model, self.batch, 0 if self.is_large and compiled.is_available() else inf)
 
-    def losses_and_outputs(self, params: Array) -> tuple[Array, Array]:
-        """The same for parameters with an axis of runs. Each gets a snapshot's numbers, to the last digit."""
+    def losses(self, params: Array) -> Array:
+        """The loss for parameters with an axis of runs. Each gets a snapshot's, to the last digit."""
         if self.is_large:
-            losses, outputs, _ = zip(*map(self.scoring, params.T))
-            return np.array(losses), np.stack(outputs, axis=-1)
-        trace = Trace(self.model, params, self.batch)
-        return trace.loss(), trace.answers
+            return np.array([self.scoring(run).loss for run in params.T])
+        return Trace(self.model, params, self.batch).loss()
+
+    def outputs(self, params: Array) -> Array:
+        """The same for the outputs on all the training rows."""
+        if self.is_large:
+            return np.stack([self.scoring(run).Y for run in params.T], axis=-1)
+        return Trace(self.model, params, self.batch).answers
 
     @cached_property
     def test_outputs(self) -> Scoring:
