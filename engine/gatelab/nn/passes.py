@@ -62,7 +62,7 @@ def recording(
 
 
 class ForwardPass:
-    """The outputs and the loss alone, for when there are many parameters to try."""
+    """The loss, and `also` any other nodes, for when there are many parameters to try."""
 
     def __init__(
         self,
@@ -75,12 +75,10 @@ class ForwardPass:
         """It is the pass for scoring, unless it is given an update of `training`."""
         graph = self._graph = graph_for(network, batch, training is not None)
         self.params = Runs(runs).blank(network.layout.size)
-        outputs = [*(layer.Y for layer in graph.layers[:-1]), graph.answers]
         given = training.leaves(graph, self.params.shape[1:]) if training else {}
-        self._tape = recording(graph, batch, self.params, Runs(runs), given, *outputs, *also, graph.C)
-        self._player = Player(Loop(1, self._tape.record(*outputs, *also, graph.C)))
-        self.outputs = [self._tape[Y] for Y in outputs]  # each layer's, which the next play overwrites
-        self.others = [self._tape[node] for node in also]
+        self._tape = recording(graph, batch, self.params, Runs(runs), given, *also, graph.C)
+        self._player = Player(Loop(1, self._tape.record(*also, graph.C)))
+        self.others = [self._tape[node] for node in also]  # which the next play overwrites
         self.load(batch)
 
     def load(self, batch: Batch) -> None:

@@ -25,7 +25,7 @@ from gatelab.nn.layout import Start
 from gatelab.nn.losses import ROSENBLATT
 from gatelab.nn.network import Network
 from gatelab.nn.optimizers import OPTIMIZERS, Optimizer
-from gatelab.nn.passes import ForwardPass, graph_for
+from gatelab.nn.passes import graph_for
 from gatelab.nn.trace import Trace
 from gatelab.nn.update import UpdateRule, update_graph
 from gatelab.text.errors import InputError
@@ -306,9 +306,8 @@ class Setup:
         if self.model.places or not self.table.classes or isinstance(self.table.kind, Classes):
             return [None] * params.shape[1]
         centre = Batch.of(self.features(self.table.centre[None]), self.table.targets[:1])
-        forward = ForwardPass(self.model, centre, runs=params.shape[1])
-        forward.loss(params)
-        return list((forward.outputs[-1][0, 0] > self.table.midpoint).tolist())
+        Y = Trace(self.model, params, centre).answers
+        return list((Y[0, 0] > self.table.midpoint).tolist())
 
     @cached_property
     def scoring(self) -> Scoring:
