@@ -13,6 +13,7 @@ from gatelab.train.trainer import Trainer, Training
 
 _LOGGED = 400_000  # about how many numbers a log holds, over all its runs and epochs
 _CACHE = 120_000  # about how many activities stay in the processor's cache
+_MOST_INTERLEAVED = 504  # runs, which fill 63 registers of 8
 _WORTH_COMPILING = 80_000_000  # runs × epochs × activity that take longer than compiling does
 
 
@@ -52,7 +53,7 @@ def train_starts(
 def group_size(training: Training) -> int:
     """The most runs to train at once. Machine code gains more from the cache, and numpy from fewer calls."""
     fitting = max(1, _CACHE // (training.activity + training.network.layout.size))
-    return min(fitting, 504 if _is_interleaved(training, inf) else 1000)
+    return min(fitting, _MOST_INTERLEAVED if _is_interleaved(training, inf) else 1000)
 
 
 def _is_interleaved(training: Training, epoch: float) -> bool:

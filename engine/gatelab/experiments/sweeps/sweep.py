@@ -137,9 +137,9 @@ class Sweep:
             setup = cell.setup
             done = {result.seed for result in cell.results}
             seeds = [seed for seed in range(setup.seed, setup.seed + self.runs) if seed not in done]
-            # Groups of one size share their machine code.
-            count = max(groups, ceil(self.runs / group_size(setup.training)))
-            size = max(ceil(self.runs / count), min(4, group_size(setup.training)))
+            most = group_size(setup.training)
+            count = max(groups, ceil(self.runs / most))  # groups of one size share their machine code
+            size = min(max(ceil(self.runs / count), 4), most)
             placed += [
                 (first, Job(cell, seeds[first : first + size])) for first in range(0, len(seeds), size)
             ]

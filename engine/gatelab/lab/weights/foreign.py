@@ -6,6 +6,7 @@ from typing import Any
 
 from gatelab.lab.weights.sequential import ARRAYS
 from gatelab.text.errors import InputError, quoted
+from gatelab.text.wording import natural_order
 
 Layers = list[dict[str, Any]]
 
@@ -55,7 +56,7 @@ def _from_pytorch(state: dict[str, Any]) -> dict[str, Any]:
     order = list(layers)
     # Writing JSON with sorted keys puts layer 10 before layer 2.
     if len({re.sub(r"\d+", "0", module) for module in order}) == 1:
-        order.sort(key=lambda module: re.sub(r"\d+", lambda digits: digits[0].zfill(9), module))
+        order.sort(key=natural_order)
     return {"layers": [layers[module] for module in order], "needs_text": needs_text}
 
 
